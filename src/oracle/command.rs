@@ -1,0 +1,248 @@
+//! A user's command, made ready to run on any candidate and from any folder.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::OracleError;
+use super::shell::{self, PLACEHOLDER, Word};
+use crate::process::find_program;
+
+/// Words after which the shell still expects a command.
+const KEYWORDS: [&str; 9] = [
+    "!", "{", "if", "then", "elif", "else", "while", "until", "do",
+];
+
+/// Commands that exist only in a shell.
+const BUILTINS: [&str; 6] = [":", ".", "command", "eval", "exec", "exit"];
+
+/// Programs whose first file argument is the real program. Versions are ignored, as in `python3.12`.
+const LAUNCHERS: [&str; 15] = [
+    ".", "bash", "dash", "env", "exec", "nice", "node", "perl", "pwsh", "python", "ruby", "sh",
+    "time", "timeout", "zsh",
+];
+
+pub struct Template {
+    program: PathBuf,
+    /// The candidate's path goes between the pieces of an argument.
+    arguments: Vec<Vec<OsString>>,
+    /// Arguments that name a file only when seen from the caller's folder.
+    pub relative_files: Vec<String>,
+}
+
+impl Template {
+    /// `text` is a program's path, or else a command line. Programs are looked for from `folder`,
+    /// which is absolute. A shell is started only for a line that needs one.
+    pub fn parse(text: &str, folder: &Path) -> Result<Self, OracleError> {
+        if folder.join(text).is_file() {
+            let (program, arguments) = (folder.join(text), vec![candidate()]);
+            return Ok(Template {
+                program,
+                arguments,
+                relative_files: Vec::new(),
+            });
+        }
+        let (words, end) = shell::split(text)?;
+        if words.is_empty() {
+            return Err(OracleError::Syntax("it is empty"));
+        }
+        let local = local_programs(&words, folder);
+        let relative_files = (words.iter().zip(&local))
+            .filter_map(|(word, &local)| word.literal().filter(|_| !local))
+            .filter(|name| Path::new(name).is_relative() && folder.join(name).is_file())
+            .collect();
+        let (program, arguments) = match plain_words(&words).filter(|_| end.is_empty()) {
+            Some(literals) => direct(&literals, &local, folder),
+            None => through_shell(&words, &end, &local, folder),
+        };
+        Ok(Template {
+            program,
+            arguments,
+            relative_files,
+        })
+    }
+
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
+    pub fn command(&self, candidate: &Path) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(
+            self.arguments
+                .iter()
+                .map(|pieces| pieces.join(candidate.as_os_str())),
+        );
+        command
+    }
+}
+
+type Invocation = (PathBuf, Vec<Vec<OsString>>);
+
+fn fixed(argument: impl Into<OsString>) -> Vec<OsString> {
+    vec![argument.into()]
+}
+
+fn candidate() -> Vec<OsString> {
+    vec![OsString::new(), OsString::new()]
+}
+
+/// The words' values, if they are one program and its arguments.
+fn plain_words(words: &[Word]) -> Option<Vec<String>> {
+    let literals: Vec<String> = words.iter().map(Word::literal).collect::<Option<_>>()?;
+    let first = literals.first()?.as_str();
+    let needs_shell = words[0].is_assignment()
+        || KEYWORDS.contains(&first)
+        || BUILTINS.contains(&first)
+        || words
+            .iter()
+            .any(|word| word.before.contains(|c| c != ' ' && c != '\t'));
+    (!needs_shell).then_some(literals)
+}
+
+fn direct(literals: &[String], local: &[bool], folder: &Path) -> Invocation {
+    let name = &literals[0];
+    let program = if local[0] {
+        folder.join(name)
+    } else {
+        PathBuf::from(name)
+    };
+    let mut arguments: Vec<Vec<OsString>> = (literals.iter().zip(local).skip(1))
+        .map(|(literal, local)| match local {
+            true => fixed(folder.join(literal)),
+            false => literal.split(PLACEHOLDER).map(OsString::from).collect(),
+        })
+        .collect();
+    if arguments.iter().all(|pieces| pieces.len() == 1) {
+        arguments.push(candidate());
+    }
+    (program, arguments)
+}
+
+/// Paths travel as parameters, so that the shell never parses them.
+fn through_shell(words: &[Word], end: &str, local: &[bool], folder: &Path) -> Invocation {
+    let mut script = String::new();
+    for (word, &local) in words.iter().zip(local) {
+        script.extend([
+            word.before.as_str(),
+            if local { r#""${2}"/"# } else { "" },
+            &word.script,
+        ]);
+    }
+    if !words.iter().any(Word::has_placeholder) {
+        script += r#" "${1}""#;
+    }
+    script += end;
+    let arguments = vec![
+        fixed("-c"),
+        fixed(script),
+        fixed("sh"),
+        candidate(),
+        fixed(folder),
+    ];
+    ("sh".into(), arguments)
+}
+
+/// For each word, whether it is a program given by a path relative to `folder`. Other arguments
+/// stay as they are: one may be an output, which belongs in the test's own folder.
+fn local_programs(words: &[Word], folder: &Path) -> Vec<bool> {
+    enum Expect {
+        Command,
+        Launched,
+        Arguments,
+    }
+    let mut expect = Expect::Command;
+    let is_local = |word: &Word| {
+        if word.starts_command() {
+            expect = Expect::Command;
+        }
+        if word.is_assignment() || word.before.contains(['<', '>']) {
+            return false;
+        }
+        let name = word.literal().unwrap_or_default();
+        let is_file = Path::new(&name).is_relative() && folder.join(&name).is_file();
+        match expect {
+            Expect::Command if KEYWORDS.contains(&name.as_str()) => false,
+            Expect::Command => {
+                expect = if is_launcher(&name) {
+                    Expect::Launched
+                } else {
+                    Expect::Arguments
+                };
+                is_file && (name.contains('/') || find_program(&name).is_none())
+            }
+            Expect::Launched => {
+                let is_option = name.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+                if is_file || !(is_option || is_launcher(&name)) {
+                    expect = Expect::Arguments;
+                }
+                is_file
+            }
+            Expect::Arguments => false,
+        }
+    };
+    words.iter().map(is_local).collect()
+}
+
+fn is_launcher(program: &str) -> bool {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    LAUNCHERS.contains(&name) || LAUNCHERS.contains(&unversioned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A path that breaks any command in which it is not quoted.
+    const AWKWARD: &str = "/a  'b\" $c;*.spv";
+
+    #[test]
+    fn the_path_arrives_whole_wherever_it_stands() {
+        for (line, expected) in [
+            ("printf '<%s>' first", "<first><@>"),
+            ("printf '<%s>' {} --in={} 'a b'", "<@><--in=@><a b>"),
+            ("printf '<%s>' {} \"x {}\" 'y {}' | cat", "<@><x @><y @>"),
+            ("true && printf '<%s>' # it's a comment", "<@>"),
+            ("printf '<%s>' \"$(printf %s {}) {}\"", "<@ @>"),
+            ("A=b printf '<%s>';", "<@>"),
+            ("printf '<%s>' \\' '|'", "<'><|><@>"),
+        ] {
+            let template = Template::parse(line, Path::new("/")).unwrap();
+            let output = template.command(Path::new(AWKWARD)).output().unwrap();
+            assert_eq!(
+                String::from_utf8_lossy(&output.stdout),
+                expected.replace('@', AWKWARD),
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_programs_are_sought_in_the_callers_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["tool", "out.spv"] {
+            std::fs::write(folder.path().join(name), "").unwrap();
+        }
+        for (line, expected) in [
+            ("./tool {} -o ./out.spv", &[0][..]),
+            ("! A=1 ./tool {} > out.spv | ./tool", &[2, 5]),
+            ("timeout -k 1 5 python3.12 tool out.spv", &[5]),
+            ("timeout 5 spirv-opt {} -o out.spv", &[]),
+        ] {
+            let local = local_programs(&shell::split(line).unwrap().0, folder.path());
+            let found: Vec<usize> = (0..local.len()).filter(|&index| local[index]).collect();
+            assert_eq!(found, expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn broken_lines_are_refused() {
+        for line in ["", "  ", "grep 'open"] {
+            assert!(matches!(
+                Template::parse(line, Path::new("/")),
+                Err(OracleError::Syntax(_))
+            ));
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Is this candidate interesting?
+
+mod command;
+mod pool;
+mod script;
+mod shell;
+
+use std::io;
+
+pub use pool::{Pool, Slot};
+pub use script::Script;
+
+use crate::process::Cancel;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Interesting,
+    Boring,
+    TimedOut,
+    Cancelled,
+}
+
+/// A reason why the run cannot go on.
+#[derive(Debug, thiserror::Error)]
+pub enum OracleError {
+    #[error("cannot understand the test command: {0}")]
+    Syntax(&'static str),
+    #[error("cannot start the test {command:?}: {cause}")]
+    CannotStart { command: String, cause: String },
+    #[error("cannot write a candidate to a temporary folder: {0}")]
+    Scratch(io::Error),
+    #[error("the input is not interesting: {0}")]
+    InputNotInteresting(String),
+}
+
+pub trait Oracle: Sync {
+    fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError>;
+
+    /// Tests the unreduced input, before any candidate, and learns what it can from that run.
+    /// Unless cancelled, it fails if the input is not interesting.
+    fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
+        match self.test(input, slot, cancel)? {
+            Verdict::Interesting | Verdict::Cancelled => Ok(()),
+            Verdict::Boring | Verdict::TimedOut => Err(OracleError::InputNotInteresting(
+                "the predicate rejects it".to_owned(),
+            )),
+        }
+    }
+}
+
+/// An oracle that asks a closure.
+pub struct Predicate<F>(pub F);
+
+impl<F: Fn(&[u32]) -> bool + Sync> Oracle for Predicate<F> {
+    fn test(&self, candidate: &[u32], _: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
+        Ok(if cancel.is_cancelled() {
+            Verdict::Cancelled
+        } else if (self.0)(candidate) {
+            Verdict::Interesting
+        } else {
+            Verdict::Boring
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! Runs a command in a process group of its own, and leaves nothing of that group alive.
+
+use std::fmt;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
+
+use super::capture::{Captured, capture};
+use super::{Cancel, signals};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exited(ExitStatus),
+    TimedOut,
+    Cancelled,
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Ending::Exited(status) => match status.code() {
+                Some(code) => write!(f, "exited with status {code}"),
+                None => write!(f, "was ended by {status}"),
+            },
+            Ending::TimedOut => f.write_str("timed out"),
+            Ending::Cancelled => f.write_str("was cancelled"),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub ending: Ending,
+    pub elapsed: Duration,
+    pub stdout: Captured,
+    pub stderr: Captured,
+}
+
+/// Runs `command`, with no standard input, until it exits, reaches `limit` or is cancelled.
+pub fn run(mut command: Command, limit: Option<Duration>, cancel: &Cancel) -> io::Result<Finished> {
+    signals::expect_children();
+    let (stdout, stdout_writer) = io::pipe()?;
+    let (stderr, stderr_writer) = io::pipe()?;
+    let (ended, running) = io::pipe()?;
+    command
+        .stdin(Stdio::null())
+        .stdout(stdout_writer)
+        .stderr(stderr_writer)
+        .process_group(0);
+
+    std::thread::scope(|scope| {
+        let reader = std::thread::Builder::new()
+            .spawn_scoped(scope, || capture([stdout.into(), stderr.into()], ended))?;
+        let start = Instant::now();
+        let child = command.spawn();
+        // The command holds our copies of the streams' writing ends.
+        drop(command);
+        let ending = child.and_then(|mut child| supervise(&mut child, limit, cancel));
+        let elapsed = start.elapsed();
+        drop(running);
+        let [stdout, stderr] = reader
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Ok(Finished {
+            ending: ending?,
+            elapsed,
+            stdout,
+            stderr,
+        })
+    })
+}
+
+fn supervise(child: &mut Child, limit: Option<Duration>, cancel: &Cancel) -> io::Result<Ending> {
+    let leader = child.id();
+    let watch = cancel.watch(move || signals::kill_group(leader));
+    let status = match limit {
+        Some(limit) => child.wait_timeout(limit),
+        None => child.wait().map(Some),
+    };
+    drop(watch);
+    // Also after a normal exit: the command may have left something in the background.
+    signals::kill_group(leader);
+    if !matches!(status, Ok(Some(_))) {
+        // The leader itself may have moved to another group.
+        child.kill()?;
+        child.wait()?;
+    }
+    Ok(match status? {
+        _ if cancel.is_cancelled() => Ending::Cancelled,
+        Some(status) => Ending::Exited(status),
+        None => Ending::TimedOut,
+    })
+}
+
+/// The absolute path of the program that `PATH` gives for a bare name.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(|path| {
+            path.metadata()
+                .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+        })
+        .and_then(|path| std::path::absolute(path).ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(line: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", line]);
+        command
+    }
+
+    #[test]
+    fn gives_the_status_and_both_streams() {
+        let command = shell("cat; echo out; echo err >&2; exit 3");
+        let finished = run(command, None, &Cancel::default()).unwrap();
+        assert_eq!(finished.ending.to_string(), "exited with status 3");
+        assert_eq!(finished.stdout.to_string(), "out\n");
+        assert_eq!(finished.stderr.to_string(), "err\n");
+    }
+
+    #[test]
+    fn keeps_both_ends_of_long_output() {
+        let command = shell("echo first; head -c 1000000 /dev/zero; echo last");
+        let text = run(command, None, &Cancel::default())
+            .unwrap()
+            .stdout
+            .to_string();
+        assert!(text.starts_with("first\n") && text.ends_with("last\n"));
+        assert!(text.contains("bytes omitted") && text.len() < 40_000);
+    }
+
+    #[test]
+    fn endless_output_still_times_out() {
+        let finished = run(
+            shell("yes"),
+            Some(Duration::from_millis(50)),
+            &Cancel::default(),
+        );
+        assert_eq!(finished.unwrap().ending, Ending::TimedOut);
+    }
+
+    #[test]
+    fn cancelling_a_parent_ends_the_command() {
+        let parent = Cancel::default();
+        let child = parent.child();
+        let running = std::thread::spawn(move || run(shell("sleep 1000; true"), None, &child));
+        std::thread::sleep(Duration::from_millis(20));
+        parent.cancel();
+        assert_eq!(running.join().unwrap().unwrap().ending, Ending::Cancelled);
+    }
+}

@@ -1,0 +1,64 @@
+//! The signals that we send and receive.
+
+use std::io;
+use std::sync::{Arc, Once, OnceLock};
+
+use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, c_int};
+use signal_hook::iterator::Signals;
+
+use super::Cancel;
+
+/// Turns the signals that ask a program to end into a cancellation. Children have process groups
+/// of their own, so the terminal's Ctrl-C reaches them in no other way.
+pub struct Interrupts {
+    first: Arc<OnceLock<c_int>>,
+}
+
+impl Interrupts {
+    pub fn forward_to(cancel: Cancel) -> io::Result<Self> {
+        let mut signals = Signals::new([SIGINT, SIGTERM, SIGQUIT])?;
+        // `nohup` asks us to outlive the terminal.
+        if !is_ignored(SIGHUP) {
+            signals.add_signal(SIGHUP)?;
+        }
+        let first = Arc::new(OnceLock::new());
+        let record = first.clone();
+        std::thread::Builder::new().spawn(move || {
+            for signal in signals.forever() {
+                record.get_or_init(|| signal);
+                cancel.cancel();
+            }
+        })?;
+        Ok(Interrupts { first })
+    }
+
+    /// The conventional exit code for the first signal received, if there was one.
+    pub fn exit_code(&self) -> Option<u8> {
+        self.first.get().map(|&signal| 128 + signal as u8)
+    }
+}
+
+/// With `SIGCHLD` inherited as ignored, exit statuses are lost and `wait-timeout` crashes.
+pub(super) fn expect_children() {
+    static RESET: Once = Once::new();
+    RESET.call_once(|| {
+        if is_ignored(SIGCHLD) {
+            // SAFETY: restores the default action; no handler is involved.
+            unsafe { libc::signal(SIGCHLD, libc::SIG_DFL) };
+        }
+    });
+}
+
+pub(super) fn kill_group(leader: u32) {
+    // SAFETY: takes no pointers. It fails, harmlessly, if the group is already empty.
+    unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+}
+
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: all zeroes are a valid `sigaction`, and a null new action only queries.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}

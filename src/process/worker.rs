@@ -1,0 +1,102 @@
+//! A long-lived child that answers requests over a socket, seen from both sides.
+
+use std::io::{self, BufReader};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus, Stdio};
+
+use super::{Cancel, signals};
+
+/// Why a worker gave no answer.
+pub enum Death {
+    TimedOut,
+    Crashed(ExitStatus),
+}
+
+/// The parent's side. Dropping it kills the worker.
+pub struct WorkerProcess {
+    child: Child,
+    channel: BufReader<UnixStream>,
+}
+
+impl WorkerProcess {
+    /// The socket is the child's standard input, so nothing that it prints can corrupt an answer.
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        signals::expect_children();
+        let (ours, theirs) = UnixStream::pair()?;
+        let child = command
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        Ok(WorkerProcess {
+            child,
+            channel: BufReader::new(ours),
+        })
+    }
+
+    /// Lends the channel to `exchange`. Cancelling kills the worker, which makes the exchange fail.
+    pub fn talk<T>(
+        &mut self,
+        cancel: &Cancel,
+        exchange: impl FnOnce(&mut BufReader<UnixStream>) -> T,
+    ) -> T {
+        let leader = self.child.id();
+        let _watch = cancel.watch(move || signals::kill_group(leader));
+        exchange(&mut self.channel)
+    }
+
+    /// Ends a worker that failed to answer, and says what became of it.
+    pub fn bury(mut self) -> io::Result<Death> {
+        self.child.kill()?;
+        Ok(match self.child.wait()? {
+            status if status.signal() == Some(libc::SIGALRM) => Death::TimedOut,
+            status => Death::Crashed(status),
+        })
+    }
+}
+
+impl Drop for WorkerProcess {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// The child's side. It enforces its own limits, so they hold even if the parent is killed.
+pub struct WorkerSide {
+    pub channel: BufReader<UnixStream>,
+}
+
+impl WorkerSide {
+    /// Connects to the parent, caps this process at `memory` bytes, and turns core dumps off.
+    pub fn connect(memory: u64) -> io::Result<Self> {
+        for (resource, limit) in [(libc::RLIMIT_AS, memory), (libc::RLIMIT_CORE, 0)] {
+            let limit = libc::rlim_t::try_from(limit).unwrap_or(libc::RLIM_INFINITY);
+            let limits = libc::rlimit {
+                rlim_cur: limit,
+                rlim_max: limit,
+            };
+            // SAFETY: `limits` outlives the call. A failure means that a lower cap is in force.
+            unsafe { libc::setrlimit(resource, &limits) };
+        }
+        // SAFETY: restores the default action, which `within` relies on.
+        unsafe { libc::signal(libc::SIGALRM, libc::SIG_DFL) };
+        let socket = io::stdin().as_fd().try_clone_to_owned()?;
+        Ok(WorkerSide {
+            channel: BufReader::new(socket.into()),
+        })
+    }
+
+    /// Does `work`; the process dies, as [`Death::TimedOut`], if that takes more than `seconds`.
+    pub fn within<T>(&self, seconds: u32, work: impl FnOnce() -> T) -> T {
+        // SAFETY: only sets this process's timer.
+        unsafe { libc::alarm(seconds) };
+        let result = work();
+        // SAFETY: only clears that timer.
+        unsafe { libc::alarm(0) };
+        result
+    }
+}
