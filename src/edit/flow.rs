@@ -1,0 +1,137 @@
+//! Repairs a function whose branches have changed.
+
+use rustc_hash::FxHashMap;
+use spirv::Op;
+
+use super::draft::Draft;
+use super::mend;
+use super::patch::Patch;
+use crate::analysis::{Analysis, Function};
+use crate::ir::{Id, Instruction, Operand};
+
+pub fn repair(draft: &mut Draft) {
+    let (base, changed) = (draft.base, draft.touched.flow.clone());
+    if changed.is_empty() {
+        return;
+    }
+    let mut each_function = |repair: &dyn Fn(&mut Patch, &Function)| {
+        draft.edit(|patch| {
+            let functions = patch.module.functions().iter();
+            functions
+                .filter(|function| changed.contains(&function.id))
+                .for_each(|function| {
+                    repair(patch, function);
+                });
+        });
+    };
+    each_function(&|patch, function| prune_blocks(patch, function, base));
+    each_function(&order_blocks);
+    each_function(&|patch, function| {
+        match_phis(patch, function);
+        cut_off_undominated(patch, function);
+    });
+}
+
+/// Removes the blocks that the edit made unreachable. One that a header still names is emptied
+/// instead. A block that was unreachable all along stays, as it may be what shows the bug.
+fn prune_blocks(patch: &mut Patch, function: &Function, base: &Analysis) {
+    let flow = patch.module.flow(function);
+    let before = |block: usize| {
+        let (function, block) = base.block_at(base.def_at(function.blocks[block].label)?)?;
+        Some((base.flow(function), block))
+    };
+    let mut whole = vec![false; function.blocks.len()];
+    let mut stubs = vec![None; function.blocks.len()];
+    for &block in flow.structured_order() {
+        let live = |header: Option<usize>| header.filter(|&header| whole[header]);
+        let stub = match (
+            live(flow.header_of_continue[block]),
+            live(flow.header_of_merge[block]),
+        ) {
+            (Some(header), _) => Some(Instruction::statement(
+                Op::Branch,
+                [Operand::Id(function.blocks[header].label)],
+            )),
+            (_, Some(_)) => Some(Instruction::statement(Op::Unreachable, [])),
+            _ => None,
+        };
+        let anchored = stub.is_some() || flow.predecessors[block].iter().any(|&from| whole[from]);
+        whole[block] = flow.is_reachable(block)
+            || anchored && before(block).is_some_and(|(flow, block)| !flow.is_reachable(block));
+        stubs[block] = stub;
+    }
+    for (index, block) in function.blocks.iter().enumerate() {
+        let detached =
+            || before(index).is_some_and(|(flow, at)| !flow.is_structurally_reachable(at));
+        if whole[index] || !flow.is_structurally_reachable(index) && detached() {
+            continue;
+        }
+        match stubs[index].take() {
+            Some(stub) => {
+                (block.range.start + 1..block.terminator()).for_each(|at| patch.kill(at));
+                patch.rewrite(block.terminator(), stub);
+            }
+            None => block.range.clone().for_each(|at| patch.kill(at)),
+        }
+    }
+}
+
+/// A block must come after its dominators.
+fn order_blocks(patch: &mut Patch, function: &Function) {
+    let flow = patch.module.flow(function);
+    let mut blocks = 0..function.blocks.len();
+    if blocks.any(|block| flow.immediate_dominator(block) > Some(block)) {
+        for &block in flow.structured_order() {
+            let first = function.blocks[0].range.start;
+            function.blocks[block]
+                .range
+                .clone()
+                .for_each(|at| patch.relocate(at, first));
+        }
+    }
+}
+
+/// Gives each phi one available value for each predecessor.
+fn match_phis(patch: &mut Patch, function: &Function) {
+    let (module, flow) = (patch.module, patch.module.flow(function));
+    for (block, predecessors) in function.blocks.iter().zip(&flow.predecessors) {
+        for at in block.body().filter(|&at| module[at].op() == Op::Phi) {
+            let phi = &module[at];
+            let pairs = phi.operands.chunks_exact(2);
+            let known: FxHashMap<Id, Id> = pairs
+                .filter_map(|pair| Some((pair[1].id()?, pair[0].id()?)))
+                .collect();
+            let mut intact = phi.operands.len() == 2 * predecessors.len();
+            let incoming = predecessors.iter().map(|&from| {
+                let from = &function.blocks[from];
+                let value = known.get(&from.label).copied();
+                let value = value.filter(|&value| module.is_available(value, from.terminator()));
+                intact &= value.is_some();
+                Some([value.or_else(|| patch.stand_in(phi.ty?))?, from.label].map(Operand::Id))
+            });
+            match incoming
+                .collect::<Option<Vec<_>>>()
+                .filter(|pairs| !pairs.is_empty())
+            {
+                Some(_) if intact => {}
+                Some(pairs) => patch.edit(at).operands = pairs.into_iter().flatten().collect(),
+                None => patch.kill(at),
+            }
+        }
+    }
+}
+
+fn cut_off_undominated(patch: &mut Patch, function: &Function) {
+    let module = patch.module;
+    for at in function
+        .range
+        .clone()
+        .filter(|&at| module[at].op() != Op::Phi)
+    {
+        for (index, id) in module[at].ids() {
+            if module.type_of(id).is_some() && !module.is_available(id, at) {
+                mend::cut_off(patch, at, index);
+            }
+        }
+    }
+}

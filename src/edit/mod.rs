@@ -1,0 +1,80 @@
+//! The only code that changes a module.
+//!
+//! A pass describes what to change as an [`Opportunity`]. [`apply`] makes any set of them and then
+//! repairs what they leave behind, so that no pass has to tidy up.
+
+mod change;
+mod claims;
+mod draft;
+mod flow;
+mod globals;
+mod interface;
+mod join;
+mod localise;
+mod mend;
+mod patch;
+mod renumber;
+mod reshape;
+mod signature;
+mod sweep;
+mod values;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+pub use change::{Change, Opportunity, Shape, Value};
+pub use renumber::adopt_keys;
+
+use crate::analysis::Analysis;
+use crate::ir::Key;
+use draft::Draft;
+
+/// What every edit of one reduction has to respect.
+#[derive(Default)]
+pub struct Policy {
+    /// Stand-ins are constants, never `OpUndef`.
+    pub no_undef: bool,
+    /// Instructions to leave as they are.
+    pub pinned: FxHashSet<Key>,
+}
+
+/// Whether an edit also removes what only the edited code needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sweep {
+    Yes,
+    No,
+}
+
+/// Applies opportunities that were found in `base`. Of two that conflict the first wins, and one
+/// that the policy forbids is left out.
+pub fn apply<'a>(
+    base: &Arc<Analysis>,
+    opportunities: impl IntoIterator<Item = &'a Opportunity>,
+    policy: &Policy,
+    sweep: Sweep,
+) -> Arc<Analysis> {
+    let changes = claims::compatible(base, opportunities, policy);
+    let mut draft = Draft::new(base, policy);
+    draft.edit(|patch| changes.iter().for_each(|change| _ = change.make(patch)));
+    draft.edit(|patch| reshape::reshape(patch, &changes));
+    draft.edit(|patch| localise::localise(patch, &changes));
+
+    if draft.touched.types {
+        draft.edit(globals::merge_duplicate_types);
+    }
+    if draft.touched.signatures {
+        draft.edit(signature::retype_functions);
+    }
+    flow::repair(&mut draft);
+    join::join_blocks(&mut draft, &changes, sweep);
+    while draft.edit(|patch| sweep::sweep(patch, base, sweep)) {}
+    if draft.touched.interface {
+        draft.edit(interface::relist);
+    }
+    draft.edit(globals::define_before_use);
+    if changes.contains(&&Change::Renumber) {
+        return renumber::renumber(&draft.module);
+    }
+    draft.module
+}

@@ -1,0 +1,48 @@
+//! Changes to what a function takes and returns.
+
+use spirv::Op;
+
+use super::patch::Patch;
+use crate::analysis::Function;
+use crate::ir::{Instruction, Operand, Operands};
+
+/// Makes a function and its calls void. What used a call's result gets a stand-in.
+pub fn drop_result(patch: &mut Patch, function: &Function) {
+    let module = patch.module;
+    let void = patch.global(Op::TypeVoid, None, []);
+    patch.edit(function.range.start).ty = Some(void);
+    for at in function
+        .range
+        .clone()
+        .filter(|&at| module[at].op() == Op::ReturnValue)
+    {
+        patch.rewrite(at, Instruction::statement(Op::Return, []));
+    }
+    for at in module.only_calls(function.id).unwrap_or_default() {
+        // Under a new id, so that the old one counts as killed.
+        let result = patch.fresh_id();
+        let call = patch.edit(at);
+        (call.ty, call.result) = (Some(void), Some(result));
+    }
+}
+
+/// Gives each function the type that its parameters and result call for.
+pub fn retype_functions(patch: &mut Patch) {
+    let module = patch.module;
+    for function in module.functions() {
+        let at = function.range.start;
+        let parts = [at].into_iter().chain(function.parameters.iter().copied());
+        let wanted: Operands = parts
+            .filter_map(|at| module[at].ty)
+            .map(Operand::Id)
+            .collect();
+        if module[at]
+            .id(1)
+            .and_then(|ty| module.def(ty))
+            .is_some_and(|ty| ty.operands != wanted)
+        {
+            let ty = patch.global(Op::TypeFunction, None, wanted);
+            patch.set_operand(at, 1, ty);
+        }
+    }
+}

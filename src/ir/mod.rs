@@ -1,0 +1,12 @@
+//! A lossless form of SPIR-V: a flat list of instructions whose words are classified.
+
+mod classify;
+mod grammar;
+mod instruction;
+mod module;
+mod opcodes;
+
+pub use grammar::{mask_parameter_count, required_operand_count};
+pub use instruction::{Id, Instruction, Key, MaskKind, Operand, Operands, text_operands};
+pub use module::{Module, ParseError, Version};
+pub use opcodes::{OpExt, Section};

@@ -1,0 +1,1 @@
+//! Passes that keep the behaviour of a module as it is.
