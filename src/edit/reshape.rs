@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use spirv::{Decoration, Op};
 
 use super::patch::Patch;
-use super::{Change, Shape, Value};
+use super::{Change, Shape};
 use crate::analysis::IndexStep;
 use crate::ir::{Id, OpExt, Operand};
 
@@ -38,7 +38,13 @@ pub fn reshape(patch: &mut Patch, changes: &[&Change]) {
             Shape::Struct => Plan::Struct,
         });
         if let (Plan::Without(gone), Shape::Without(member)) = (plan, shape) {
-            gone.insert(gone.partition_point(|&other| other < member), member);
+            gone.push(member);
+        }
+    }
+    for plan in plans.values_mut() {
+        if let Plan::Without(gone) = plan {
+            gone.sort_unstable();
+            gone.dedup();
         }
     }
     if plans.is_empty() {
@@ -69,13 +75,7 @@ fn drop_each(patch: &mut Patch, at: usize, gone: &[u32]) {
 /// Sets an index or a length, whether it is a literal or the id of a constant.
 fn set_number(patch: &mut Patch, at: usize, operand: usize, number: u32) -> Option<()> {
     let new = match *patch.module[at].operands.get(operand)? {
-        Operand::Id(old) => {
-            let ty = patch.module.type_of(old)?;
-            Operand::Id(patch.value(Value::Scalar {
-                ty,
-                bits: number.into(),
-            })?)
-        }
+        Operand::Id(old) => Operand::Id(patch.number(patch.module.type_of(old)?, number)?),
         _ => Operand::Literal(number),
     };
     patch.edit(at).operands[operand] = new;

@@ -103,6 +103,20 @@ impl Patch<'_> {
         }
     }
 
+    /// A constant for an index or a length. Its signedness does not matter, so one that is there
+    /// already is better than a new one of type `ty`.
+    pub fn number(&mut self, ty: Id, number: u32) -> Option<Id> {
+        let (width, bits) = (self.module.def(ty)?.word(0)?, number.into());
+        let [unsigned, signed] = [0, 1].map(|signedness| {
+            let operands = [width, signedness].map(Operand::Literal);
+            self.existing(&(Op::TypeInt as u16, None, operands[..].into()))
+        });
+        let mut types = [Some(ty), unsigned, signed].into_iter().flatten();
+        types
+            .find_map(|ty| self.existing(&self.scalar(ty, bits)?))
+            .or_else(|| self.value(Value::Scalar { ty, bits }))
+    }
+
     fn scalar(&self, ty: Id, bits: u64) -> Option<Content> {
         let def = self.module.def(ty)?;
         let (op, words) = match def.op() {
