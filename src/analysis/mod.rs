@@ -6,6 +6,7 @@
 
 mod annotations;
 mod calls;
+mod component_wise;
 mod constants;
 mod dominance;
 mod effects;
@@ -13,7 +14,10 @@ mod flow;
 mod functions;
 mod indexing;
 mod joins;
+mod lanes;
+mod members;
 mod operands;
+mod twins;
 mod types;
 mod uses;
 
@@ -26,6 +30,9 @@ use spirv::Op;
 pub use flow::Flow;
 pub use functions::{Block, Function};
 pub use indexing::IndexStep;
+pub use lanes::LiveLanes;
+pub use members::MemberUsage;
+pub use twins::Twins;
 pub use uses::Use;
 
 use crate::ir::{Id, Instruction, Key, Module, OpExt, Section};

@@ -13,6 +13,9 @@ const fn pass(name: &'static str, step: Step, summary: &'static str) -> Pass {
 
 #[rustfmt::skip]
 static PASSES: &[Pass] = &[
+    pass("unused-struct-members", Finder(preserving::unused_struct_members::find), "Remove struct members that nothing indexes"),
+    pass("duplicate-constants", Finder(preserving::duplicate_constants::find), "Merge constants of the same type and value"),
+    pass("dead-vector-components", Finder(preserving::dead_vector_components::find), "Bypass inserts and cut off inputs that reach only dead lanes"),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Pass> {

@@ -124,3 +124,21 @@ pub fn assert_finds_nothing(finder: Finder, text: &str) {
         .collect();
     assert!(found.is_empty(), "{found:?}");
 }
+
+/// A text before and after an edit, from one in which `[old|new]` marks each difference.
+pub fn both_ways(text: &str) -> [String; 2] {
+    [0, 1].map(|side| {
+        let pieces = text.split(['[', ']']).enumerate();
+        pieces
+            .map(|(index, piece)| match piece.split_once('|') {
+                Some((old, new)) if index % 2 == 1 => [old, new][side],
+                _ => piece,
+            })
+            .collect()
+    })
+}
+
+pub fn assert_shrinks_as_marked(finder: Finder, text: &str) {
+    let [before, after] = both_ways(text);
+    assert_shrinks(finder, &before, &after);
+}
