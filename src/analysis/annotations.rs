@@ -33,7 +33,9 @@ impl Analysis {
 
     /// Annotations come first in a module, so a much-used id costs no more than another.
     fn preamble_uses(&self, id: Id) -> impl Iterator<Item = super::Use> + '_ {
-        let before = |usage: &super::Use| self[usage.at()].result.is_none();
+        let end = self.globals_end();
+        let before =
+            move |usage: &super::Use| usage.at() < end && self[usage.at()].result.is_none();
         self.uses(id).iter().copied().take_while(before)
     }
 
