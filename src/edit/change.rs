@@ -64,6 +64,8 @@ pub enum Change {
     },
     /// Changes nothing, but keeps other opportunities off an instruction.
     Hold(Key),
+    /// Keeps the sweep off an instruction. Any number of opportunities may ask for that.
+    Spare(Key),
     /// Appends a block to its only predecessor, if that is valid once all else is done.
     Join(Id),
     Reshape {
@@ -141,7 +143,7 @@ impl Change {
             }
             Self::DropResult(function) => signature::drop_result(patch, module.function(function)?),
             Self::SetVersion(version) => patch.set_version(version),
-            Self::Hold(_) | Self::Join(_) | Self::Renumber => {}
+            Self::Hold(_) | Self::Spare(_) | Self::Join(_) | Self::Renumber => {}
             Self::Reshape { .. } | Self::Localise { .. } => {}
         }
         Some(())

@@ -40,7 +40,7 @@ fn claims(module: &Analysis, change: &Change) -> SmallVec<[Claim; 2]> {
         | Change::DropResult(id)
         | Change::Join(id) => key(id).map(Claim::Whole).into_iter().collect(),
         Change::SetVersion(_) => smallvec![Claim::Version],
-        Change::Renumber => smallvec![],
+        Change::Spare(_) | Change::Renumber => smallvec![],
     }
 }
 

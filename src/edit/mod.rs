@@ -68,7 +68,7 @@ pub fn apply<'a>(
     }
     flow::repair(&mut draft);
     join::join_blocks(&mut draft, &changes, sweep);
-    while draft.edit(|patch| sweep::sweep(patch, base, sweep)) {}
+    while draft.edit(|patch| sweep::sweep(patch, base, &changes, sweep)) {}
     if draft.touched.interface {
         draft.edit(interface::relist);
     }
