@@ -8,3 +8,5 @@ mod khronos;
 mod oracle;
 mod passes;
 mod process;
+mod reducer;
+mod search;

@@ -23,6 +23,19 @@ impl Analysis {
         }
     }
 
+    /// The bits of 1, 1.0 or true in a scalar type.
+    pub fn bits_of_one(&self, ty: Id) -> Option<u64> {
+        let ty = self.def(ty)?;
+        // A second operand gives a float another encoding.
+        match (ty.op(), ty.word(0), ty.operands.len()) {
+            (Op::TypeBool | Op::TypeInt, ..) => Some(1),
+            (Op::TypeFloat, Some(16), 1) => Some(0x3c00),
+            (Op::TypeFloat, Some(32), 1) => Some(1f32.to_bits().into()),
+            (Op::TypeFloat, Some(64), 1) => Some(1f64.to_bits()),
+            _ => None,
+        }
+    }
+
     /// A constant as an index or a length.
     pub fn small_integer(&self, id: Id) -> Option<u32> {
         self.scalar_bits(id)?.try_into().ok()

@@ -136,6 +136,13 @@ impl Flow {
         self.continue_of[block].is_some()
     }
 
+    /// For a loop header, the block that branches back to it.
+    pub fn back_edge_block(&self, header: usize) -> Option<usize> {
+        let target = self.continue_of[header]?;
+        let mut sources = self.predecessors[header].iter().copied();
+        sources.find(|&from| self.structural.dominates(target, from))
+    }
+
     /// Whether a merge instruction names the block.
     pub fn is_merge_or_continue(&self, block: usize) -> bool {
         self.header_of_merge[block].is_some() || self.header_of_continue[block].is_some()

@@ -6,6 +6,14 @@ use super::Analysis;
 use crate::ir::{Instruction, OpExt};
 
 impl Analysis {
+    /// Every free operand in a block: its user, its index and its definition.
+    pub fn free_operands(&self) -> impl Iterator<Item = (&Instruction, usize, &Instruction)> {
+        self.code().flat_map(move |(_, user)| {
+            let defs = user.ids().filter_map(move |(index, id)| Some((user, index, self.def(id)?)));
+            defs.filter(move |&(user, index, def)| self.is_free_of(user, index, def))
+        })
+    }
+
     /// Whether any value of the same type is valid in place of an id operand. It is not for
     /// labels, types and callees, nor where a constant may be demanded.
     pub fn is_free_operand(&self, user: &Instruction, index: usize) -> bool {

@@ -62,6 +62,8 @@ pub enum Change {
         what: Key,
         before: Key,
     },
+    /// Turns a terminator into a return, of a stand-in if the function has a result.
+    Return(Key),
     /// Changes nothing, but keeps other opportunities off an instruction.
     Hold(Key),
     /// Keeps the sweep off an instruction. Any number of opportunities may ask for that.
@@ -142,6 +144,7 @@ impl Change {
                 patch.relocate(module.position(what)?, module.position(before)?);
             }
             Self::DropResult(function) => signature::drop_result(patch, module.function(function)?),
+            Self::Return(key) => signature::return_at(patch, module.position(key)?)?,
             Self::SetVersion(version) => patch.set_version(version),
             Self::Hold(_) | Self::Spare(_) | Self::Join(_) | Self::Renumber => {}
             Self::Reshape { .. } | Self::Localise { .. } => {}

@@ -18,7 +18,7 @@ enum Claim {
 fn claims(module: &Analysis, change: &Change) -> SmallVec<[Claim; 2]> {
     let key = |id: Id| module.def(id).map(|def| def.key);
     match *change {
-        Change::Remove(key) | Change::Hold(key) | Change::Move { what: key, .. } => {
+        Change::Remove(key) | Change::Return(key) | Change::Hold(key) | Change::Move { what: key, .. } => {
             smallvec![Claim::Whole(key)]
         }
         Change::Rewrite(ref new) => smallvec![Claim::Whole(new.key)],

@@ -6,6 +6,7 @@
 mod change;
 mod claims;
 mod draft;
+mod exits;
 mod flow;
 mod globals;
 mod interface;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 pub use change::{Change, Opportunity, Shape, Value};
+pub use exits::without_early_exits;
 pub use renumber::adopt_keys;
 
 use crate::analysis::Analysis;

@@ -26,6 +26,21 @@ pub fn drop_result(patch: &mut Patch, function: &Function) {
     }
 }
 
+/// Ends a block with a return, or as unreachable if there is no value to return.
+pub fn return_at(patch: &mut Patch, terminator: usize) -> Option<()> {
+    let module = patch.module;
+    let ty = module[module.function_at(terminator)?.range.start].ty?;
+    let end = if module.op_of(ty) == Some(Op::TypeVoid) {
+        Instruction::statement(Op::Return, [])
+    } else if let Some(value) = patch.stand_in(ty) {
+        Instruction::statement(Op::ReturnValue, [Operand::Id(value)])
+    } else {
+        Instruction::statement(Op::Unreachable, [])
+    };
+    patch.rewrite(terminator, end);
+    Some(())
+}
+
 /// Gives each function the type that its parameters and result call for.
 pub fn retype_functions(patch: &mut Patch) {
     let module = patch.module;

@@ -4,7 +4,13 @@ mod registry;
 #[cfg(test)]
 pub mod testing;
 
+mod control;
+mod functions;
+mod header;
 mod preserving;
+pub mod slice;
+pub mod suspicion;
+mod values;
 
 pub use registry::all;
 

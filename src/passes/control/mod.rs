@@ -1,0 +1,4 @@
+//! Passes over control flow.
+
+pub mod branches;
+pub mod constructs;

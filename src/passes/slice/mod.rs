@@ -1,0 +1,45 @@
+//! The slice: keeps a chosen set of instructions and what they cannot do without, and nothing else.
+//!
+//! An item is the position of an instruction that can be chosen. The header is always kept, and
+//! decorations follow their targets.
+
+mod closure;
+mod cut;
+mod items;
+mod ranking;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use closure::Closure;
+pub use ranking::Ranking;
+
+use crate::analysis::Analysis;
+use crate::edit::{Opportunity, Policy};
+
+pub struct Slicer<'a> {
+    pub module: &'a Arc<Analysis>,
+    /// Each after what it depends on.
+    items: Vec<usize>,
+    /// From the position of a function to that of the call by which it is first reached.
+    callers: FxHashMap<usize, usize>,
+    /// What every slice keeps.
+    roots: Vec<usize>,
+    no_undef: bool,
+}
+
+impl<'a> Slicer<'a> {
+    pub fn new(module: &'a Arc<Analysis>, policy: &Policy) -> Self {
+        let (mut items, callers) = items::in_dependency_order(module);
+        let is_root = |&at: &usize| policy.pinned.contains(&module[at].key) || items::is_fixed(module, at);
+        items.retain(|at| !is_root(at));
+        let roots = (0..module.len()).filter(is_root).collect();
+        Self { module, items, callers, roots, no_undef: policy.no_undef }
+    }
+
+    /// The edit that leaves only the slice of `items`.
+    pub fn cut(&self, items: impl Iterator<Item = usize>, closure: Closure) -> Opportunity {
+        cut::all_but(self.module, &self.close(items, closure))
+    }
+}

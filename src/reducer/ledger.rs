@@ -1,0 +1,101 @@
+//! The figures of a reduction.
+
+use super::candidate::Candidate;
+use super::gate::Admission;
+use super::measure::Measure;
+use crate::ir::Module;
+use crate::passes::Pass;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size {
+    pub instructions: usize,
+    pub bytes: usize,
+}
+
+impl Size {
+    pub fn of(module: &Module) -> Self {
+        Self { instructions: module.instructions.len(), bytes: module.word_count() * 4 }
+    }
+}
+
+impl From<Measure> for Size {
+    fn from(measure: Measure) -> Self {
+        Self { instructions: measure.instructions, bytes: measure.words * 4 }
+    }
+}
+
+pub struct Progress {
+    pub size: Size,
+    pub pass: &'static str,
+    pub tests: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PassGain {
+    pub name: &'static str,
+    /// Tests of candidates that this pass had a part in. One test can count for several passes.
+    pub tests: usize,
+    /// Its edits that were kept.
+    pub steps: usize,
+    pub instructions: i64,
+    pub bytes: i64,
+    /// Its edits that went to the validator, and how many of them it rejected.
+    pub candidates: usize,
+    pub invalid: usize,
+}
+
+pub struct Outcome {
+    pub words: Vec<u32>,
+    pub before: Size,
+    pub after: Size,
+    /// Tests started, cancelled ones included.
+    pub tests: usize,
+    pub timeouts: usize,
+    pub passes: Vec<PassGain>,
+    /// The number of tests and the size, at the start and at each gain.
+    pub history: Vec<(usize, Size)>,
+    /// Whether it was stopped while there was more to try.
+    pub stopped: bool,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    pub tests: usize,
+    pub timeouts: usize,
+    pub passes: Vec<PassGain>,
+    pub history: Vec<(usize, Size)>,
+}
+
+impl Ledger {
+    fn row(&mut self, pass: &Pass) -> &mut PassGain {
+        let index = self.passes.iter().position(|row| row.name == pass.name).unwrap_or_else(|| {
+            self.passes.push(PassGain { name: pass.name, ..PassGain::default() });
+            self.passes.len() - 1
+        });
+        &mut self.passes[index]
+    }
+
+    pub fn validated(&mut self, pass: &Pass, admission: Admission) {
+        let row = self.row(pass);
+        row.candidates += usize::from(admission != Admission::Forbidden);
+        row.invalid += usize::from(admission == Admission::Invalid);
+    }
+
+    pub fn tested(&mut self, candidate: &Candidate) {
+        self.tests += 1;
+        for (index, step) in candidate.steps.iter().enumerate() {
+            let is_first = candidate.steps[..index].iter().all(|other| other.pass.name != step.pass.name);
+            self.row(step.pass).tests += usize::from(is_first);
+        }
+    }
+
+    pub fn accepted(&mut self, candidate: &Candidate) {
+        for step in &candidate.steps {
+            let row = self.row(step.pass);
+            row.steps += 1;
+            row.instructions += step.from.instructions as i64 - step.to.instructions as i64;
+            row.bytes += (step.from.words as i64 - step.to.words as i64) * 4;
+        }
+        self.history.push((self.tests, candidate.specimen.measure.into()));
+    }
+}

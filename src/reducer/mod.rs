@@ -1,0 +1,75 @@
+//! The loop: propose candidates, test them, keep the best, until nothing helps.
+
+mod candidate;
+mod composer;
+mod gate;
+mod ledger;
+mod measure;
+mod round;
+mod run;
+mod slicing;
+mod traits;
+
+pub use ledger::{Outcome, PassGain, Progress, Size};
+
+use crate::ir::Module;
+use crate::khronos::{Rules, Tools};
+use crate::oracle::{Oracle, OracleError, Pool};
+use crate::passes::{Selection, Step};
+use crate::process::Cancel;
+use composer::Composer;
+use run::Run;
+
+#[derive(Default, Clone)]
+pub struct Settings {
+    /// What candidates are validated by. Without rules, nothing is validated.
+    pub rules: Option<Rules>,
+    pub passes: Selection,
+}
+
+pub struct Job<'a> {
+    pub tools: &'a Tools,
+    pub oracle: &'a dyn Oracle,
+    pub pool: &'a Pool,
+    /// Ends the reduction early, with the best module so far.
+    pub stop: Cancel,
+    pub settings: Settings,
+}
+
+pub enum Event<'a> {
+    /// A smaller module has passed the test.
+    Best { words: &'a [u32], progress: &'a Progress },
+    /// A round of tests is about to start.
+    Round(&'a Progress),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReduceError {
+    #[error(transparent)]
+    Oracle(#[from] OracleError),
+    #[error(transparent)]
+    Observer(#[from] std::io::Error),
+}
+
+type Observer<'a> = &'a mut dyn FnMut(Event) -> std::io::Result<()>;
+
+/// Reduces a module that the caller has already found valid and interesting.
+///
+/// It ends because every accepted candidate is smaller in one strict order, and between two of
+/// them no candidate is tested twice.
+pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, ReduceError> {
+    let mut run = Run::new(input, job, observe);
+    if let Some(pass) = job.settings.passes.passes().find(|pass| matches!(pass.step, Step::Slice)) {
+        slicing::slice(&mut run, pass)?;
+    }
+    let mut composer = Composer::new(job.settings.passes.passes());
+    while !run.is_stopped() {
+        let beliefs = run.beliefs().clone();
+        let candidates = composer.next_round(&run, beliefs);
+        if candidates.is_empty() {
+            break;
+        }
+        run.test(&candidates, |passed, other| candidates[passed].supersedes(&candidates[other]))?;
+    }
+    Ok(run.finish())
+}

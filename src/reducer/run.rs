@@ -1,0 +1,135 @@
+//! The state of one reduction: the best module, and what the tests have shown.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::candidate::{Candidate, Fingerprint, Specimen};
+use super::gate::{Admission, Gate};
+use super::ledger::Ledger;
+use super::{Event, Job, Observer, Outcome, Progress, ReduceError, Size, round};
+use crate::analysis::Analysis;
+use crate::ir::Module;
+use crate::oracle::Verdict;
+use crate::passes::Pass;
+use crate::search::Beliefs;
+
+pub struct Run<'a> {
+    pub job: &'a Job<'a>,
+    pub gate: Gate<'a>,
+    pub best: Arc<Specimen>,
+    pub ledger: RefCell<Ledger>,
+    beliefs: Beliefs,
+    /// Whether `beliefs` know of `best`. A profile of a huge module is not worth making unasked.
+    beliefs_are_current: bool,
+    tested: FxHashSet<Fingerprint>,
+    before: Size,
+    observe: Observer<'a>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new<'o: 'a>(input: Module, job: &'a Job<'a>, observe: Observer<'o>) -> Self {
+        let before = Size::of(&input);
+        let best = Specimen::new(Arc::new(Analysis::new(input)));
+        Self {
+            job,
+            gate: Gate::new(&best.module, job),
+            best,
+            ledger: RefCell::new(Ledger { history: vec![(0, before)], ..Ledger::default() }),
+            beliefs: Beliefs::new(),
+            beliefs_are_current: false,
+            tested: FxHashSet::default(),
+            before,
+            observe,
+        }
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.job.stop.is_cancelled()
+    }
+
+    pub fn beliefs(&mut self) -> &Beliefs {
+        if !std::mem::replace(&mut self.beliefs_are_current, true) {
+            self.beliefs.rebase(self.best.profile());
+        }
+        &self.beliefs
+    }
+
+    pub fn was_tested(&self, specimen: &Specimen) -> bool {
+        self.tested.contains(&specimen.fingerprint())
+    }
+
+    pub fn admits(&self, pass: &Pass, specimen: &Specimen) -> bool {
+        let admission = self.gate.admit(specimen);
+        self.ledger.borrow_mut().validated(pass, admission);
+        admission == Admission::Admitted
+    }
+
+    /// Tests admitted candidates, learns from the answers, and keeps the smallest that passes.
+    /// For `moots`, see [`round::test_all`].
+    pub fn test(
+        &mut self,
+        candidates: &[Candidate],
+        moots: impl Fn(usize, usize) -> bool,
+    ) -> Result<Vec<Verdict>, ReduceError> {
+        let Some(first) = candidates.first() else { return Ok(Vec::new()) };
+        let progress = self.progress(first);
+        (self.observe)(Event::Round(&progress))?;
+        let verdicts = round::test_all(self.job, candidates, moots)?;
+
+        for (candidate, &verdict) in candidates.iter().zip(&verdicts) {
+            if std::env::var_os("TRACE").is_some() {
+                let names: Vec<_> = candidate.steps.iter().map(|s| s.pass.name).collect();
+                eprintln!("{} {} -> {} p={:.3} {verdict:?} {}", self.ledger.borrow().tests + 2, self.best.measure.instructions, candidate.specimen.measure.instructions, candidate.chance.unwrap_or(-1.0), names.join(","));
+                if let Some(dir) = std::env::var_os("TRACE").filter(|d| !d.is_empty()) {
+                    _ = std::fs::write(std::path::Path::new(&dir).join(format!("{}.spv", self.ledger.borrow().tests + 2)), bytemuck::cast_slice(&candidate.specimen.module.to_words()));
+                }
+            }
+            self.learn(candidate, verdict);
+        }
+        let passed = candidates.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Verdict::Interesting);
+        if let Some((winner, _)) = passed.min_by_key(|(candidate, _)| candidate.specimen.measure) {
+            self.best = Arc::clone(&winner.specimen);
+            self.beliefs_are_current = false;
+            self.ledger.get_mut().accepted(winner);
+            let (words, progress) = (self.best.module.to_words(), self.progress(winner));
+            (self.observe)(Event::Best { words: &words, progress: &progress })?;
+        }
+        Ok(verdicts)
+    }
+
+    fn learn(&mut self, candidate: &Candidate, verdict: Verdict) {
+        let ledger = self.ledger.get_mut();
+        ledger.tested(candidate);
+        ledger.timeouts += usize::from(verdict == Verdict::TimedOut);
+        self.tested.insert(candidate.specimen.fingerprint());
+        let passed = match verdict {
+            Verdict::Cancelled => return,
+            verdict => verdict == Verdict::Interesting,
+        };
+        if let Some(chance) = candidate.chance {
+            self.beliefs.calibrate(chance, passed);
+        }
+        match &candidate.difference {
+            Some(difference) if passed => self.beliefs.passed(difference),
+            Some(difference) => self.beliefs.failed((**difference).clone()),
+            None => {}
+        }
+    }
+
+    fn progress(&self, candidate: &Candidate) -> Progress {
+        Progress {
+            size: self.best.measure.into(),
+            pass: candidate.steps.first().map_or("", |step| step.pass.name),
+            tests: self.ledger.borrow().tests,
+        }
+    }
+
+    pub fn finish(self) -> Outcome {
+        let stopped = self.is_stopped();
+        let Ledger { tests, timeouts, passes, history } = self.ledger.into_inner();
+        let (words, after) = (self.best.module.to_words(), self.best.measure.into());
+        Outcome { words, before: self.before, after, tests, timeouts, passes, history, stopped }
+    }
+}

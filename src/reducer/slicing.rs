@@ -1,0 +1,116 @@
+//! The first phase: a search for the few instructions to keep.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::ReduceError;
+use super::candidate::{Candidate, Contribution, Specimen};
+use super::gate::{Admission, Gate};
+use super::run::Run;
+use crate::edit::{self, Sweep};
+use crate::oracle::Verdict;
+use crate::passes::Pass;
+use crate::passes::slice::{Closure, Ranking, Slicer};
+use crate::search::{Boundary, knob};
+
+/// Above this many instructions, a failed slice has lost too much to say what was needed.
+const LARGEST_TO_LEARN_FROM: usize = 20_000;
+/// A bug that needs more separate places than this is better served by taking things away.
+const MOST_SEARCHES: usize = 8;
+
+/// Finds the last needed item by bisecting the prefixes of a ranking, and then searches again in
+/// what comes before it, until the needed items pass alone or little else is left.
+pub fn slice(run: &mut Run, pass: &'static Pass) -> Result<(), ReduceError> {
+    let base = Arc::clone(&run.best.module);
+    let slicer = Slicer::new(&base, &run.gate.policy);
+    let mut ranking = slicer.first_ranking();
+    let mut needed = Vec::new();
+    for _ in 0..MOST_SEARCHES {
+        let open = bisect(run, pass, &slicer, &ranking, &needed)?;
+        let settled = open.start().saturating_sub(1);
+        if *open.end() <= knob("few", 6.0) as usize || settled <= ranking.related || run.is_stopped() {
+            break;
+        }
+        needed.extend(&ranking.items[settled..*open.end()]);
+        ranking = slicer.ranking_around(&needed, &ranking.items[..settled]);
+    }
+    Ok(())
+}
+
+/// Narrows down the length of the shortest prefix that passes together with `needed`.
+fn bisect(
+    run: &mut Run,
+    pass: &'static Pass,
+    slicer: &Slicer,
+    ranking: &Ranking,
+    needed: &[usize],
+) -> Result<std::ops::RangeInclusive<usize>, ReduceError> {
+    let mut boundary = Boundary::new(ranking.weights.iter().copied());
+    loop {
+        let (low, high) = boundary.open().into_inner();
+        // The passes that follow settle a few suspects in the tests that they need anyway.
+        let is_narrow = low > 0 && high - low < knob("window", 2.0) as usize;
+        if high <= low || is_narrow || high <= knob("few", 6.0) as usize || run.is_stopped() {
+            return Ok(low..=high);
+        }
+        let lengths = boundary.probes(run.job.pool.jobs());
+        let (gate, best) = (&run.gate, &run.best);
+        let build = |&length: &usize| build(gate, best, slicer, needed, &ranking.items[..length]);
+        let built: Vec<_> = lengths.par_iter().map(build).collect();
+
+        let (mut probes, mut candidates) = (Vec::new(), Vec::<Candidate>::new());
+        for (length, (specimen, admissions)) in lengths.into_iter().zip(built) {
+            admissions.iter().for_each(|&admission| run.ledger.get_mut().validated(pass, admission));
+            let same = |other: &Candidate| other.specimen.fingerprint() == specimen.fingerprint();
+            if admissions.is_empty() {
+                // No smaller than the best, which passes.
+                boundary.record(length, true);
+            } else if admissions.last() != Some(&Admission::Admitted) || run.was_tested(&specimen) {
+                boundary.record(length, false);
+            } else if !candidates.iter().any(same) {
+                probes.push(length);
+                candidates.push(candidate(&run.best, pass, specimen));
+            }
+        }
+        let verdicts = run.test(&candidates, |passed, other| passed < other)?;
+        for (length, verdict) in probes.into_iter().zip(verdicts) {
+            if verdict != Verdict::Cancelled {
+                boundary.record(length, verdict == Verdict::Interesting);
+            }
+        }
+    }
+}
+
+/// The slice, and what the gate said to each attempt. One that is no gain is not shown to it.
+fn build(
+    gate: &Gate,
+    best: &Specimen,
+    slicer: &Slicer,
+    needed: &[usize],
+    prefix: &[usize],
+) -> (Arc<Specimen>, Vec<Admission>) {
+    let mut admissions = Vec::new();
+    let mut attempt = |closure| {
+        let cut = slicer.cut(needed.iter().chain(prefix).copied(), closure);
+        let specimen = Specimen::new(edit::apply(slicer.module, [&cut], &gate.policy, Sweep::No));
+        let admission = (specimen.measure < best.measure).then(|| gate.admit(&specimen));
+        admissions.extend(admission);
+        (specimen, admission)
+    };
+    let specimen = match attempt(Closure::Hard) {
+        (_, Some(Admission::Invalid)) => attempt(Closure::Soft).0,
+        (specimen, _) => specimen,
+    };
+    (specimen, admissions)
+}
+
+fn candidate(best: &Specimen, pass: &'static Pass, specimen: Arc<Specimen>) -> Candidate {
+    let learns = best.measure.instructions <= LARGEST_TO_LEARN_FROM;
+    Candidate {
+        steps: vec![Contribution { pass, from: best.measure, to: specimen.measure }],
+        difference: learns.then(|| Arc::new(best.profile().difference(specimen.profile()))),
+        chance: None,
+        specimen,
+    }
+}

@@ -1,0 +1,58 @@
+//! Finds the shortest prefix of a list that passes, by weighted bisection with many cuts at once.
+
+use std::ops::RangeInclusive;
+
+pub struct Boundary {
+    /// `below[k]` is the weight of all lengths under `k`.
+    below: Vec<f64>,
+    /// Every shorter prefix fails.
+    low: usize,
+    /// This one passes.
+    high: usize,
+}
+
+impl Boundary {
+    /// `weights[k]` says how likely `k` is to be the answer. The last length is known to pass.
+    pub fn new(weights: impl IntoIterator<Item = f64>) -> Self {
+        let mut below = vec![0.0];
+        weights.into_iter().for_each(|weight| below.push(below[below.len() - 1] + weight));
+        Self { low: 0, high: below.len().saturating_sub(2), below }
+    }
+
+    /// The lengths that can still be the answer.
+    pub fn open(&self) -> RangeInclusive<usize> {
+        self.low..=self.high
+    }
+
+    /// Up to `count` lengths, shortest first, that cut the open weight into equal parts.
+    pub fn probes(&self, count: usize) -> Vec<usize> {
+        let mut probes = Vec::new();
+        let mut start = self.low;
+        // Each cut divides what is left, so that one heavy length wastes no probe.
+        for parts in (2..=count + 1).rev() {
+            if start >= self.high {
+                break;
+            }
+            let (from, to) = (self.below[start], self.below[self.high + 1]);
+            let goal = from + (to - from) / parts as f64;
+            let ends = &self.below[start + 1..=self.high];
+            let above = ends.partition_point(|&end| end < goal).min(ends.len() - 1);
+            let nearer_below = above > 0 && goal - ends[above - 1] < ends[above] - goal;
+            let leaving_room = ends.len().saturating_sub(parts - 1);
+            let probe = start + (above - usize::from(nearer_below)).min(leaving_room);
+            probes.push(probe);
+            start = probe + 1;
+        }
+        probes
+    }
+
+    /// Where answers contradict each other, a pass counts for more than a failure.
+    pub fn record(&mut self, length: usize, passed: bool) {
+        if passed {
+            self.high = self.high.min(length);
+            self.low = self.low.min(self.high);
+        } else if length < self.high {
+            self.low = self.low.max(length + 1);
+        }
+    }
+}
