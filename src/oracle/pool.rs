@@ -23,6 +23,11 @@ impl Pool {
         }
     }
 
+    /// One job for each core.
+    pub fn default_jobs() -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    }
+
     pub fn jobs(&self) -> usize {
         self.jobs
     }

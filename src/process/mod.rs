@@ -2,6 +2,7 @@
 
 mod cancel;
 mod capture;
+mod kill;
 mod run;
 mod signals;
 mod worker;

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use wait_timeout::ChildExt;
 
 use super::capture::{Captured, capture};
-use super::{Cancel, signals};
+use super::{Cancel, kill, signals};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -77,17 +77,17 @@ pub fn run(mut command: Command, limit: Option<Duration>, cancel: &Cancel) -> io
 
 fn supervise(child: &mut Child, limit: Option<Duration>, cancel: &Cancel) -> io::Result<Ending> {
     let leader = child.id();
-    let watch = cancel.watch(move || signals::kill_group(leader));
+    let watch = cancel.watch(move || kill::tree(leader));
     let status = match limit {
         Some(limit) => child.wait_timeout(limit),
         None => child.wait().map(Some),
     };
     drop(watch);
-    // Also after a normal exit: the command may have left something in the background.
-    signals::kill_group(leader);
-    if !matches!(status, Ok(Some(_))) {
-        // The leader itself may have moved to another group.
-        child.kill()?;
+    if matches!(status, Ok(Some(_))) {
+        // The command may have left something in the background.
+        kill::group(leader);
+    } else {
+        kill::tree(leader);
         child.wait()?;
     }
     Ok(match status? {

@@ -1,4 +1,4 @@
-//! The signals that we send and receive.
+//! The signals that we receive.
 
 use std::io;
 use std::sync::{Arc, Once, OnceLock};
@@ -47,11 +47,6 @@ pub(super) fn expect_children() {
             unsafe { libc::signal(SIGCHLD, libc::SIG_DFL) };
         }
     });
-}
-
-pub(super) fn kill_group(leader: u32) {
-    // SAFETY: takes no pointers. It fails, harmlessly, if the group is already empty.
-    unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
 }
 
 fn is_ignored(signal: c_int) -> bool {

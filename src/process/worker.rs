@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
-use super::{Cancel, signals};
+use super::{Cancel, kill, signals};
 
 /// Why a worker gave no answer.
 pub enum Death {
@@ -44,7 +44,7 @@ impl WorkerProcess {
         exchange: impl FnOnce(&mut BufReader<UnixStream>) -> T,
     ) -> T {
         let leader = self.child.id();
-        let _watch = cancel.watch(move || signals::kill_group(leader));
+        let _watch = cancel.watch(move || kill::group(leader));
         exchange(&mut self.channel)
     }
 
