@@ -1,12 +1,49 @@
-//! A test-case reducer for SPIR-V.
+//! A test-case reducer for SPIR-V: it shrinks a module for as long as a predicate holds.
+//!
+//! ```
+//! use spv_reduce::Reducer;
+//!
+//! /// Stands in for a compiler that fails on `OpTranspose`.
+//! fn shows_the_bug(module: &[u32]) -> bool {
+//!     const OP_TRANSPOSE: u32 = 84;
+//!     let mut at = 5;
+//!     while at < module.len() && module[at] & 0xffff != OP_TRANSPOSE {
+//!         at += (module[at] >> 16) as usize;
+//!     }
+//!     at < module.len()
+//! }
+//!
+//! let bytes = std::fs::read("corpus/demo.frag.spv")?;
+//! let input: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+//!
+//! let reduction = Reducer::new(shows_the_bug)
+//!     .jobs(2)
+//!     .on_best(|best| println!("down to {} words", best.len()))
+//!     .reduce(&input)?;
+//!
+//! assert!(shows_the_bug(reduction.words()));
+//! assert!(reduction.words().len() < input.len() / 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![allow(dead_code, unused_imports)]
 
 mod analysis;
+mod builder;
+mod cli;
 mod edit;
+mod error;
+mod formats;
 mod ir;
 mod khronos;
 mod oracle;
 mod passes;
 mod process;
 mod reducer;
+mod report;
 mod search;
+mod start;
+
+pub use builder::{Reducer, Reduction};
+#[doc(hidden)]
+pub use cli::main as cli_main;
+pub use error::{Error, ErrorKind};

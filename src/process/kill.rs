@@ -27,10 +27,18 @@ pub(super) fn tree(leader: u32) {
 
 /// Empty where there is no Linux `/proc`.
 fn children(process: pid_t) -> Vec<pid_t> {
-    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    let lists: String =
-        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
-    lists.split_whitespace().filter_map(|id| id.parse().ok()).filter(|&id| id > 1).collect()
+    let threads = fs::read_dir(format!("/proc/{process}/task"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let lists: String = threads
+        .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
+        .collect();
+    lists
+        .split_whitespace()
+        .filter_map(|id| id.parse().ok())
+        .filter(|&id| id > 1)
+        .collect()
 }
 
 /// A negative `target` is a process group.

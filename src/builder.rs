@@ -1,0 +1,150 @@
+//! The library's way into a reduction.
+
+use std::path::PathBuf;
+
+use crate::error::{Error, ErrorKind};
+use crate::khronos::{Rules, Tools};
+use crate::oracle::{Pool, Predicate};
+use crate::passes::Selection;
+use crate::process::Cancel;
+use crate::reducer::{self, Event, Job, Settings};
+use crate::start::{self, INPUT_TESTS};
+
+type Test<'a> = Box<dyn Fn(&[u32]) -> bool + Sync + 'a>;
+type Callback<'a> = Box<dyn FnMut(&[u32]) + 'a>;
+
+/// Sets up and runs one reduction. Modules are words in the machine's byte order.
+///
+/// See the [crate's documentation](crate) for an example.
+#[must_use = "nothing happens until `reduce` is called"]
+pub struct Reducer<'a> {
+    predicate: Test<'a>,
+    on_best: Callback<'a>,
+    jobs: usize,
+    target_env: Option<String>,
+    only: Vec<String>,
+    skip: Vec<String>,
+    worker: Option<PathBuf>,
+}
+
+impl<'a> Reducer<'a> {
+    /// A reducer that keeps candidates for which `is_interesting` is true.
+    ///
+    /// The predicate sees only valid modules. It is called from several threads at once unless
+    /// [`jobs`](Self::jobs) is 1.
+    pub fn new(is_interesting: impl Fn(&[u32]) -> bool + Sync + 'a) -> Self {
+        Reducer {
+            predicate: Box::new(is_interesting),
+            on_best: Box::new(|_| {}),
+            jobs: Pool::default_jobs(),
+            target_env: None,
+            only: Vec::new(),
+            skip: Vec::new(),
+            worker: None,
+        }
+    }
+
+    /// Calls `callback`, on the calling thread, with each module that is the best so far.
+    pub fn on_best(mut self, callback: impl FnMut(&[u32]) + 'a) -> Self {
+        self.on_best = Box::new(callback);
+        self
+    }
+
+    /// Tests up to `jobs` candidates at once (at least one). The default is the number of cores.
+    pub fn jobs(mut self, jobs: usize) -> Self {
+        self.jobs = jobs;
+        self
+    }
+
+    /// Validates for one of spirv-val's environments, such as `vulkan1.3` or `spv1.6`. The default
+    /// is the strictest that the input passes.
+    pub fn target_env(mut self, name: impl Into<String>) -> Self {
+        self.target_env = Some(name.into());
+        self
+    }
+
+    /// Runs only these passes, named as by `spv-reduce --list-passes`. Calls add up.
+    pub fn only(mut self, passes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.only.extend(passes.into_iter().map(Into::into));
+        self
+    }
+
+    /// Leaves out these passes. Calls add up.
+    pub fn skip(mut self, passes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.skip.extend(passes.into_iter().map(Into::into));
+        self
+    }
+
+    /// Runs SPIRV-Tools in children of `program`, an `spv-reduce` executable of this version.
+    ///
+    /// Without a worker SPIRV-Tools runs in this process, and a module that crashes or hangs it
+    /// does the same to the caller.
+    pub fn worker(mut self, program: impl Into<PathBuf>) -> Self {
+        self.worker = Some(program.into());
+        self
+    }
+
+    /// Reduces `input`, which must be valid and interesting, until no pass helps.
+    pub fn reduce(mut self, input: &[u32]) -> Result<Reduction, Error> {
+        let passes = Selection::new(&self.only, &self.skip)
+            .map_err(|cause| Error::new(ErrorKind::UnknownName, cause))?;
+        let rules = (self.target_env.as_deref().map(Rules::named).transpose())
+            .map_err(|cause| Error::new(ErrorKind::UnknownName, cause))?;
+        let tools = self
+            .worker
+            .map_or_else(Tools::in_process, Tools::with_worker);
+        let (pool, stop) = (Pool::new(self.jobs), Cancel::default());
+        let mut oracle = Predicate(self.predicate);
+
+        let (module, rules) = start::check_input(input, rules, &tools, &mut oracle, &pool, &stop)
+            .map_err(Error::at_start)?;
+        let settings = Settings {
+            rules: Some(rules),
+            passes,
+        };
+        let job = Job {
+            tools: &tools,
+            oracle: &oracle,
+            pool: &pool,
+            stop,
+            settings,
+        };
+        let outcome = reducer::reduce(module, &job, &mut |event| {
+            if let Event::Best { words, .. } = event {
+                (self.on_best)(words);
+            }
+            Ok(())
+        })
+        .map_err(|cause| Error::new(ErrorKind::Other, cause))?;
+        Ok(Reduction {
+            instructions: outcome.after.instructions,
+            tests: outcome.tests + INPUT_TESTS,
+            words: outcome.words,
+        })
+    }
+}
+
+/// The result of [`Reducer::reduce`].
+#[derive(Clone, Debug)]
+pub struct Reduction {
+    words: Vec<u32>,
+    instructions: usize,
+    tests: usize,
+}
+
+impl Reduction {
+    /// The smallest interesting module found.
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// The number of instructions in that module.
+    pub fn instructions(&self) -> usize {
+        self.instructions
+    }
+
+    /// The number of tests started, the input's included.
+    pub fn tests(&self) -> usize {
+        self.tests
+    }
+}

@@ -1,0 +1,51 @@
+//! Everything that can end the command without a result.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::formats::{FormatError, WriteError};
+use crate::oracle::OracleError;
+use crate::passes::UnknownPass;
+use crate::reducer::ReduceError;
+use crate::start::StartError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CliError {
+    #[error(transparent)]
+    UnknownPass(#[from] UnknownPass),
+    #[error("the {writer} {path:?} would overwrite the {victim}")]
+    Overwrite {
+        writer: &'static str,
+        path: PathBuf,
+        victim: &'static str,
+    },
+    #[error("cannot read {path:?}: {cause}")]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("{path:?} is not a SPIR-V binary: {cause}")]
+    Format { path: PathBuf, cause: FormatError },
+    #[error(transparent)]
+    Write(#[from] WriteError),
+    #[error(transparent)]
+    Oracle(#[from] OracleError),
+    #[error(transparent)]
+    Start(#[from] StartError),
+    #[error("{cause}\nthe best result so far is in {output:?}")]
+    Midway { cause: ReduceError, output: PathBuf },
+    #[error("cannot {task}: {cause}")]
+    System {
+        task: &'static str,
+        cause: io::Error,
+    },
+}
+
+impl CliError {
+    /// 2 for a mistake in the arguments, as clap has it, and otherwise 1.
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            CliError::UnknownPass(_)
+            | CliError::Overwrite { .. }
+            | CliError::Oracle(OracleError::Syntax(_)) => 2,
+            _ => 1,
+        }
+    }
+}

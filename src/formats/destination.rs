@@ -1,0 +1,110 @@
+//! A file that is replaced atomically.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {path:?}: {cause}")]
+pub struct WriteError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+pub struct Destination {
+    /// The path as the user gave it.
+    path: PathBuf,
+    /// The absolute path with links followed, since renaming onto a link would replace it.
+    target: PathBuf,
+    /// A device or a pipe, such as `/dev/null`, must not be replaced, and takes only the last word.
+    is_stream: bool,
+}
+
+impl Destination {
+    /// Checks that `path` can be written, and leaves what is there untouched.
+    pub fn new(path: &Path) -> Result<Self, WriteError> {
+        Self::resolve(path).map_err(|cause| WriteError {
+            path: path.to_owned(),
+            cause,
+        })
+    }
+
+    fn resolve(path: &Path) -> io::Result<Self> {
+        let (target, is_stream) = match fs::metadata(path) {
+            Ok(file) if file.is_dir() => return Err(ErrorKind::IsADirectory.into()),
+            Ok(file) if file.is_file() => (path.canonicalize()?, false),
+            Ok(_) => (path.to_owned(), true),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                let absolute = std::path::absolute(path)?;
+                let (folder, name) = absolute.parent().zip(absolute.file_name()).ok_or(error)?;
+                (folder.canonicalize()?.join(name), false)
+            }
+            Err(error) => return Err(error),
+        };
+        let destination = Destination {
+            path: path.to_owned(),
+            target,
+            is_stream,
+        };
+        if !is_stream {
+            destination.draft()?;
+        }
+        Ok(destination)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether writing here would replace the file at `path`.
+    pub fn replaces(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|path| path == self.target)
+    }
+
+    pub fn is_same_as(&self, other: &Destination) -> bool {
+        self.target == other.target
+    }
+
+    /// Saves contents that later ones may supersede.
+    pub fn update(&self, bytes: &[u8]) -> Result<(), WriteError> {
+        if self.is_stream {
+            Ok(())
+        } else {
+            self.finish(bytes)
+        }
+    }
+
+    /// Saves the final contents.
+    pub fn finish(&self, bytes: &[u8]) -> Result<(), WriteError> {
+        let written = if self.is_stream {
+            fs::write(&self.target, bytes)
+        } else {
+            self.replace(bytes)
+        };
+        written.map_err(|cause| WriteError {
+            path: self.path.clone(),
+            cause,
+        })
+    }
+
+    fn replace(&self, bytes: &[u8]) -> io::Result<()> {
+        let mut draft = self.draft()?;
+        if let Ok(old) = fs::metadata(&self.target) {
+            // Some file systems have no permissions to set.
+            let _ = draft.as_file().set_permissions(old.permissions());
+        }
+        draft.as_file_mut().write_all(bytes)?;
+        draft.persist(&self.target)?;
+        Ok(())
+    }
+
+    /// A file beside the target, with a new file's usual permissions and not a temporary's.
+    fn draft(&self) -> io::Result<NamedTempFile> {
+        let folder = self.target.parent().unwrap_or(&self.target);
+        tempfile::Builder::new()
+            .prefix(".spv-reduce-")
+            .make_in(folder, |path| File::create_new(path))
+    }
+}

@@ -1,0 +1,54 @@
+//! The JSON report. Its fields are a promise, so they are spelled out here and not derived from
+//! the reducer's types.
+
+use serde_json::{Value, json};
+
+use super::Report;
+use crate::reducer::{PassGain, Size};
+use crate::start::INPUT_TESTS;
+
+/// Rises when a field goes or changes its meaning, and not when one is added.
+const VERSION: u32 = 1;
+
+impl Report<'_> {
+    pub fn to_json(&self) -> String {
+        let outcome = self.outcome;
+        let history = outcome
+            .history
+            .iter()
+            .map(|&(tests, best)| json!({ "tests": tests + INPUT_TESTS, "size": size(best) }));
+        let report = json!({
+            "version": VERSION,
+            "input": self.input.to_string_lossy(),
+            "output": self.output.to_string_lossy(),
+            "test": self.test,
+            "validator_arguments": self.rules.arguments(),
+            "jobs": self.jobs,
+            "timeout_seconds": self.timeout.map(|timeout| timeout.as_secs_f64()),
+            "before": size(outcome.before),
+            "after": size(outcome.after),
+            "tests": self.tests(),
+            "timeouts": outcome.timeouts,
+            "seconds": self.elapsed.as_secs_f64(),
+            "interrupted": outcome.stopped,
+            "passes": outcome.passes.iter().map(pass).collect::<Value>(),
+            "history": history.collect::<Value>(),
+        });
+        format!("{report:#}\n")
+    }
+}
+
+fn size(size: Size) -> Value {
+    json!({ "instructions": size.instructions, "bytes": size.bytes })
+}
+
+fn pass(pass: &PassGain) -> Value {
+    json!({
+        "name": pass.name,
+        "candidates": pass.candidates,
+        "invalid": pass.invalid,
+        "tests": pass.tests,
+        "steps": pass.steps,
+        "gain": { "instructions": pass.instructions, "bytes": pass.bytes },
+    })
+}

@@ -1,0 +1,53 @@
+//! What must hold before a reduction: the input is a module, is valid, and is interesting.
+
+use crate::ir::{Module, ParseError};
+use crate::khronos::{Rules, ToolError, Tools};
+use crate::oracle::{Oracle, OracleError, Pool};
+use crate::process::Cancel;
+
+/// The tests that [`check_input`] runs, which the reducer's own counts leave out.
+pub const INPUT_TESTS: usize = 1;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("the input is not a SPIR-V module: {0}")]
+    Malformed(#[from] ParseError),
+    #[error("the input is not valid under the rules of {rules}:\n{message}")]
+    Invalid { rules: String, message: String },
+    #[error("cannot validate the input: {0}")]
+    Validator(ToolError),
+    #[error(transparent)]
+    Oracle(#[from] OracleError),
+    #[error("interrupted before the input was found interesting")]
+    Stopped,
+}
+
+/// Gives the module and the rules for its candidates: `rules`, or else the strictest that it passes.
+pub fn check_input(
+    words: &[u32],
+    rules: Option<Rules>,
+    tools: &Tools,
+    oracle: &mut dyn Oracle,
+    pool: &Pool,
+    stop: &Cancel,
+) -> Result<(Module, Rules), StartError> {
+    let module = Module::from_words(words)?;
+    let chosen = match &rules {
+        Some(rules) => tools.diagnose(words, rules).map(|()| rules.clone()),
+        None => Rules::strictest(tools, words),
+    };
+    let rules = chosen.map_err(|error| match error {
+        ToolError::Rejected(message) => {
+            let rules = rules.map_or("universal SPIR-V".to_owned(), |rules| rules.to_string());
+            StartError::Invalid { rules, message }
+        }
+        ToolError::Cancelled => StartError::Stopped,
+        error => StartError::Validator(error),
+    })?;
+    let guard = pool.acquire();
+    oracle.calibrate(words, guard.slot(), stop)?;
+    if stop.is_cancelled() {
+        return Err(StartError::Stopped);
+    }
+    Ok((module, rules))
+}

@@ -1,0 +1,95 @@
+//! What a pipe and a terminal are shown.
+
+use std::fs::File;
+use std::io::Read;
+use std::os::fd::FromRawFd;
+use std::ptr::null_mut;
+
+use crate::sandbox::{INPUT, OUTPUT, Sandbox};
+
+#[test]
+fn a_pipe_gets_plain_lines_and_a_summary() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.reduce("grep -q needle", &[]).succeeds();
+    let (before, after) = (sandbox.read(INPUT).len(), sandbox.read(OUTPUT).len());
+    assert!(!run.stderr.contains(['\r', '\x1b']));
+    assert!(
+        run.stderr
+            .lines()
+            .last()
+            .unwrap()
+            .contains(&format!("{after} bytes")),
+        "{run:#?}"
+    );
+    for phrase in [&format!("{before} bytes to {after}"), "Tests: ", OUTPUT] {
+        assert!(run.stdout.contains(phrase), "{run:#?}");
+    }
+}
+
+#[test]
+fn quiet_prints_nothing() {
+    let sandbox = Sandbox::new();
+    let run = sandbox
+        .reduce("echo noise; grep -q needle", &["--quiet"])
+        .succeeds();
+    assert_eq!(run.stdout + &run.stderr, "");
+    sandbox.assert_reduced_to_needle(OUTPUT);
+}
+
+#[test]
+fn a_closed_pipe_does_not_end_the_run() {
+    let sandbox = Sandbox::new();
+    let (_, writer) = std::io::pipe().unwrap();
+    let mut command = sandbox.command(&[INPUT, "--test", "grep -q needle"]);
+    assert!(
+        command
+            .stdout(writer.try_clone().unwrap())
+            .stderr(writer)
+            .status()
+            .unwrap()
+            .success()
+    );
+    sandbox.assert_reduced_to_needle(OUTPUT);
+}
+
+#[test]
+fn a_terminal_gets_a_line_that_is_redrawn() {
+    let (mut screen, mut terminal) = (0, 0);
+    // SAFETY: `openpty` fills in two new descriptors, which nothing else owns.
+    let (screen, terminal) = unsafe {
+        assert_eq!(
+            libc::openpty(
+                &mut screen,
+                &mut terminal,
+                null_mut(),
+                null_mut(),
+                null_mut()
+            ),
+            0
+        );
+        (File::from_raw_fd(screen), File::from_raw_fd(terminal))
+    };
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(&[INPUT, "--test", "grep -q needle"]);
+    command.env("TERM", "xterm").env_remove("NO_COLOR");
+    command
+        .stdout(terminal.try_clone().unwrap())
+        .stderr(terminal);
+    let mut child = command.spawn().unwrap();
+    drop(command);
+
+    let mut shown = Vec::new();
+    // Reading ends with an error once the other side has closed.
+    let _ = (&screen).read_to_end(&mut shown);
+    assert!(child.wait().unwrap().success());
+    let shown = String::from_utf8(shown).unwrap();
+    for phrase in [
+        "\x1b[2K",
+        "00:00:",
+        " instructions, ",
+        " tests, ",
+        "Reduced ",
+    ] {
+        assert!(shown.contains(phrase), "no {phrase:?} in {shown:?}");
+    }
+}
