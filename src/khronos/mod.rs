@@ -12,7 +12,7 @@ mod worker;
 use std::path::PathBuf;
 
 use message::{Answer, Operation, Request};
-pub use rules::{Rules, UnknownRules};
+pub use rules::Rules;
 pub use worker::{WORKER_FLAG, serve};
 
 use crate::process::Cancel;
@@ -72,6 +72,7 @@ impl Tools {
     }
 
     /// Applies spirv-opt's `flags` to a valid module. The result is not validated.
+    #[cfg_attr(not(test), allow(dead_code))]
     pub fn optimise(&self, words: &[u32], flags: &[&str]) -> Result<Vec<u32>, ToolError> {
         Ok(self
             .request(Operation::Optimise, &flags.join("\n"), words)?
@@ -79,11 +80,13 @@ impl Tools {
     }
 
     /// Keeps numeric ids. The version is that of a `; Version: 1.3` comment, or else 1.6.
+    #[cfg_attr(not(test), allow(dead_code))]
     pub fn assemble(&self, text: &str) -> Result<Vec<u32>, ToolError> {
         Ok(self.request(Operation::Assemble, text, &[])?.words)
     }
 
     /// Assembly with a header and friendly names.
+    #[cfg_attr(not(test), allow(dead_code))]
     pub fn disassemble(&self, words: &[u32]) -> Result<String, ToolError> {
         Ok(self.request(Operation::Disassemble, "", words)?.text)
     }

@@ -52,6 +52,7 @@ impl Rules {
         }
     }
 
+    #[cfg_attr(not(test), allow(dead_code))]
     pub fn is_vulkan(&self) -> bool {
         self.env.to_string().starts_with("vulkan")
     }

@@ -8,7 +8,6 @@ mod signals;
 mod worker;
 
 pub use cancel::Cancel;
-pub use capture::Captured;
 pub use run::{Ending, Finished, find_program, run};
 pub use signals::Interrupts;
 pub use worker::{Death, WorkerProcess, WorkerSide};
