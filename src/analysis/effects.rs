@@ -74,8 +74,13 @@ impl Analysis {
             .word(if access.op() == Op::Load { 1 } else { 2 })
             .unwrap_or(0);
         let base = access.id(0).map(|pointer| self.base_pointer(pointer));
-        mask & MemoryAccess::VOLATILE.bits() != 0
-            || base.is_some_and(|base| self.has_decoration(base, Decoration::Volatile))
+        // One volatile member counts for its whole block.
+        let block = base.and_then(|base| self.pointee(self.type_of(base)?));
+        let is_marked = |id| {
+            self.decorations(id)
+                .any(|found| found.kind() == Some(Decoration::Volatile))
+        };
+        mask & MemoryAccess::VOLATILE.bits() != 0 || base.into_iter().chain(block).any(is_marked)
     }
 
     /// The pointer that a run of access chains and copies starts from.

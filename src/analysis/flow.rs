@@ -1,7 +1,7 @@
 //! One function's control flow: edges, dominance and structured constructs.
 
 use smallvec::SmallVec;
-use spirv::Op;
+use spirv::{Capability, Op};
 
 use super::dominance::{Dominators, Edges, reversed};
 use super::{Analysis, Function};
@@ -22,7 +22,7 @@ pub struct Flow {
     pub header_of_continue: Vec<Option<usize>>,
     /// The header of the innermost construct round a block. A header is outside its own.
     pub enclosing: Vec<Option<usize>>,
-    /// Whether some block branches two ways outside any construct, as kernels do.
+    /// Whether branches need not follow the constructs, as in kernels.
     pub unstructured: bool,
     dominators: Dominators,
     /// With edges from each header to its merge block and continue target.
@@ -81,12 +81,13 @@ impl Flow {
                 }
             });
         }
-        let unstructured = structural.order.iter().any(|&node| {
-            let is_back_edge = |&to: &usize| structural.dominates(to, node);
-            merge_of[node].is_none()
-                && enclosing[node].is_none()
-                && (successors[node].len() > 1 || successors[node].iter().any(is_back_edge))
-        });
+        let unstructured = module.declares(Capability::Kernel)
+            || structural.order.iter().any(|&node| {
+                let is_back_edge = |&to: &usize| structural.dominates(to, node);
+                merge_of[node].is_none()
+                    && enclosing[node].is_none()
+                    && (successors[node].len() > 1 || successors[node].iter().any(is_back_edge))
+            });
         Self {
             predecessors: reversed(&successors),
             dominators: Dominators::new(&successors),

@@ -9,7 +9,9 @@ impl Analysis {
     /// Every free operand in a block: its user, its index and its definition.
     pub fn free_operands(&self) -> impl Iterator<Item = (&Instruction, usize, &Instruction)> {
         self.code().flat_map(move |(_, user)| {
-            let defs = user.ids().filter_map(move |(index, id)| Some((user, index, self.def(id)?)));
+            let defs = user
+                .ids()
+                .filter_map(move |(index, id)| Some((user, index, self.def(id)?)));
             defs.filter(move |&(user, index, def)| self.is_free_of(user, index, def))
         })
     }

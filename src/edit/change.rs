@@ -66,8 +66,6 @@ pub enum Change {
     Return(Key),
     /// Changes nothing, but keeps other opportunities off an instruction.
     Hold(Key),
-    /// Keeps the sweep off an instruction. Any number of opportunities may ask for that.
-    Spare(Key),
     /// Appends a block to its only predecessor, if that is valid once all else is done.
     Join(Id),
     Reshape {
@@ -146,7 +144,7 @@ impl Change {
             Self::DropResult(function) => signature::drop_result(patch, module.function(function)?),
             Self::Return(key) => signature::return_at(patch, module.position(key)?)?,
             Self::SetVersion(version) => patch.set_version(version),
-            Self::Hold(_) | Self::Spare(_) | Self::Join(_) | Self::Renumber => {}
+            Self::Hold(_) | Self::Join(_) | Self::Renumber => {}
             Self::Reshape { .. } | Self::Localise { .. } => {}
         }
         Some(())

@@ -18,7 +18,10 @@ enum Claim {
 fn claims(module: &Analysis, change: &Change) -> SmallVec<[Claim; 2]> {
     let key = |id: Id| module.def(id).map(|def| def.key);
     match *change {
-        Change::Remove(key) | Change::Return(key) | Change::Hold(key) | Change::Move { what: key, .. } => {
+        Change::Remove(key)
+        | Change::Return(key)
+        | Change::Hold(key)
+        | Change::Move { what: key, .. } => {
             smallvec![Claim::Whole(key)]
         }
         Change::Rewrite(ref new) => smallvec![Claim::Whole(new.key)],
@@ -40,7 +43,7 @@ fn claims(module: &Analysis, change: &Change) -> SmallVec<[Claim; 2]> {
         | Change::DropResult(id)
         | Change::Join(id) => key(id).map(Claim::Whole).into_iter().collect(),
         Change::SetVersion(_) => smallvec![Claim::Version],
-        Change::Spare(_) | Change::Renumber => smallvec![],
+        Change::Renumber => smallvec![],
     }
 }
 

@@ -10,14 +10,20 @@ use crate::ir::Id;
 /// block or continue target. The header's branch and a loop's back edge are left to the caller.
 pub fn without_early_exits(module: &Analysis, function: &Function, header: usize) -> Vec<Change> {
     let flow = module.flow(function);
-    let exits = [flow.merge_of[header], flow.continue_of[header].filter(|&target| target != header)];
+    let exits = [
+        flow.merge_of[header],
+        flow.continue_of[header].filter(|&target| target != header),
+    ];
     let label = |block: usize| function.blocks[block].label;
     let is_exit = |target: Id| exits.iter().flatten().any(|&exit| label(exit) == target);
     let back_edge = flow.back_edge_block(header);
-    let mut sources: Vec<usize> = (exits.iter().flatten().flat_map(|&exit| &flow.predecessors[exit]))
-        .copied()
-        .filter(|&from| from != header && Some(from) != back_edge && flow.construct_holds(header, from))
-        .collect();
+    let mut sources: Vec<usize> = (exits
+        .iter()
+        .flatten()
+        .flat_map(|&exit| &flow.predecessors[exit]))
+    .copied()
+    .filter(|&from| from != header && Some(from) != back_edge && flow.construct_holds(header, from))
+    .collect();
     sources.sort_unstable();
     sources.dedup();
 
@@ -29,16 +35,30 @@ pub fn without_early_exits(module: &Analysis, function: &Function, header: usize
         if let Some((inner, merge)) = inner.and_then(|inner| Some((inner, flow.merge_of[inner]?))) {
             // From a nested construct, the way out is now through that construct's merge.
             let mut redirected = terminator.clone();
-            redirected.map_references(|target| if is_exit(target) { label(merge) } else { target });
+            redirected.map_references(|target| {
+                if is_exit(target) {
+                    label(merge)
+                } else {
+                    target
+                }
+            });
             let is_one_way = redirected.targets().all(|target| target == label(merge));
             changes.push(match is_one_way {
                 true => Change::jump(terminator, label(merge)),
                 false => Change::Rewrite(Box::new(redirected)),
             });
-            changes.extend(function.blocks[inner].merge.map(|at| Change::Hold(module[at].key)));
-            changes.push(Change::Hold(module[function.blocks[inner].terminator()].key));
+            changes.extend(
+                function.blocks[inner]
+                    .merge
+                    .map(|at| Change::Hold(module[at].key)),
+            );
+            changes.push(Change::Hold(
+                module[function.blocks[inner].terminator()].key,
+            ));
         } else if terminator.op() != Op::Branch {
-            let onward = terminator.targets().min_by_key(|&target| (is_exit(target), exits[0].map(label) == Some(target)));
+            let onward = terminator
+                .targets()
+                .min_by_key(|&target| (is_exit(target), exits[0].map(label) == Some(target)));
             changes.extend(onward.map(|target| Change::jump(terminator, target)));
         }
     }

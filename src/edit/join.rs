@@ -19,7 +19,7 @@ pub fn join_blocks(draft: &mut Draft, changes: &[&Change], sweep: Sweep) {
         }
     };
     let asked: FxHashSet<Id> = changes.iter().filter_map(label).collect();
-    let swept = if sweep == Sweep::Yes {
+    let swept = if sweep != Sweep::No {
         draft.touched.flow.clone()
     } else {
         FxHashSet::default()

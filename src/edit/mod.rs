@@ -45,6 +45,8 @@ pub struct Policy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sweep {
     Yes,
+    /// Except the inputs and outputs of a stage, which other stages can see.
+    Internal,
     No,
 }
 
@@ -70,7 +72,7 @@ pub fn apply<'a>(
     }
     flow::repair(&mut draft);
     join::join_blocks(&mut draft, &changes, sweep);
-    while draft.edit(|patch| sweep::sweep(patch, base, &changes, sweep)) {}
+    while draft.edit(|patch| sweep::sweep(patch, base, sweep)) {}
     if draft.touched.interface {
         draft.edit(interface::relist);
     }

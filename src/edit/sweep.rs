@@ -2,12 +2,12 @@
 
 use spirv::Op;
 
+use super::Sweep;
 use super::patch::Patch;
-use super::{Change, Sweep};
 use crate::analysis::Analysis;
 
 /// What had no use in `base` stays: an unused result may be what shows the bug.
-pub fn sweep(patch: &mut Patch, base: &Analysis, changes: &[&Change], sweep: Sweep) {
+pub fn sweep(patch: &mut Patch, base: &Analysis, sweep: Sweep) {
     let module = patch.module;
     let mut counts: Vec<usize> = (module.instructions.iter())
         .map(|def| {
@@ -15,20 +15,14 @@ pub fn sweep(patch: &mut Patch, base: &Analysis, changes: &[&Change], sweep: Swe
                 .map_or(usize::MAX, |id| module.strong_uses(id).count())
         })
         .collect();
-    for change in changes {
-        if let Change::Spare(key) = change {
-            module
-                .position(*key)
-                .into_iter()
-                .for_each(|at| counts[at] = usize::MAX);
-        }
-    }
     let mut unused: Vec<usize> = (0..module.len()).filter(|&at| counts[at] == 0).collect();
     while let Some(at) = unused.pop() {
         let def = &module[at];
         let orphaned = def.result.is_some_and(|id| {
-            let lost_its_use = base.def_at(id).is_none() || sweep == Sweep::Yes && base.is_used(id);
-            lost_its_use && !module.is_exported(id)
+            let lost_its_use = base.def_at(id).is_none() || sweep != Sweep::No && base.is_used(id);
+            lost_its_use
+                && !module.is_exported(id)
+                && !(sweep == Sweep::Internal && module.is_stage_variable(id))
         });
         let removable =
             || def.op() == Op::Function || module.is_pure(def) || module.is_debug_info(def);

@@ -3,6 +3,8 @@
 mod registry;
 #[cfg(test)]
 pub mod testing;
+#[cfg(test)]
+mod tests;
 
 mod control;
 mod functions;
@@ -15,7 +17,7 @@ mod values;
 pub use registry::all;
 
 use crate::analysis::Analysis;
-use crate::edit::Opportunity;
+use crate::edit::{Opportunity, Sweep};
 
 /// Lists independent ways to shrink a module, the most promising first.
 pub type Finder = fn(&Analysis) -> Vec<Opportunity>;
@@ -25,6 +27,8 @@ pub enum Step {
     Slice,
     /// Any subset of its opportunities leaves a valid module.
     Finder(Finder),
+    /// As `Finder`, and the module behaves as before.
+    Preserving(Finder),
     /// Leaves it to the validator to say which opportunities work.
     Speculative(Finder),
 }
@@ -33,6 +37,24 @@ pub struct Pass {
     pub name: &'static str,
     pub summary: &'static str,
     pub step: Step,
+}
+
+impl Pass {
+    pub fn find(&self, module: &Analysis) -> Vec<Opportunity> {
+        match self.step {
+            Step::Finder(find) | Step::Preserving(find) | Step::Speculative(find) => find(module),
+            Step::Slice => Vec::new(),
+        }
+    }
+
+    /// How much of what its edits leave unused goes with them.
+    pub fn sweep(&self) -> Sweep {
+        if matches!(self.step, Step::Preserving(_)) {
+            Sweep::Internal
+        } else {
+            Sweep::Yes
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

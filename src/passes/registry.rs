@@ -1,6 +1,6 @@
 //! Every pass, in the order in which they are tried: big steps first.
 
-use super::Step::{Finder, Slice, Speculative};
+use super::Step::{Finder, Preserving, Slice, Speculative};
 use super::*;
 
 const fn pass(name: &'static str, step: Step, summary: &'static str) -> Pass {
@@ -23,10 +23,10 @@ static PASSES: &[Pass] = &[
     pass("instructions", Finder(values::instructions::find), "Remove an instruction from a block"),
     pass("globals", Finder(header::globals::find), "Remove a global variable, or an unused type, constant or import"),
     pass("branches", Finder(control::branches::find), "Keep one arm of a conditional branch or switch"),
-    pass("dead-code", Finder(preserving::dead_code::find), "Remove all that no entry point or export depends on"),
-    pass("unused-struct-members", Finder(preserving::unused_struct_members::find), "Remove struct members that nothing indexes"),
-    pass("duplicate-constants", Finder(preserving::duplicate_constants::find), "Merge constants of the same type and value"),
-    pass("dead-vector-components", Finder(preserving::dead_vector_components::find), "Bypass inserts and cut off inputs that reach only dead lanes"),
+    pass("dead-code", Preserving(preserving::dead_code::find), "Remove all that no entry point or export depends on"),
+    pass("unused-struct-members", Preserving(preserving::unused_struct_members::find), "Remove struct members that nothing indexes"),
+    pass("duplicate-constants", Preserving(preserving::duplicate_constants::find), "Merge constants of the same type and value"),
+    pass("dead-vector-components", Preserving(preserving::dead_vector_components::find), "Bypass inserts and cut off inputs that reach only dead lanes"),
     pass("operands-to-undef", Finder(values::to_undef::find), "Replace an operand by OpUndef"),
     pass("operands-to-constants", Finder(values::to_constants::find), "Replace a computed operand by 0 or 1"),
     pass("decorations", Speculative(header::decorations::find), "Remove decorations and group memberships"),

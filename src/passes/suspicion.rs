@@ -16,7 +16,10 @@ pub fn kind(instruction: &Instruction) -> Kind {
         Op::ExtInst | Op::ExecutionMode | Op::TypeImage => Some(1),
         _ => instruction.decoration_index(),
     };
-    Kind(instruction.opcode, index.and_then(|index| instruction.word(index)))
+    Kind(
+        instruction.opcode,
+        index.and_then(|index| instruction.word(index)),
+    )
 }
 
 /// Between 0 and 1. What nearly every module has is well trodden, and seldom to blame.
@@ -34,7 +37,9 @@ pub fn weight(module: &Analysis, instruction: &Instruction) -> f32 {
         Op::Load | Op::Store | Op::AccessChain | Op::Variable | Op::FunctionCall => 0.5,
         Op::BranchConditional | Op::SelectionMerge => 0.5,
         Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::IAdd | Op::ISub | Op::IMul => 0.4,
-        Op::TypeStruct | Op::TypeArray | Op::TypeMatrix | Op::TypeImage | Op::TypeSampledImage => 0.4,
+        Op::TypeStruct | Op::TypeArray | Op::TypeMatrix | Op::TypeImage | Op::TypeSampledImage => {
+            0.4
+        }
         _ if op.section() == Section::Annotations => 0.15,
         _ if op.section() < Section::Annotations => 0.05,
         _ => 1.0,

@@ -59,6 +59,50 @@ pub fn assemble(text: &str) -> Arc<Analysis> {
     Arc::new(Analysis::new(module))
 }
 
+/// Every module in `corpus/`, with its name and the strictest rules that it passes.
+pub fn corpus() -> Vec<(String, Arc<Analysis>, Rules)> {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
+    let files = [root.join("shapes"), root]
+        .into_iter()
+        .flat_map(|folder| folder.read_dir().unwrap());
+    let mut paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+    paths.sort();
+    let tools = Tools::in_process();
+    let load = |path: std::path::PathBuf| {
+        let words = match path.extension()?.to_str()? {
+            "spv" => bytemuck::pod_collect_to_vec(&std::fs::read(&path).unwrap()),
+            "spvasm" => tools
+                .assemble(&std::fs::read_to_string(&path).unwrap())
+                .unwrap(),
+            _ => return None,
+        };
+        let module = Arc::new(Analysis::new(Module::from_words(&words).unwrap()));
+        Some((
+            path.file_name()?.to_str()?.to_owned(),
+            module,
+            Rules::strictest(&tools, &words).unwrap(),
+        ))
+    };
+    paths.into_iter().filter_map(load).collect()
+}
+
+/// Checks that one of a finder's opportunities, alone, turns one side of the marks into the other.
+pub fn assert_offers(finder: Finder, text: &str) {
+    let [before, after] = both_ways(text).map(|side| assemble(&side));
+    let apply = |found| edit::apply(&before, [found], &Policy::default(), Sweep::Yes);
+    let found = finder(&before);
+    let results: Vec<_> = found.iter().map(apply).collect();
+    let listings: Vec<_> = results.iter().map(|result| listing(result)).collect();
+    assert!(
+        results
+            .iter()
+            .any(|result| normal_form(result) == normal_form(&after)),
+        "expected\n{}\namong\n{}",
+        listing(&after),
+        listings.join("\n")
+    );
+}
+
 pub fn listing(module: &Module) -> String {
     Tools::in_process()
         .disassemble(&module.to_words())
@@ -110,7 +154,7 @@ pub fn assert_same(actual: &Analysis, expected: &str) {
 
 /// Applies all of a finder's opportunities at once.
 pub fn shrink(finder: Finder, module: &Arc<Analysis>) -> Arc<Analysis> {
-    edit::apply(module, &finder(module), &Policy::default(), Sweep::Yes)
+    edit::apply(module, &finder(module), &Policy::default(), Sweep::Internal)
 }
 
 pub fn assert_shrinks(finder: Finder, before: &str, after: &str) {

@@ -26,7 +26,12 @@ pub struct Specimen {
 impl Specimen {
     pub fn new(module: Arc<Analysis>) -> Arc<Self> {
         let (profile, fingerprint) = Default::default();
-        Arc::new(Self { measure: Measure::of(&module), module, profile, fingerprint })
+        Arc::new(Self {
+            measure: Measure::of(&module),
+            module,
+            profile,
+            fingerprint,
+        })
     }
 
     pub fn profile(&self) -> &Profile {
@@ -42,7 +47,12 @@ impl Specimen {
             for instruction in &module.instructions {
                 words.push((instruction.word_count() as u32) << 16 | u32::from(instruction.opcode));
                 words.extend(instruction.ty.map(place));
-                words.extend(instruction.operands.iter().map(|word| word.id().map_or(word.word(), place)));
+                words.extend(
+                    instruction
+                        .operands
+                        .iter()
+                        .map(|word| word.id().map_or(word.word(), place)),
+                );
             }
             Fingerprint(xxh3_128(bytemuck::cast_slice(&words)))
         })

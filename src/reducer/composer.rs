@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::candidate::{Candidate, Contribution, Fingerprint, Specimen};
 use super::run::Run;
 use crate::edit::{self, Opportunity, Sweep};
-use crate::passes::{Pass, Step};
+use crate::passes::Pass;
 use crate::search::{Beliefs, Difference, Fit, knob, take_by_halving};
 
 /// Up to this many instructions, looking at every opportunity again costs less than a test.
@@ -36,26 +36,34 @@ fn trial_key(opportunity: &Opportunity, sweep: Sweep) -> u64 {
     FxBuildHasher.hash_one((opportunity, sweep))
 }
 
-fn find(pass: &Pass, base: &Specimen) -> Vec<Opportunity> {
-    match pass.step {
-        Step::Finder(find) | Step::Speculative(find) => find(&base.module),
-        Step::Slice => Vec::new(),
-    }
-}
-
 fn apply<'a>(
     run: &Run,
     base: &Specimen,
     opportunities: impl IntoIterator<Item = &'a Opportunity>,
     sweep: Sweep,
 ) -> Arc<Specimen> {
-    Specimen::new(edit::apply(&base.module, opportunities, &run.gate.policy, sweep))
+    Specimen::new(edit::apply(
+        &base.module,
+        opportunities,
+        &run.gate.policy,
+        sweep,
+    ))
 }
 
 /// The candidate that `base` becomes with one more step.
-fn extended(run: &Run, beliefs: &Beliefs, base: &Candidate, pass: &'static Pass, specimen: Arc<Specimen>) -> Candidate {
+fn extended(
+    run: &Run,
+    beliefs: &Beliefs,
+    base: &Candidate,
+    pass: &'static Pass,
+    specimen: Arc<Specimen>,
+) -> Candidate {
     let difference = run.best.profile().difference(specimen.profile());
-    let step = Contribution { pass, from: base.specimen.measure, to: specimen.measure };
+    let step = Contribution {
+        pass,
+        from: base.specimen.measure,
+        to: specimen.measure,
+    };
     Candidate {
         steps: base.steps.iter().copied().chain([step]).collect(),
         chance: Some(beliefs.chance(&difference)),
@@ -65,7 +73,12 @@ fn extended(run: &Run, beliefs: &Beliefs, base: &Candidate, pass: &'static Pass,
 }
 
 fn unchanged(run: &Run) -> Candidate {
-    Candidate { specimen: Arc::clone(&run.best), steps: Vec::new(), difference: None, chance: Some(1.0) }
+    Candidate {
+        specimen: Arc::clone(&run.best),
+        steps: Vec::new(),
+        difference: None,
+        chance: Some(1.0),
+    }
 }
 
 fn chance(candidate: &Candidate) -> f64 {
@@ -92,7 +105,10 @@ impl Round<'_, '_> {
 
     fn assume_failed(&mut self, from: usize) {
         if !self.is_full() {
-            for difference in self.chosen[from..].iter().filter_map(|chosen| chosen.difference.as_ref()) {
+            for difference in self.chosen[from..]
+                .iter()
+                .filter_map(|chosen| chosen.difference.as_ref())
+            {
                 self.beliefs.failed((**difference).clone());
             }
         }
@@ -101,12 +117,19 @@ impl Round<'_, '_> {
 
 impl Composer {
     pub fn new(passes: impl Iterator<Item = &'static Pass>) -> Self {
-        Self { passes: passes.collect(), trials: FxHashMap::default() }
+        Self {
+            passes: passes.collect(),
+            trials: FxHashMap::default(),
+        }
     }
 
     /// At most one candidate for each slot. None means that nothing is left to try.
     pub fn next_round(&mut self, run: &Run, beliefs: Beliefs) -> Vec<Candidate> {
-        let mut round = Round { run, beliefs, chosen: Vec::new() };
+        let mut round = Round {
+            run,
+            beliefs,
+            chosen: Vec::new(),
+        };
         while !round.is_full() && self.add_chain(&mut round) {}
         let is_large = run.best.measure.instructions > SMALL;
         if is_large && !round.is_full() {
@@ -143,7 +166,10 @@ impl Composer {
             let steps = tip.steps.len();
             tip = self.step(round, tip, pass, floor, &mut effort);
             idle = if tip.steps.len() > steps { 0 } else { idle + 1 };
-            if idle >= self.passes.len() || effort > EFFORT && !tip.steps.is_empty() || round.run.is_stopped() {
+            if idle >= self.passes.len()
+                || effort > EFFORT && !tip.steps.is_empty()
+                || round.run.is_stopped()
+            {
                 break;
             }
         }
@@ -151,12 +177,24 @@ impl Composer {
     }
 
     /// Takes as many of one pass's opportunities as fit.
-    fn step(&mut self, round: &Round, base: Candidate, pass: &'static Pass, floor: f64, effort: &mut usize) -> Candidate {
+    fn step(
+        &mut self,
+        round: &Round,
+        base: Candidate,
+        pass: &'static Pass,
+        floor: f64,
+        effort: &mut usize,
+    ) -> Candidate {
         let (run, origin) = (round.run, &base.specimen);
-        let mut found = find(pass, origin);
+        let mut found = pass.find(&origin.module);
         let trusts_old = origin.measure.instructions > SMALL;
         found.retain(|opportunity| {
-            let known = self.known_chance(round, origin, trial_key(opportunity, Sweep::Yes), trusts_old);
+            let known = self.known_chance(
+                round,
+                origin,
+                trial_key(opportunity, pass.sweep()),
+                trusts_old,
+            );
             known.is_none_or(|alone| alone * chance(&base) >= floor)
         });
         let mut taken: Vec<&Opportunity> = Vec::new();
@@ -167,9 +205,15 @@ impl Composer {
             }
             *effort += origin.measure.instructions;
             let offered = &found[range];
-            let specimen = apply(run, origin, taken.iter().copied().chain(offered), Sweep::Yes);
+            let specimen = apply(
+                run,
+                origin,
+                taken.iter().copied().chain(offered),
+                pass.sweep(),
+            );
             let is_gain = specimen.measure < tip.specimen.measure;
-            let next = is_gain.then(|| extended(run, &round.beliefs, &base, pass, Arc::clone(&specimen)));
+            let next =
+                is_gain.then(|| extended(run, &round.beliefs, &base, pass, Arc::clone(&specimen)));
             let worth_it = next.filter(|next| chance(next) >= floor && round.is_new(&specimen));
             let is_refused = worth_it.is_some() && !run.admits(pass, &specimen);
             if let Some(next) = worth_it.filter(|_| !is_refused) {
@@ -178,23 +222,46 @@ impl Composer {
                 return Fit::Done;
             }
             if let [single] = offered {
-                let difference = (is_gain && !is_refused).then(|| tip.specimen.profile().difference(specimen.profile()));
-                let trial = Trial { base: tip.specimen.fingerprint(), difference };
+                let difference = (is_gain && !is_refused)
+                    .then(|| tip.specimen.profile().difference(specimen.profile()));
+                let trial = Trial {
+                    base: tip.specimen.fingerprint(),
+                    difference,
+                };
                 if taken.is_empty() || trusts_old {
-                    self.trials.insert(trial_key(single, Sweep::Yes), trial);
+                    self.trials.insert(trial_key(single, pass.sweep()), trial);
                 }
             }
-            let changed_nothing = !is_gain && specimen.module.instructions == tip.specimen.module.instructions;
-            if changed_nothing && taken.is_empty() { Fit::Done } else { Fit::TooMuch }
+            let changed_nothing =
+                !is_gain && specimen.module.instructions == tip.specimen.module.instructions;
+            if changed_nothing && taken.is_empty() {
+                Fit::Done
+            } else {
+                Fit::TooMuch
+            }
         });
         tip
     }
 
     /// The chance of an opportunity alone, if it has been applied before: to `base`, or with
     /// `trusts_old` to any module.
-    fn known_chance(&self, round: &Round, base: &Specimen, key: u64, trusts_old: bool) -> Option<f64> {
-        let trial = self.trials.get(&key).filter(|trial| trusts_old || trial.base == base.fingerprint())?;
-        Some(trial.difference.as_ref().map_or(0.0, |difference| round.beliefs.chance(difference)))
+    fn known_chance(
+        &self,
+        round: &Round,
+        base: &Specimen,
+        key: u64,
+        trusts_old: bool,
+    ) -> Option<f64> {
+        let trial = self
+            .trials
+            .get(&key)
+            .filter(|trial| trusts_old || trial.base == base.fingerprint())?;
+        Some(
+            trial
+                .difference
+                .as_ref()
+                .map_or(0.0, |difference| round.beliefs.chance(difference)),
+        )
     }
 
     /// Fills the round with single edits of the best module, the likeliest first. Each is also
@@ -204,18 +271,35 @@ impl Composer {
         let hopeless = knob("eps", 0.001);
         let mut singles = Vec::new();
         for &pass in &self.passes {
-            for opportunity in find(pass, best).into_iter().take_while(|_| !run.is_stopped()) {
-                for sweep in [Sweep::Yes, Sweep::No] {
+            for opportunity in pass
+                .find(&best.module)
+                .into_iter()
+                .take_while(|_| !run.is_stopped())
+            {
+                for sweep in [pass.sweep(), Sweep::No] {
                     let key = trial_key(&opportunity, sweep);
-                    let chance = self.known_chance(round, best, key, trusts_old).unwrap_or_else(|| {
-                        let specimen = apply(run, best, [&opportunity], sweep);
-                        let is_gain = specimen.measure < best.measure;
-                        let difference = is_gain.then(|| best.profile().difference(specimen.profile()));
-                        let chance = difference.as_ref().map_or(0.0, |difference| round.beliefs.chance(difference));
-                        self.trials.insert(key, Trial { base: best.fingerprint(), difference });
-                        chance
-                    });
-                    singles.extend((chance > hopeless).then(|| (chance, pass, opportunity.clone(), sweep)));
+                    let chance = self
+                        .known_chance(round, best, key, trusts_old)
+                        .unwrap_or_else(|| {
+                            let specimen = apply(run, best, [&opportunity], sweep);
+                            let is_gain = specimen.measure < best.measure;
+                            let difference =
+                                is_gain.then(|| best.profile().difference(specimen.profile()));
+                            let chance = difference
+                                .as_ref()
+                                .map_or(0.0, |difference| round.beliefs.chance(difference));
+                            self.trials.insert(
+                                key,
+                                Trial {
+                                    base: best.fingerprint(),
+                                    difference,
+                                },
+                            );
+                            chance
+                        });
+                    singles.extend(
+                        (chance > hopeless).then(|| (chance, pass, opportunity.clone(), sweep)),
+                    );
                 }
             }
         }
@@ -226,15 +310,27 @@ impl Composer {
                 break;
             }
             let specimen = apply(run, best, [&opportunity], sweep);
-            let candidate = extended(run, &round.beliefs, &unchanged(run), pass, Arc::clone(&specimen));
+            let candidate = extended(
+                run,
+                &round.beliefs,
+                &unchanged(run),
+                pass,
+                Arc::clone(&specimen),
+            );
             if chance(&candidate) <= hopeless {
                 continue;
             }
-            if specimen.measure < best.measure && round.is_new(&specimen) && run.admits(pass, &specimen) {
+            if specimen.measure < best.measure
+                && round.is_new(&specimen)
+                && run.admits(pass, &specimen)
+            {
                 round.chosen.push(candidate);
                 round.assume_failed(round.chosen.len() - 1);
             } else {
-                let trial = Trial { base: best.fingerprint(), difference: None };
+                let trial = Trial {
+                    base: best.fingerprint(),
+                    difference: None,
+                };
                 self.trials.insert(trial_key(&opportunity, sweep), trial);
             }
         }

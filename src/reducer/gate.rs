@@ -53,12 +53,22 @@ impl<'a> Gate<'a> {
     }
 
     fn is_valid(&self, specimen: &Specimen) -> bool {
-        let Some(rules) = &self.job.settings.rules else { return true };
-        let validated = || self.validated.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(rules) = &self.job.settings.rules else {
+            return true;
+        };
+        let validated = || {
+            self.validated
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
         let fingerprint = specimen.fingerprint();
         let known = validated().get(&fingerprint).copied();
         known.unwrap_or_else(|| {
-            let valid = self.job.tools.validate(&specimen.module.to_words(), rules).is_ok();
+            let valid = self
+                .job
+                .tools
+                .validate(&specimen.module.to_words(), rules)
+                .is_ok();
             validated().insert(fingerprint, valid);
             valid
         })

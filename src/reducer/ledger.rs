@@ -14,13 +14,19 @@ pub struct Size {
 
 impl Size {
     pub fn of(module: &Module) -> Self {
-        Self { instructions: module.instructions.len(), bytes: module.word_count() * 4 }
+        Self {
+            instructions: module.instructions.len(),
+            bytes: module.word_count() * 4,
+        }
     }
 }
 
 impl From<Measure> for Size {
     fn from(measure: Measure) -> Self {
-        Self { instructions: measure.instructions, bytes: measure.words * 4 }
+        Self {
+            instructions: measure.instructions,
+            bytes: measure.words * 4,
+        }
     }
 }
 
@@ -68,10 +74,17 @@ pub struct Ledger {
 
 impl Ledger {
     fn row(&mut self, pass: &Pass) -> &mut PassGain {
-        let index = self.passes.iter().position(|row| row.name == pass.name).unwrap_or_else(|| {
-            self.passes.push(PassGain { name: pass.name, ..PassGain::default() });
-            self.passes.len() - 1
-        });
+        let index = self
+            .passes
+            .iter()
+            .position(|row| row.name == pass.name)
+            .unwrap_or_else(|| {
+                self.passes.push(PassGain {
+                    name: pass.name,
+                    ..PassGain::default()
+                });
+                self.passes.len() - 1
+            });
         &mut self.passes[index]
     }
 
@@ -84,7 +97,9 @@ impl Ledger {
     pub fn tested(&mut self, candidate: &Candidate) {
         self.tests += 1;
         for (index, step) in candidate.steps.iter().enumerate() {
-            let is_first = candidate.steps[..index].iter().all(|other| other.pass.name != step.pass.name);
+            let is_first = candidate.steps[..index]
+                .iter()
+                .all(|other| other.pass.name != step.pass.name);
             self.row(step.pass).tests += usize::from(is_first);
         }
     }
@@ -96,6 +111,7 @@ impl Ledger {
             row.instructions += step.from.instructions as i64 - step.to.instructions as i64;
             row.bytes += (step.from.words as i64 - step.to.words as i64) * 4;
         }
-        self.history.push((self.tests, candidate.specimen.measure.into()));
+        self.history
+            .push((self.tests, candidate.specimen.measure.into()));
     }
 }

@@ -17,7 +17,11 @@ pub struct Measure {
 
 impl Measure {
     pub fn of(module: &Analysis) -> Self {
-        let own: u64 = module.instructions.iter().map(|each| complexity(module, each)).sum();
+        let own: u64 = module
+            .instructions
+            .iter()
+            .map(|each| complexity(module, each))
+            .sum();
         Self {
             instructions: module.len(),
             words: module.word_count(),
@@ -29,17 +33,24 @@ impl Measure {
 
 fn complexity(module: &Analysis, instruction: &Instruction) -> u64 {
     let operand = |operand: &Operand| match *operand {
-        Operand::Id(id) => match module.def(id).filter(|def| def.ty.is_some()).map(Instruction::op) {
+        Operand::Id(id) => match module
+            .def(id)
+            .filter(|def| def.ty.is_some())
+            .map(Instruction::op)
+        {
             None | Some(Op::Undef) => 0,
             Some(op) if op.is_spec_constant() => 12,
             Some(op) if op.declares_constant() => 4,
             Some(op) if op.is_variable() => 16,
             Some(_) => 20,
         },
-        Operand::Literal(word) | Operand::Mask(_, word) => u64::from(u32::BITS - word.leading_zeros()),
+        Operand::Literal(word) | Operand::Mask(_, word) => {
+            u64::from(u32::BITS - word.leading_zeros())
+        }
         Operand::Text(_) | Operand::Opaque(_) => 0,
     };
-    let is_plain = matches!(instruction.op(), Op::Undef | Op::Return) || instruction.op().declares_constant();
+    let is_plain =
+        matches!(instruction.op(), Op::Undef | Op::Return) || instruction.op().declares_constant();
     instruction.operands.iter().map(operand).sum::<u64>()
         + u64::from(!is_plain)
         + u64::from(instruction.op().is_spec_constant())

@@ -38,7 +38,10 @@ pub struct Job<'a> {
 
 pub enum Event<'a> {
     /// A smaller module has passed the test.
-    Best { words: &'a [u32], progress: &'a Progress },
+    Best {
+        words: &'a [u32],
+        progress: &'a Progress,
+    },
     /// A round of tests is about to start.
     Round(&'a Progress),
 }
@@ -59,7 +62,12 @@ type Observer<'a> = &'a mut dyn FnMut(Event) -> std::io::Result<()>;
 /// them no candidate is tested twice.
 pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, ReduceError> {
     let mut run = Run::new(input, job, observe);
-    if let Some(pass) = job.settings.passes.passes().find(|pass| matches!(pass.step, Step::Slice)) {
+    if let Some(pass) = job
+        .settings
+        .passes
+        .passes()
+        .find(|pass| matches!(pass.step, Step::Slice))
+    {
         slicing::slice(&mut run, pass)?;
     }
     let mut composer = Composer::new(job.settings.passes.passes());
@@ -69,7 +77,9 @@ pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, Re
         if candidates.is_empty() {
             break;
         }
-        run.test(&candidates, |passed, other| candidates[passed].supersedes(&candidates[other]))?;
+        run.test(&candidates, |passed, other| {
+            candidates[passed].supersedes(&candidates[other])
+        })?;
     }
     Ok(run.finish())
 }

@@ -36,7 +36,10 @@ impl<'a> Run<'a> {
             job,
             gate: Gate::new(&best.module, job),
             best,
-            ledger: RefCell::new(Ledger { history: vec![(0, before)], ..Ledger::default() }),
+            ledger: RefCell::new(Ledger {
+                history: vec![(0, before)],
+                ..Ledger::default()
+            }),
             beliefs: Beliefs::new(),
             beliefs_are_current: false,
             tested: FxHashSet::default(),
@@ -73,7 +76,9 @@ impl<'a> Run<'a> {
         candidates: &[Candidate],
         moots: impl Fn(usize, usize) -> bool,
     ) -> Result<Vec<Verdict>, ReduceError> {
-        let Some(first) = candidates.first() else { return Ok(Vec::new()) };
+        let Some(first) = candidates.first() else {
+            return Ok(Vec::new());
+        };
         let progress = self.progress(first);
         (self.observe)(Event::Round(&progress))?;
         let verdicts = round::test_all(self.job, candidates, moots)?;
@@ -81,20 +86,37 @@ impl<'a> Run<'a> {
         for (candidate, &verdict) in candidates.iter().zip(&verdicts) {
             if std::env::var_os("TRACE").is_some() {
                 let names: Vec<_> = candidate.steps.iter().map(|s| s.pass.name).collect();
-                eprintln!("{} {} -> {} p={:.3} {verdict:?} {}", self.ledger.borrow().tests + 2, self.best.measure.instructions, candidate.specimen.measure.instructions, candidate.chance.unwrap_or(-1.0), names.join(","));
+                eprintln!(
+                    "{} {} -> {} p={:.3} {verdict:?} {}",
+                    self.ledger.borrow().tests + 2,
+                    self.best.measure.instructions,
+                    candidate.specimen.measure.instructions,
+                    candidate.chance.unwrap_or(-1.0),
+                    names.join(",")
+                );
                 if let Some(dir) = std::env::var_os("TRACE").filter(|d| !d.is_empty()) {
-                    _ = std::fs::write(std::path::Path::new(&dir).join(format!("{}.spv", self.ledger.borrow().tests + 2)), bytemuck::cast_slice(&candidate.specimen.module.to_words()));
+                    _ = std::fs::write(
+                        std::path::Path::new(&dir)
+                            .join(format!("{}.spv", self.ledger.borrow().tests + 2)),
+                        bytemuck::cast_slice(&candidate.specimen.module.to_words()),
+                    );
                 }
             }
             self.learn(candidate, verdict);
         }
-        let passed = candidates.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Verdict::Interesting);
+        let passed = candidates
+            .iter()
+            .zip(&verdicts)
+            .filter(|(_, verdict)| **verdict == Verdict::Interesting);
         if let Some((winner, _)) = passed.min_by_key(|(candidate, _)| candidate.specimen.measure) {
             self.best = Arc::clone(&winner.specimen);
             self.beliefs_are_current = false;
             self.ledger.get_mut().accepted(winner);
             let (words, progress) = (self.best.module.to_words(), self.progress(winner));
-            (self.observe)(Event::Best { words: &words, progress: &progress })?;
+            (self.observe)(Event::Best {
+                words: &words,
+                progress: &progress,
+            })?;
         }
         Ok(verdicts)
     }
@@ -128,8 +150,22 @@ impl<'a> Run<'a> {
 
     pub fn finish(self) -> Outcome {
         let stopped = self.is_stopped();
-        let Ledger { tests, timeouts, passes, history } = self.ledger.into_inner();
+        let Ledger {
+            tests,
+            timeouts,
+            passes,
+            history,
+        } = self.ledger.into_inner();
         let (words, after) = (self.best.module.to_words(), self.best.measure.into());
-        Outcome { words, before: self.before, after, tests, timeouts, passes, history, stopped }
+        Outcome {
+            words,
+            before: self.before,
+            after,
+            tests,
+            timeouts,
+            passes,
+            history,
+            stopped,
+        }
     }
 }

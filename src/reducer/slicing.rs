@@ -29,7 +29,10 @@ pub fn slice(run: &mut Run, pass: &'static Pass) -> Result<(), ReduceError> {
     for _ in 0..MOST_SEARCHES {
         let open = bisect(run, pass, &slicer, &ranking, &needed)?;
         let settled = open.start().saturating_sub(1);
-        if *open.end() <= knob("few", 6.0) as usize || settled <= ranking.related || run.is_stopped() {
+        if *open.end() <= knob("few", 6.0) as usize
+            || settled <= ranking.related
+            || run.is_stopped()
+        {
             break;
         }
         needed.extend(&ranking.items[settled..*open.end()]);
@@ -61,7 +64,9 @@ fn bisect(
 
         let (mut probes, mut candidates) = (Vec::new(), Vec::<Candidate>::new());
         for (length, (specimen, admissions)) in lengths.into_iter().zip(built) {
-            admissions.iter().for_each(|&admission| run.ledger.get_mut().validated(pass, admission));
+            admissions
+                .iter()
+                .for_each(|&admission| run.ledger.get_mut().validated(pass, admission));
             let same = |other: &Candidate| other.specimen.fingerprint() == specimen.fingerprint();
             if admissions.is_empty() {
                 // No smaller than the best, which passes.
@@ -108,7 +113,11 @@ fn build(
 fn candidate(best: &Specimen, pass: &'static Pass, specimen: Arc<Specimen>) -> Candidate {
     let learns = best.measure.instructions <= LARGEST_TO_LEARN_FROM;
     Candidate {
-        steps: vec![Contribution { pass, from: best.measure, to: specimen.measure }],
+        steps: vec![Contribution {
+            pass,
+            from: best.measure,
+            to: specimen.measure,
+        }],
         difference: learns.then(|| Arc::new(best.profile().difference(specimen.profile()))),
         chance: None,
         specimen,

@@ -28,23 +28,45 @@ pub struct Beliefs {
 }
 
 fn suspects(difference: &Difference) -> impl Iterator<Item = (Suspect, f64)> + '_ {
-    let lost = difference.lost.iter().map(|lost| ((lost.id, false), f64::from(lost.weight)));
+    let lost = difference
+        .lost
+        .iter()
+        .map(|lost| ((lost.id, false), f64::from(lost.weight)));
     // A gain can hide a bug too, but far less often than a loss.
     let factor = knob("gain", 0.05);
-    lost.chain(difference.gained.iter().map(move |gained| ((gained.id, true), f64::from(gained.weight) * factor)))
+    lost.chain(
+        difference
+            .gained
+            .iter()
+            .map(move |gained| ((gained.id, true), f64::from(gained.weight) * factor)),
+    )
 }
 
 impl Beliefs {
     pub fn new() -> Self {
         let (failures, cleared, blame, totals) = Default::default();
-        Self { failures, cleared, caution: knob("caution", 1.0), best_weight: 0.0, blame, totals }
+        Self {
+            failures,
+            cleared,
+            caution: knob("caution", 1.0),
+            best_weight: 0.0,
+            blame,
+            totals,
+        }
     }
 
-    fn hazards<'a>(&'a self, difference: &'a Difference) -> impl Iterator<Item = (Suspect, f64)> + 'a {
+    fn hazards<'a>(
+        &'a self,
+        difference: &'a Difference,
+    ) -> impl Iterator<Item = (Suspect, f64)> + 'a {
         // However large the module, a bug needs only a few things in it.
         let scale = self.caution * (knob("needs", 2.0) / self.best_weight).min(1.0);
         suspects(difference).map(move |(suspect, weight)| {
-            let doubt = if self.cleared.contains(&suspect) { 0.01 } else { 1.0 };
+            let doubt = if self.cleared.contains(&suspect) {
+                0.01
+            } else {
+                1.0
+            };
             (suspect, weight * scale * doubt)
         })
     }
@@ -64,7 +86,11 @@ impl Beliefs {
         let spared = risked.iter().map(|(&failure, &risked)| {
             let total = self.totals[failure];
             let rest = total - risked;
-            if rest < total * 1e-9 { 0.0 } else { any_needed(rest) / any_needed(total) }
+            if rest < total * 1e-9 {
+                0.0
+            } else {
+                any_needed(rest) / any_needed(total)
+            }
         });
         spared.product::<f64>() * (-hazard).exp()
     }
@@ -82,7 +108,8 @@ impl Beliefs {
 
     /// Notes a pass, so that later candidates make the same differences at almost no risk.
     pub fn passed(&mut self, difference: &Difference) {
-        self.cleared.extend(suspects(difference).map(|(suspect, _)| suspect));
+        self.cleared
+            .extend(suspects(difference).map(|(suspect, _)| suspect));
     }
 
     /// Takes a new best module: whatever differs in it is no longer a suspect.
@@ -99,7 +126,8 @@ impl Beliefs {
     /// Narrow failures come first and raise the hazard of their suspects, which then also explain
     /// the wider failures that they are part of.
     fn assign_blame(&mut self) {
-        self.failures.retain(|failure| !failure.lost.is_empty() || !failure.gained.is_empty());
+        self.failures
+            .retain(|failure| !failure.lost.is_empty() || !failure.gained.is_empty());
         self.failures.sort_by_key(|failure| failure.lost.len());
         let mut blame = FxHashMap::<Suspect, SmallVec<_>>::default();
         let mut raised = FxHashMap::<Suspect, f64>::default();

@@ -15,8 +15,14 @@ impl Boundary {
     /// `weights[k]` says how likely `k` is to be the answer. The last length is known to pass.
     pub fn new(weights: impl IntoIterator<Item = f64>) -> Self {
         let mut below = vec![0.0];
-        weights.into_iter().for_each(|weight| below.push(below[below.len() - 1] + weight));
-        Self { low: 0, high: below.len().saturating_sub(2), below }
+        weights
+            .into_iter()
+            .for_each(|weight| below.push(below[below.len() - 1] + weight));
+        Self {
+            low: 0,
+            high: below.len().saturating_sub(2),
+            below,
+        }
     }
 
     /// The lengths that can still be the answer.

@@ -13,7 +13,13 @@ pub use profile::{Difference, Profile, Trait};
 pub fn knob(name: &str, default: f64) -> f64 {
     static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
         let text = std::env::var("KNOBS").unwrap_or_default();
-        text.split(',').filter_map(|pair| pair.split_once('=')).map(|(k, v)| (k.to_owned(), v.parse().unwrap())).collect()
+        text.split(',')
+            .filter_map(|pair| pair.split_once('='))
+            .map(|(k, v)| (k.to_owned(), v.parse().unwrap()))
+            .collect()
     });
-    KNOBS.iter().find(|(key, _)| key == name).map_or(default, |(_, value)| *value)
+    KNOBS
+        .iter()
+        .find(|(key, _)| key == name)
+        .map_or(default, |(_, value)| *value)
 }

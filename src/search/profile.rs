@@ -27,7 +27,10 @@ impl Profile {
         for run in traits.chunk_by_mut(|a, b| a.id == b.id) {
             for (count, repeat) in (0..).zip(run).skip(1) {
                 // Ids are hashes, so the next few are free, and the order holds.
-                *repeat = Trait { id: repeat.id.saturating_add(count), weight: repeat.weight * repeat_factor };
+                *repeat = Trait {
+                    id: repeat.id.saturating_add(count),
+                    weight: repeat.weight * repeat_factor,
+                };
             }
         }
         Self(traits)
@@ -42,7 +45,10 @@ impl Profile {
     }
 
     pub fn difference(&self, candidate: &Profile) -> Difference {
-        Difference { lost: missing(&self.0, &candidate.0).collect(), gained: missing(&candidate.0, &self.0).collect() }
+        Difference {
+            lost: missing(&self.0, &candidate.0).collect(),
+            gained: missing(&candidate.0, &self.0).collect(),
+        }
     }
 }
 

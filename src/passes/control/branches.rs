@@ -14,12 +14,19 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
             continue;
         }
         // A structured loop must keep its back edge.
-        let back_edge = flow.successors[index].iter().find(|&&to| flow.back_edge_block(to) == Some(index));
-        let ways = flow.successors[index].iter().filter(|to| back_edge.is_none_or(|back| back == *to));
+        let back_edge = flow.successors[index]
+            .iter()
+            .find(|&&to| flow.back_edge_block(to) == Some(index));
+        let ways = flow.successors[index]
+            .iter()
+            .filter(|to| back_edge.is_none_or(|back| back == *to));
         for &way in ways.take(MOST_WAYS) {
-            let mut changes = Opportunity::from(Change::jump(terminator, function.blocks[way].label));
+            let mut changes =
+                Opportunity::from(Change::jump(terminator, function.blocks[way].label));
             if !flow.is_loop_header(index) {
-                changes.0.extend(edit::without_early_exits(module, function, index));
+                changes
+                    .0
+                    .extend(edit::without_early_exits(module, function, index));
             }
             found.push(changes);
         }

@@ -13,7 +13,9 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
             if changes.0.is_empty() {
                 return None;
             }
-            changes.0.push(Change::Return(module[first.terminator()].key));
+            changes
+                .0
+                .push(Change::Return(module[first.terminator()].key));
             Some(changes)
         })
         .collect()

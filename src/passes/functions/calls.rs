@@ -6,5 +6,8 @@ use crate::analysis::Analysis;
 use crate::edit::{Change, Opportunity};
 
 pub fn find(module: &Analysis) -> Vec<Opportunity> {
-    module.with_op(Op::FunctionCall).map(|(_, call)| Change::Remove(call.key).into()).collect()
+    module
+        .with_op(Op::FunctionCall)
+        .map(|(_, call)| Change::Remove(call.key).into())
+        .collect()
 }

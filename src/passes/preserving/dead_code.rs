@@ -12,9 +12,7 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
         let removals = group
             .iter()
             .filter_map(|&at| removal(module, &liveness, at));
-        removals
-            .chain(spare_stage_variables(module, &group))
-            .collect()
+        removals.collect()
     };
     let groups = liveness.dead_groups().into_iter().map(remove);
     groups
@@ -35,15 +33,6 @@ fn removal(module: &Analysis, liveness: &Liveness, at: usize) -> Option<Change> 
         module[block.merge.filter(|_| is_header)?].id(0)
     });
     Some(skips_to.map_or(Change::Remove(dead.key), |merge| Change::jump(dead, merge)))
-}
-
-/// An input or output stays even if only dead code used it.
-fn spare_stage_variables(module: &Analysis, group: &[usize]) -> Vec<Change> {
-    let mut seen = FxHashSet::default();
-    let used = group.iter().flat_map(|&at| module[at].references());
-    used.filter(|&id| seen.insert(id) && module.is_stage_variable(id))
-        .filter_map(|id| Some(Change::Spare(module.def(id)?.key)))
-        .collect()
 }
 
 /// From 1.4 on, an entry point may list a variable that only another one uses.

@@ -26,7 +26,8 @@ pub fn all_but(module: &Analysis, kept: &[bool]) -> Opportunity {
 /// A construct that is not kept is flattened: its blocks run one after the other.
 fn cut_function(module: &Analysis, function: &Function, kept: &[bool], changes: &mut Vec<Change>) {
     let flow = module.flow(function);
-    let is_dropped = |header| construct(function, flow.unstructured, header).is_some_and(|at| !kept[at]);
+    let is_dropped =
+        |header| construct(function, flow.unstructured, header).is_some_and(|at| !kept[at]);
     let remove = |at: usize| (!kept[at]).then(|| Change::Remove(module[at].key));
 
     let order = flow.structured_order();
@@ -35,7 +36,8 @@ fn cut_function(module: &Analysis, function: &Function, kept: &[bool], changes: 
         let terminator = &module[block.terminator()];
         changes.extend(block.body().chain(block.merge).filter_map(remove));
         let is_flattened = is_dropped(flow.enclosing[index]) || is_dropped(Some(index));
-        let ends_function = order.len() == rank + 1 && (is_flattened || flow.successors[index].is_empty());
+        let ends_function =
+            order.len() == rank + 1 && (is_flattened || flow.successors[index].is_empty());
         if ends_function && !kept[block.terminator()] {
             let returns = matches!(terminator.op(), Op::Return | Op::ReturnValue);
             changes.extend((!returns).then_some(Change::Return(terminator.key)));
@@ -44,6 +46,11 @@ fn cut_function(module: &Analysis, function: &Function, kept: &[bool], changes: 
             changes.extend([Change::jump(terminator, next), Change::Join(next)]);
         }
     }
-    let detached = (0..function.blocks.len()).filter(|&index| !flow.is_structurally_reachable(index));
-    changes.extend(detached.flat_map(|index| function.blocks[index].range.clone()).filter_map(remove));
+    let detached =
+        (0..function.blocks.len()).filter(|&index| !flow.is_structurally_reachable(index));
+    changes.extend(
+        detached
+            .flat_map(|index| function.blocks[index].range.clone())
+            .filter_map(remove),
+    );
 }

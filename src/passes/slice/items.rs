@@ -10,15 +10,24 @@ use crate::ir::{Instruction, OpExt, Section};
 pub fn follows_target(instruction: &Instruction) -> bool {
     let op = instruction.op();
     !op.is_name() && op.describes_target()
-        || matches!(op, Op::EntryPoint | Op::GroupDecorate | Op::GroupMemberDecorate)
+        || matches!(
+            op,
+            Op::EntryPoint | Op::GroupDecorate | Op::GroupMemberDecorate
+        )
 }
 
 /// Whether every slice keeps an instruction.
 pub fn is_fixed(module: &Analysis, at: usize) -> bool {
     let op = module[at].op();
-    let sets_workgroup_size = || module[at].result.is_some_and(|id| module.has_decoration(id, Decoration::BuiltIn));
-    matches!(op.section(), Section::Capabilities | Section::Extensions | Section::MemoryModel)
-        || op.declares_constant() && sets_workgroup_size()
+    let sets_workgroup_size = || {
+        module[at]
+            .result
+            .is_some_and(|id| module.has_decoration(id, Decoration::BuiltIn))
+    };
+    matches!(
+        op.section(),
+        Section::Capabilities | Section::Extensions | Section::MemoryModel
+    ) || op.declares_constant() && sets_workgroup_size()
 }
 
 /// Globals, then code in the order in which calls reach it, then debug text and debug info. Also
@@ -28,8 +37,13 @@ pub fn in_dependency_order(module: &Analysis) -> (Vec<usize>, FxHashMap<usize, u
     let mut items: Vec<usize> = (0..module.len()).filter(is_global).collect();
     let mut callers = FxHashMap::default();
     let mut seen = FxHashSet::default();
-    let entries = module.entry_points().filter_map(|(_, entry)| module.function(entry.id(1)?));
-    let uncalled = module.functions().iter().filter(|function| !module.is_used(function.id));
+    let entries = module
+        .entry_points()
+        .filter_map(|(_, entry)| module.function(entry.id(1)?));
+    let uncalled = module
+        .functions()
+        .iter()
+        .filter(|function| !module.is_used(function.id));
     for root in entries.chain(uncalled).chain(module.functions()) {
         let mut stack = Vec::from_iter(seen.insert(root.id).then(|| code(module, root)));
         while let Some(rest) = stack.last_mut() {
@@ -51,7 +65,8 @@ pub fn in_dependency_order(module: &Analysis) -> (Vec<usize>, FxHashMap<usize, u
 /// Plain branches and the labels that they reach are no items: they come with their construct.
 fn code(module: &Analysis, function: &Function) -> std::vec::IntoIter<usize> {
     let flow = module.flow(function);
-    let detached = (0..function.blocks.len()).filter(|&block| !flow.is_structurally_reachable(block));
+    let detached =
+        (0..function.blocks.len()).filter(|&block| !flow.is_structurally_reachable(block));
     let mut items = vec![function.range.start];
     for index in flow.structured_order().iter().copied().chain(detached) {
         let block = &function.blocks[index];

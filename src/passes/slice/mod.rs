@@ -32,10 +32,17 @@ pub struct Slicer<'a> {
 impl<'a> Slicer<'a> {
     pub fn new(module: &'a Arc<Analysis>, policy: &Policy) -> Self {
         let (mut items, callers) = items::in_dependency_order(module);
-        let is_root = |&at: &usize| policy.pinned.contains(&module[at].key) || items::is_fixed(module, at);
+        let is_root =
+            |&at: &usize| policy.pinned.contains(&module[at].key) || items::is_fixed(module, at);
         items.retain(|at| !is_root(at));
         let roots = (0..module.len()).filter(is_root).collect();
-        Self { module, items, callers, roots, no_undef: policy.no_undef }
+        Self {
+            module,
+            items,
+            callers,
+            roots,
+            no_undef: policy.no_undef,
+        }
     }
 
     /// The edit that leaves only the slice of `items`.

@@ -21,14 +21,19 @@ pub struct Ranking {
 
 impl Ranking {
     fn new(weight_of_none: f64) -> Self {
-        Self { items: Vec::new(), weights: vec![weight_of_none], related: 0 }
+        Self {
+            items: Vec::new(),
+            weights: vec![weight_of_none],
+            related: 0,
+        }
     }
 
     /// Appends items whose weights are scaled to add up to `share`.
     fn append(&mut self, items: &[usize], weights: Vec<f64>, share: f64) {
         let total: f64 = weights.iter().sum();
         self.items.extend(items);
-        self.weights.extend(weights.iter().map(|weight| weight / total * share));
+        self.weights
+            .extend(weights.iter().map(|weight| weight / total * share));
     }
 }
 
@@ -47,14 +52,28 @@ impl Slicer<'_> {
         let mut left: FxHashSet<usize> = open.iter().copied().filter(|&at| !implied[at]).collect();
         let neighbours = self.neighbours(needed, &left);
         neighbours.iter().for_each(|at| _ = left.remove(at));
-        let kinds: FxHashSet<Kind> = needed.iter().map(|&at| suspicion::kind(&module[at])).collect();
+        let kinds: FxHashSet<Kind> = needed
+            .iter()
+            .map(|&at| suspicion::kind(&module[at]))
+            .collect();
         let (kin, rest): (Vec<usize>, Vec<usize>) = (open.iter().filter(|at| left.contains(at)))
             .partition(|&&at| kinds.contains(&suspicion::kind(&module[at])));
 
         let falling = |count: usize| (1..=count).map(|rank| 1.0 / rank as f64);
         let mut ranking = Ranking::new(knob("alone", 0.55));
-        ranking.append(&neighbours, falling(neighbours.len()).collect(), knob("near", 0.25));
-        ranking.append(&kin, falling(kin.len()).map(|weight| weight * weight).rev().collect(), knob("kin", 0.07));
+        ranking.append(
+            &neighbours,
+            falling(neighbours.len()).collect(),
+            knob("near", 0.25),
+        );
+        ranking.append(
+            &kin,
+            falling(kin.len())
+                .map(|weight| weight * weight)
+                .rev()
+                .collect(),
+            knob("kin", 0.07),
+        );
         ranking.related = ranking.items.len();
         ranking.append(&rest, self.novelty(&rest), knob("rest", 0.13));
         ranking
@@ -71,7 +90,9 @@ impl Slicer<'_> {
             let count = kinds.entry(kind).or_default();
             *count += 1;
             let defs = module[at].references().filter_map(|id| module.def(id));
-            let new_pairs = defs.filter(|def| pairs.insert((kind, suspicion::kind(def)))).count();
+            let new_pairs = defs
+                .filter(|def| pairs.insert((kind, suspicion::kind(def))))
+                .count();
             let novelty = match *count {
                 1 => 1.0,
                 _ if new_pairs > 0 => knob("pair", 0.4),
@@ -90,17 +111,25 @@ impl Slicer<'_> {
         let mut found = Vec::new();
         while let Some(at) = queue.pop_front().filter(|_| found.len() < NEIGHBOURS) {
             let operands = module[at].ids().filter_map(|(_, id)| module.def_at(id));
-            let operands = operands.filter(|&def| module[def].ty.is_some() && module[def].op() != Op::Function);
+            let operands = operands
+                .filter(|&def| module[def].ty.is_some() && module[def].op() != Op::Function);
             let enclosing = module.block_at(at).and_then(|(function, block)| {
                 let flow = module.flow(function);
-                let own = (flow.is_loop_header(block) && !module[at].op().is_control_flow()).then_some(block);
+                let own = (flow.is_loop_header(block) && !module[at].op().is_control_flow())
+                    .then_some(block);
                 construct(function, false, own.or(flow.enclosing[block]))
             });
             // Who else uses a constant or a type says nothing.
             let is_shared = module[at].op().is_constant() || module[at].ty.is_none();
             let users = module[at].result.filter(|_| !is_shared).into_iter();
-            let users = users.flat_map(|id| module.strong_uses(id)).map(|usage| usage.at());
-            for next in operands.chain(enclosing).chain(users.take(NEIGHBOURS)).filter(|&next| seen.insert(next)) {
+            let users = users
+                .flat_map(|id| module.strong_uses(id))
+                .map(|usage| usage.at());
+            for next in operands
+                .chain(enclosing)
+                .chain(users.take(NEIGHBOURS))
+                .filter(|&next| seen.insert(next))
+            {
                 found.extend(among.contains(&next).then_some(next));
                 queue.push_back(next);
             }

@@ -9,8 +9,17 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
     module
         .free_operands()
         .filter_map(|(user, index, def)| {
-            let ty = def.ty.filter(|&ty| def.op() != Op::Undef && module.can_be_undef(ty))?;
-            Some(Change::SetOperand { user: user.key, index, value: Value::Undef(ty) }.into())
+            let ty = def
+                .ty
+                .filter(|&ty| def.op() != Op::Undef && module.can_be_undef(ty))?;
+            Some(
+                Change::SetOperand {
+                    user: user.key,
+                    index,
+                    value: Value::Undef(ty),
+                }
+                .into(),
+            )
         })
         .collect()
 }

@@ -19,7 +19,7 @@ fn check_in(complete: impl Fn(&str) -> String, marked: &str) -> usize {
     let before = assemble(&version(false));
     let found = find(&before);
     for subset in 1..1u32 << found.len() {
-        for sweep in [Sweep::Yes, Sweep::No] {
+        for sweep in [Sweep::Internal, Sweep::No] {
             let chosen = found
                 .iter()
                 .enumerate()

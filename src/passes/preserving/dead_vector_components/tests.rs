@@ -62,7 +62,7 @@ fn falls_back_on_zero_where_undef_is_forbidden() {
         no_undef: true,
         ..Policy::default()
     };
-    let shrunk = edit::apply(&module, &find(&module), &policy, Sweep::Yes);
+    let shrunk = edit::apply(&module, &find(&module), &policy, Sweep::Internal);
     assert_same(&shrunk, &storing("%u = OpConstantNull %vec4", &after));
 }
 

@@ -110,7 +110,7 @@ fn each_member_can_go_without_the_others() {
     let module = assemble(&before);
     let found = find(&module);
     assert_eq!(found.len(), 2);
-    let first = edit::apply(&module, &found[..1], &Policy::default(), Sweep::Yes);
+    let first = edit::apply(&module, &found[..1], &Policy::default(), Sweep::Internal);
     assert_same(&first, &after);
 }
 
