@@ -101,6 +101,7 @@ impl<'a> Reducer<'a> {
         let settings = Settings {
             rules: Some(rules),
             passes,
+            ..Default::default()
         };
         let job = Job {
             tools: &tools,

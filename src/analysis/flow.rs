@@ -24,6 +24,7 @@ pub struct Flow {
     pub enclosing: Vec<Option<usize>>,
     /// Whether branches need not follow the constructs, as in kernels.
     pub unstructured: bool,
+    in_continue: Vec<bool>,
     dominators: Dominators,
     /// With edges from each header to its merge block and continue target.
     structural: Dominators,
@@ -81,6 +82,22 @@ impl Flow {
                 }
             });
         }
+        let mut in_continue = vec![false; count];
+        for &node in &structural.order {
+            // The merge block of a loop that is its own continue target is outside that construct.
+            let parent = structural.immediate(node).and_then(|parent| {
+                let leaves = continue_of[parent] == Some(parent) && merge_of[parent] == Some(node);
+                if leaves {
+                    structural.immediate(parent)
+                } else {
+                    Some(parent)
+                }
+            });
+            in_continue[node] |= parent.is_some_and(|parent| in_continue[parent]);
+            continue_of[node]
+                .into_iter()
+                .for_each(|target| in_continue[target] = true);
+        }
         let unstructured = module.declares(Capability::Kernel)
             || structural.order.iter().any(|&node| {
                 let is_back_edge = |&to: &usize| structural.dominates(to, node);
@@ -98,6 +115,7 @@ impl Flow {
             continue_of,
             enclosing,
             unstructured,
+            in_continue,
             structural,
         }
     }
@@ -131,6 +149,11 @@ impl Flow {
         self.merge_of[header].is_some_and(|merge| {
             self.structural.dominates(header, block) && !self.structural.dominates(merge, block)
         })
+    }
+
+    /// Whether a block is in the continue construct of any loop.
+    pub fn is_in_continue(&self, block: usize) -> bool {
+        self.in_continue[block]
     }
 
     pub fn is_loop_header(&self, block: usize) -> bool {

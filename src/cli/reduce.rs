@@ -75,6 +75,7 @@ fn reduce(
     let settings = Settings {
         rules: Some(rules.clone()),
         passes,
+        ..Default::default()
     };
     let job = Job {
         tools: &tools,

@@ -12,7 +12,7 @@ use crate::ir::{Id, Key};
 enum Claim {
     Whole(Key),
     Operand(Key, usize),
-    Version,
+    Header,
 }
 
 fn claims(module: &Analysis, change: &Change) -> SmallVec<[Claim; 2]> {
@@ -42,8 +42,7 @@ fn claims(module: &Analysis, change: &Change) -> SmallVec<[Claim; 2]> {
         | Change::Localise { pointer: id, .. }
         | Change::DropResult(id)
         | Change::Join(id) => key(id).map(Claim::Whole).into_iter().collect(),
-        Change::SetVersion(_) => smallvec![Claim::Version],
-        Change::Renumber => smallvec![],
+        Change::SetVersion(_) | Change::Renumber => smallvec![Claim::Header],
     }
 }
 
@@ -58,7 +57,7 @@ fn is_allowed(module: &Analysis, change: &Change, policy: &Policy) -> bool {
     };
     let is_pinned = |claim: &Claim| match claim {
         Claim::Whole(key) | Claim::Operand(key, _) => policy.pinned.contains(key),
-        Claim::Version => false,
+        Claim::Header => policy.fixed_header,
     };
     let changes_pinned = || {
         !policy.pinned.is_empty()
@@ -96,7 +95,7 @@ pub fn compatible<'a>(
             _ if taken.contains(&claim) => true,
             Claim::Whole(key) => partly_taken.contains(&key),
             Claim::Operand(key, _) => taken.contains(&Claim::Whole(key)),
-            Claim::Version => false,
+            Claim::Header => false,
         };
         if !taken.is_empty() && wanted().any(conflicts) {
             continue;

@@ -59,6 +59,13 @@ fn declare(patch: &mut Patch, pointer: Id, class: StorageClass) -> Option<()> {
         Instruction::new(Op::Variable, Some(ty), Some(variable), operands),
     );
     patch.replace(pointer, variable);
+    for name in module
+        .uses(pointer)
+        .iter()
+        .filter(|usage| module[usage.at()].op() == Op::Name)
+    {
+        patch.set_operand(name.at(), 0, variable);
+    }
     Some(())
 }
 

@@ -33,12 +33,14 @@ use crate::ir::Key;
 use draft::Draft;
 
 /// What every edit of one reduction has to respect.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Policy {
     /// Stand-ins are constants, never `OpUndef`.
     pub no_undef: bool,
-    /// Instructions to leave as they are.
+    /// Instructions to leave as they are. A name or decoration still goes with its target.
     pub pinned: FxHashSet<Key>,
+    /// The version and the numbering of ids stay.
+    pub fixed_header: bool,
 }
 
 /// Whether an edit also removes what only the edited code needed.

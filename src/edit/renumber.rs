@@ -5,11 +5,19 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Analysis;
-use crate::ir::{Instruction, Key, Module};
+use crate::ir::{Id, Instruction, Key, Module};
 
-/// Numbers the results from 1. A module with a word that may or may not be an id stays as it is.
+/// Numbers the results from 1, in their old order, which tools can depend on.
+/// A module with a word that may or may not be an id stays as it is.
 pub fn renumber(module: &Arc<Analysis>) -> Arc<Analysis> {
-    let numbering = module.compact_numbering();
+    let mut ids: Vec<Id> = module
+        .instructions
+        .iter()
+        .filter_map(|def| def.result)
+        .collect();
+    ids.sort_unstable();
+    ids.dedup();
+    let numbering: FxHashMap<Id, Id> = ids.into_iter().zip((1..).map(Id)).collect();
     let is_unsure = |instruction: &Instruction| {
         instruction.is_opaque()
             || instruction

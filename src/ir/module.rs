@@ -112,21 +112,6 @@ impl Module {
         }
     }
 
-    /// Numbers the results from 1 in the order of their definitions.
-    pub fn compact_numbering(&self) -> FxHashMap<Id, Id> {
-        let mut numbering = FxHashMap::default();
-        numbering.reserve(self.instructions.len());
-        for result in self
-            .instructions
-            .iter()
-            .filter_map(|instruction| instruction.result)
-        {
-            let next = Id(numbering.len() as u32 + 1);
-            numbering.entry(result).or_insert(next);
-        }
-        numbering
-    }
-
     /// Whether the id bound is higher than the number of results calls for.
     pub fn has_unused_ids(&self) -> bool {
         let results = self

@@ -9,9 +9,11 @@ mod tests;
 mod control;
 mod functions;
 mod header;
+mod memory;
 mod preserving;
 pub mod slice;
 pub mod suspicion;
+mod types;
 mod values;
 
 pub use registry::all;
@@ -31,6 +33,8 @@ pub enum Step {
     Preserving(Finder),
     /// Leaves it to the validator to say which opportunities work.
     Speculative(Finder),
+    /// Rewrites the whole module with these flags of spirv-opt.
+    Optimiser(&'static [&'static str]),
 }
 
 pub struct Pass {
@@ -43,7 +47,7 @@ impl Pass {
     pub fn find(&self, module: &Analysis) -> Vec<Opportunity> {
         match self.step {
             Step::Finder(find) | Step::Preserving(find) | Step::Speculative(find) => find(module),
-            Step::Slice => Vec::new(),
+            Step::Slice | Step::Optimiser(_) => Vec::new(),
         }
     }
 

@@ -7,18 +7,23 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::candidate::{Candidate, Contribution, Fingerprint, Specimen};
 use super::run::Run;
+use crate::analysis::Analysis;
 use crate::edit::{self, Opportunity, Sweep};
-use crate::passes::Pass;
+use crate::ir::Module;
+use crate::passes::{Pass, Step};
 use crate::search::{Beliefs, Difference, Fit, knob, take_by_halving};
 
 /// Up to this many instructions, looking at every opportunity again costs less than a test.
 const SMALL: usize = 150;
 /// How many instructions may be copied for one candidate that already has a gain.
 const EFFORT: usize = 100_000;
+
+/// By what factor the optimiser may grow a module before the edits that follow.
+const MOST_GROWTH: usize = 4;
 
 /// What one opportunity did when it was last applied alone.
 struct Trial {
@@ -30,6 +35,8 @@ struct Trial {
 pub struct Composer {
     passes: Vec<&'static Pass>,
     trials: FxHashMap<u64, Trial>,
+    /// The modules that each optimiser pass has had.
+    rewritten: FxHashSet<(Fingerprint, &'static str)>,
 }
 
 fn trial_key(opportunity: &Opportunity, sweep: Sweep) -> u64 {
@@ -120,6 +127,7 @@ impl Composer {
         Self {
             passes: passes.collect(),
             trials: FxHashMap::default(),
+            rewritten: FxHashSet::default(),
         }
     }
 
@@ -137,6 +145,9 @@ impl Composer {
         }
         if round.chosen.is_empty() || !is_large && !round.is_full() {
             self.add_singles(&mut round, false);
+        }
+        if round.chosen.is_empty() {
+            self.add_rewrites(&mut round);
         }
         round.chosen
     }
@@ -241,6 +252,48 @@ impl Composer {
             }
         });
         tip
+    }
+
+    /// Adds what the optimiser makes of the best module. That may well be larger, so it counts
+    /// together with the edits that it opens the way for.
+    fn add_rewrites(&mut self, round: &mut Round) {
+        let (run, best) = (round.run, &round.run.best);
+        for pass in self.passes.clone() {
+            let Step::Optimiser(flags) = pass.step else {
+                continue;
+            };
+            if round.is_full() || !self.rewritten.insert((best.fingerprint(), pass.name)) {
+                continue;
+            }
+            let words = run.job.tools.optimise(&best.module.to_words(), flags).ok();
+            let Some(module) = words.and_then(|words| Module::from_words(&words).ok()) else {
+                continue;
+            };
+            let specimen = Specimen::new(Arc::new(Analysis::new(edit::adopt_keys(
+                &best.module,
+                module,
+            ))));
+            let tip = extended(
+                run,
+                &round.beliefs,
+                &unchanged(run),
+                pass,
+                Arc::clone(&specimen),
+            );
+            let is_modest =
+                specimen.measure.instructions <= best.measure.instructions * MOST_GROWTH;
+            if is_modest
+                && specimen.fingerprint() != best.fingerprint()
+                && chance(&tip) > knob("eps", 0.001)
+                && run.admits(pass, &specimen)
+            {
+                let floor = chance(&tip) / 2.0;
+                let tip = self.extend(round, tip, floor);
+                if tip.specimen.measure < best.measure && round.is_new(&tip.specimen) {
+                    round.chosen.push(tip);
+                }
+            }
+        }
     }
 
     /// The chance of an opportunity alone, if it has been applied before: to `base`, or with

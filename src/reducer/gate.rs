@@ -1,6 +1,6 @@
 //! What no candidate may do. Every candidate passes through here, so no pass can forget a rule.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use spirv::Capability;
@@ -21,18 +21,20 @@ pub enum Admission {
 pub struct Gate<'a> {
     job: &'a Job<'a>,
     pub policy: Policy,
+    input: Arc<Analysis>,
     needs_entry_point: bool,
     may_link: bool,
     validated: Mutex<FxHashMap<Fingerprint, bool>>,
 }
 
 impl<'a> Gate<'a> {
-    pub fn new(input: &Analysis, job: &'a Job<'a>) -> Self {
+    pub fn new(input: &Arc<Analysis>, job: &'a Job<'a>) -> Self {
         let may_link = input.declares(Capability::Linkage);
         let is_library = may_link && input.declares(Capability::Kernel);
         Self {
             job,
-            policy: Policy::default(),
+            policy: job.settings.constraints.policy(input),
+            input: Arc::clone(input),
             needs_entry_point: input.entry_points().next().is_some() && !is_library,
             may_link,
             validated: Mutex::default(),
@@ -43,6 +45,11 @@ impl<'a> Gate<'a> {
         let module = &specimen.module;
         if self.needs_entry_point && module.entry_points().next().is_none()
             || !self.may_link && module.declares(Capability::Linkage)
+            || !self
+                .job
+                .settings
+                .constraints
+                .hold(&self.input, &self.policy, module)
         {
             Admission::Forbidden
         } else if self.is_valid(specimen) {

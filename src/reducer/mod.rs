@@ -2,6 +2,7 @@
 
 mod candidate;
 mod composer;
+mod constraints;
 mod gate;
 mod ledger;
 mod measure;
@@ -10,6 +11,7 @@ mod run;
 mod slicing;
 mod traits;
 
+pub use constraints::{Constraints, TargetError, find_function};
 pub use ledger::{Outcome, PassGain, Progress, Size};
 
 use crate::ir::Module;
@@ -25,6 +27,7 @@ pub struct Settings {
     /// What candidates are validated by. Without rules, nothing is validated.
     pub rules: Option<Rules>,
     pub passes: Selection,
+    pub constraints: Constraints,
 }
 
 pub struct Job<'a> {

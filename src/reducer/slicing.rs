@@ -23,7 +23,8 @@ const MOST_SEARCHES: usize = 8;
 /// what comes before it, until the needed items pass alone or little else is left.
 pub fn slice(run: &mut Run, pass: &'static Pass) -> Result<(), ReduceError> {
     let base = Arc::clone(&run.best.module);
-    let slicer = Slicer::new(&base, &run.gate.policy);
+    let policy = run.gate.policy.clone();
+    let slicer = Slicer::new(&base, &policy);
     let mut ranking = slicer.first_ranking();
     let mut needed = Vec::new();
     for _ in 0..MOST_SEARCHES {

@@ -2,3 +2,14 @@
 
 pub mod branches;
 pub mod constructs;
+pub mod early_returns;
+pub mod empty_blocks;
+pub mod flatten;
+pub mod hoist;
+pub mod loops_to_selections;
+pub mod merge_blocks;
+pub mod phis;
+pub mod switch_cases;
+#[cfg(test)]
+mod tests;
+pub mod unreachable_blocks;

@@ -2,4 +2,10 @@
 
 pub mod bodies;
 pub mod calls;
+pub mod entry_body;
+pub mod inline;
+pub mod parameters;
+pub mod return_values;
+#[cfg(test)]
+mod tests;
 pub mod unneeded;

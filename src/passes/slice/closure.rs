@@ -78,7 +78,7 @@ impl Slicer<'_> {
         let (module, def) = (self.module, self.module.def(id)?);
         let ty = def.ty?;
         let is_small_constant = def.op().declares_constant() && def.operands.len() <= 4;
-        let possible = if self.no_undef {
+        let possible = if self.policy.no_undef {
             module.can_be_null(ty)
         } else {
             module.can_be_undef(ty)

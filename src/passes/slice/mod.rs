@@ -17,6 +17,7 @@ pub use ranking::Ranking;
 
 use crate::analysis::Analysis;
 use crate::edit::{Opportunity, Policy};
+use crate::ir::OpExt;
 
 pub struct Slicer<'a> {
     pub module: &'a Arc<Analysis>,
@@ -26,27 +27,37 @@ pub struct Slicer<'a> {
     callers: FxHashMap<usize, usize>,
     /// What every slice keeps.
     roots: Vec<usize>,
-    no_undef: bool,
+    policy: &'a Policy,
 }
 
 impl<'a> Slicer<'a> {
-    pub fn new(module: &'a Arc<Analysis>, policy: &Policy) -> Self {
+    pub fn new(module: &'a Arc<Analysis>, policy: &'a Policy) -> Self {
         let (mut items, callers) = items::in_dependency_order(module);
         let is_root =
             |&at: &usize| policy.pinned.contains(&module[at].key) || items::is_fixed(module, at);
         items.retain(|at| !is_root(at));
-        let roots = (0..module.len()).filter(is_root).collect();
+        let roots = (0..module.len())
+            .filter(|at| is_root(at) && !module[*at].op().describes_target())
+            .collect();
         Self {
             module,
             items,
             callers,
             roots,
-            no_undef: policy.no_undef,
+            policy,
         }
     }
 
     /// The edit that leaves only the slice of `items`.
     pub fn cut(&self, items: impl Iterator<Item = usize>, closure: Closure) -> Opportunity {
-        cut::all_but(self.module, &self.close(items, closure))
+        let mut kept = self.close(items, closure);
+        for (at, name) in self
+            .module
+            .globals()
+            .filter(|(_, global)| global.op().is_name())
+        {
+            kept[at] |= self.policy.pinned.contains(&name.key);
+        }
+        cut::all_but(self.module, &kept)
     }
 }

@@ -1,0 +1,67 @@
+//! Points the uses of a value at another of its type: a global, or one that dominates it.
+
+use rustc_hash::FxHashMap;
+use spirv::Op;
+
+use crate::analysis::Analysis;
+use crate::edit::{Change, Opportunity};
+use crate::ir::{Id, Instruction, OpExt};
+
+pub fn find(module: &Analysis) -> Vec<Opportunity> {
+    let is_value = |def: &Instruction| {
+        let ty = def.ty.and_then(|ty| module.op_of(ty));
+        // A sampled image has to be used in the block that makes it.
+        def.op() != Op::Function
+            && def.op() != Op::SampledImage
+            && ty.is_some_and(|ty| ty != Op::TypeVoid)
+    };
+    let values = || {
+        module
+            .iter()
+            .filter(|(_, def)| is_value(def))
+            .filter_map(|(at, def)| Some((at, def.ty?, def.result?)))
+    };
+    let home = |at| module.function_at(at).map(|function| function.id);
+
+    // Only the first two of a type in each scope are offered, so that all uses gather on few values.
+    let mut earliest = FxHashMap::<_, Vec<Id>>::default();
+    for (at, ty, id) in values() {
+        let is_declared = module[at].op().is_variable() || module[at].op() == Op::FunctionParameter;
+        let ids = earliest.entry((home(at), ty)).or_default();
+        ids.extend((ids.len() < 2 && (is_declared || !module.is_pointer_type(ty))).then_some(id));
+    }
+
+    let mut found = Vec::new();
+    for (at, ty, old) in values() {
+        let uses = || {
+            module
+                .strong_uses(old)
+                .filter_map(|usage| Some((&module[usage.at()], usage.operand()?)))
+        };
+        if !module.is_used(old) || !uses().all(|(user, index)| module.is_free_operand(user, index))
+        {
+            continue;
+        }
+        let scopes = [None].into_iter().chain(home(at).map(Some));
+        let others = scopes
+            .filter_map(|scope| earliest.get(&(scope, ty)))
+            .flatten();
+        let in_constant = uses().any(|(user, _)| user.op().declares_constant());
+        let fits = |&&new: &&Id| {
+            new != old
+                && module.is_available(new, at)
+                && !(in_constant && module.op_of(new).is_some_and(OpExt::is_spec_constant))
+        };
+        found.extend(others.filter(fits).take(2).map(|&new| {
+            let hold = module
+                .def(new)
+                .filter(|_| module.def_at(new) > Some(at))
+                .map(|def| Change::Hold(def.key));
+            uses()
+                .map(|(user, index)| Change::set_operand(user, index, new))
+                .chain(hold)
+                .collect()
+        }));
+    }
+    found
+}
