@@ -55,6 +55,9 @@ pub fn validate(words: &[u32], rules: &Rules, friendly_names: bool) -> Result<()
             val::validator_options_destroy,
         );
         spvValidatorOptionsSetFriendlyNames(options.0, friendly_names);
+        // Only Vulkan says where members may lie. This version holds what a physical pointer
+        // points at to those rules everywhere, and newer ones do not.
+        val::validator_options_set_skip_block_layout(options.0, !rules.is_vulkan());
         for relaxation in &rules.relaxations {
             let set = match relaxation {
                 Relaxation::ScalarBlockLayout => val::validator_options_set_scalar_block_layout,

@@ -52,7 +52,6 @@ impl Rules {
         }
     }
 
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn is_vulkan(&self) -> bool {
         self.env.to_string().starts_with("vulkan")
     }

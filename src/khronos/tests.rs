@@ -78,6 +78,30 @@ fn the_ladder_stops_at_the_strictest_rules() {
 }
 
 #[test]
+fn only_vulkan_says_where_members_lie_behind_a_physical_pointer() {
+    let text = shader(
+        "1.5",
+        "OpMemberDecorate %data 0 Offset 12",
+        "%vec2 = OpTypeVector %float 2
+         %data = OpTypeStruct %vec2
+         %pointer = OpTypePointer PhysicalStorageBuffer %data
+         %address = OpUndef %pointer",
+        "",
+    )
+    .replace(
+        "OpMemoryModel Logical",
+        "OpCapability PhysicalStorageBufferAddresses \n OpMemoryModel PhysicalStorageBuffer64",
+    );
+    let tools = Tools::in_process();
+    let words = tools.assemble(&text).unwrap();
+    let validate = |name| tools.validate(&words, &Rules::named(name).unwrap());
+    validate("spv1.6").unwrap();
+    assert!(
+        matches!(validate("vulkan1.3"), Err(ToolError::Rejected(why)) if why.contains("straddl"))
+    );
+}
+
+#[test]
 fn an_invalid_module_gets_the_validators_message() {
     let error = strictest(&shader("1.0", "", "", "%sum = OpFAdd %float %lost %lost")).unwrap_err();
     assert!(matches!(error, ToolError::Rejected(text) if text.contains("has not been defined")));
