@@ -1,9 +1,10 @@
 //! What a set of items cannot do without.
 
+use rustc_hash::FxHashMap;
 use spirv::Op;
 
 use super::{Slicer, items};
-use crate::analysis::{Function, Use};
+use crate::analysis::{Analysis, Function, Use};
 use crate::ir::{Id, OpExt};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +26,20 @@ pub fn construct(function: &Function, unstructured: bool, header: Option<usize>)
     }
 }
 
+/// For each construct, the conditional branches that stay for as long as it does.
+pub fn branches(module: &Analysis) -> FxHashMap<usize, Vec<usize>> {
+    let mut branches = FxHashMap::<_, Vec<_>>::default();
+    for (function, index, block) in module.blocks() {
+        let flow = module.flow(function);
+        let header = block.merge.map(|_| index).or(flow.enclosing[index]);
+        if let Some(owner) = construct(function, flow.unstructured, header) {
+            let is_conditional = matches!(module[block.terminator()].op(), Op::BranchConditional | Op::Switch);
+            branches.entry(owner).or_default().extend(is_conditional.then(|| block.terminator()));
+        }
+    }
+    branches
+}
+
 impl Slicer<'_> {
     /// For each position, whether it is kept.
     pub(super) fn close(&self, items: impl Iterator<Item = usize>, closure: Closure) -> Vec<bool> {
@@ -35,6 +50,7 @@ impl Slicer<'_> {
                 if !std::mem::replace(&mut kept[at], true) {
                     self.operand_needs(at, closure, &mut wanted);
                     self.place_needs(at, closure, &mut wanted);
+wanted.extend(self.branches.get(&at).into_iter().flatten());
                 }
             }
         };
@@ -119,7 +135,7 @@ impl Slicer<'_> {
             wanted.extend(block.merge);
         } else if op.is_merge() {
             wanted.extend(construct(flow.enclosing[index]));
-            wanted.push(block.terminator());
+            
             // Were every way to them flattened, these two would be out of reach.
             let exits = flow.merge_of[index]
                 .into_iter()

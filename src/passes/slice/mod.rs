@@ -25,7 +25,8 @@ pub struct Slicer<'a> {
     items: Vec<usize>,
     /// From the position of a function to that of the call by which it is first reached.
     callers: FxHashMap<usize, usize>,
-    /// What every slice keeps.
+    branches: FxHashMap<usize, Vec<usize>>,
+/// What every slice keeps.
     roots: Vec<usize>,
     policy: &'a Policy,
 }
@@ -42,8 +43,7 @@ impl<'a> Slicer<'a> {
         Self {
             module,
             items,
-            callers,
-            roots,
+            callers, branches: closure::branches(module), roots,
             policy,
         }
     }
