@@ -7,7 +7,7 @@ use crate::khronos::{Rules, Tools};
 use crate::oracle::{Pool, Predicate};
 use crate::passes::Selection;
 use crate::process::Cancel;
-use crate::reducer::{self, Event, Job, Settings};
+use crate::reducer::{self, Constraints, Event, Job, Settings};
 use crate::start::{self, INPUT_TESTS};
 
 type Test<'a> = Box<dyn Fn(&[u32]) -> bool + Sync + 'a>;
@@ -24,6 +24,8 @@ pub struct Reducer<'a> {
     target_env: Option<String>,
     only: Vec<String>,
     skip: Vec<String>,
+    constraints: Constraints,
+    target_function: Option<String>,
     worker: Option<PathBuf>,
 }
 
@@ -40,6 +42,8 @@ impl<'a> Reducer<'a> {
             target_env: None,
             only: Vec::new(),
             skip: Vec::new(),
+            constraints: Constraints::default(),
+            target_function: None,
             worker: None,
         }
     }
@@ -75,10 +79,37 @@ impl<'a> Reducer<'a> {
         self
     }
 
+    /// Keeps entry points, descriptors, push constants, inputs, outputs and their layouts, so that
+    /// the result still fits the application's pipeline.
+    pub fn keep_interface(mut self, keep: bool) -> Self {
+        self.constraints.keep_interface = keep;
+        self
+    }
+
+    /// Keeps the name of whatever survives.
+    pub fn keep_names(mut self, keep: bool) -> Self {
+        self.constraints.keep_names = keep;
+        self
+    }
+
+    /// Introduces no `OpUndef`.
+    pub fn no_undef(mut self, forbid: bool) -> Self {
+        self.constraints.no_undef = forbid;
+        self
+    }
+
+    /// Changes only the body of the function with this name or decimal id, though globals may be
+    /// added for it. `"0"` means all functions.
+    pub fn target_function(mut self, name_or_id: impl Into<String>) -> Self {
+        self.target_function = Some(name_or_id.into());
+        self
+    }
+
     /// Runs SPIRV-Tools in children of `program`, an `spv-reduce` executable of this version.
     ///
     /// Without a worker SPIRV-Tools runs in this process, and a module that crashes or hangs it
-    /// does the same to the caller.
+    /// does the same to the caller. The optimiser is by far the likeliest to, so its passes
+    /// (`opt-*`) then run only if [`only`](Self::only) names them.
     pub fn worker(mut self, program: impl Into<PathBuf>) -> Self {
         self.worker = Some(program.into());
         self
@@ -86,8 +117,16 @@ impl<'a> Reducer<'a> {
 
     /// Reduces `input`, which must be valid and interesting, until no pass helps.
     pub fn reduce(mut self, input: &[u32]) -> Result<Reduction, Error> {
-        let passes = Selection::new(&self.only, &self.skip)
+        let mut passes = Selection::new(&self.only, &self.skip)
             .map_err(|cause| Error::new(ErrorKind::UnknownName, cause))?;
+        if self.worker.is_none() && self.only.is_empty() {
+            passes.exclude_optimiser();
+        }
+        let constraints = Constraints {
+            target_function: start::target_function(input, self.target_function.as_deref())
+                .map_err(Error::at_start)?,
+            ..self.constraints
+        };
         let rules = (self.target_env.as_deref().map(Rules::named).transpose())
             .map_err(|cause| Error::new(ErrorKind::UnknownName, cause))?;
         let tools = self
@@ -101,7 +140,7 @@ impl<'a> Reducer<'a> {
         let settings = Settings {
             rules: Some(rules),
             passes,
-            ..Default::default()
+            constraints,
         };
         let job = Job {
             tools: &tools,

@@ -15,7 +15,7 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// A pass or a target environment has no such name.
+    /// No pass, target environment or function has the given name, or several functions do.
     UnknownName,
     /// The input's words do not split into a header and instructions.
     Malformed,
@@ -43,6 +43,7 @@ impl Error {
     pub(crate) fn at_start(cause: StartError) -> Self {
         let kind = match cause {
             StartError::Malformed(_) => ErrorKind::Malformed,
+            StartError::Target(_) => ErrorKind::UnknownName,
             StartError::Invalid { .. } => ErrorKind::Invalid,
             StartError::Oracle(OracleError::InputNotInteresting(_)) => ErrorKind::NotInteresting,
             _ => ErrorKind::Other,

@@ -1,9 +1,11 @@
 //! What must hold before a reduction: the input is a module, is valid, and is interesting.
 
-use crate::ir::{Module, ParseError};
+use crate::analysis::Analysis;
+use crate::ir::{Id, Module, ParseError};
 use crate::khronos::{Rules, ToolError, Tools};
 use crate::oracle::{Oracle, OracleError, Pool};
 use crate::process::Cancel;
+use crate::reducer::{self, TargetError};
 
 /// The tests that [`check_input`] runs, which the reducer's own counts leave out.
 pub const INPUT_TESTS: usize = 1;
@@ -17,9 +19,21 @@ pub enum StartError {
     #[error("cannot validate the input: {0}")]
     Validator(ToolError),
     #[error(transparent)]
+    Target(#[from] TargetError),
+    #[error(transparent)]
     Oracle(#[from] OracleError),
     #[error("interrupted before the input was found interesting")]
     Stopped,
+}
+
+/// The one function that may change, if `wanted` names one. A wrong name should cost no test, so
+/// this comes before [`check_input`].
+pub fn target_function(words: &[u32], wanted: Option<&str>) -> Result<Option<Id>, StartError> {
+    let Some(wanted) = wanted else {
+        return Ok(None);
+    };
+    let module = Analysis::new(Module::from_words(words)?);
+    Ok(reducer::find_function(&module, wanted)?)
 }
 
 /// Gives the module and the rules for its candidates: `rules`, or else the strictest that it passes.

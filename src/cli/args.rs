@@ -48,6 +48,22 @@ pub struct Args {
     #[arg(long, value_name = "ENV", value_parser = Rules::named)]
     pub target_env: Option<Rules>,
 
+    /// Keep entry points, descriptors, push constants, inputs, outputs and their layouts
+    #[arg(long)]
+    pub keep_interface: bool,
+
+    /// Keep the name of whatever survives
+    #[arg(long)]
+    pub keep_names: bool,
+
+    /// Introduce no OpUndef
+    #[arg(long)]
+    pub no_undef: bool,
+
+    /// Change only this function's body, and add the globals that it needs; 0 means all functions
+    #[arg(long, value_name = "NAME|ID")]
+    pub target_function: Option<String>,
+
     /// Run only these passes
     #[arg(long, value_name = "PASS,...", value_delimiter = ',')]
     pub only: Vec<String>,

@@ -43,6 +43,7 @@ impl CliError {
     pub fn exit_code(&self) -> u8 {
         match self {
             CliError::UnknownPass(_)
+            | CliError::Start(StartError::Target(_))
             | CliError::Overwrite { .. }
             | CliError::Oracle(OracleError::Syntax(_)) => 2,
             _ => 1,

@@ -14,7 +14,7 @@ use crate::khronos::Tools;
 use crate::oracle::{Pool, Script};
 use crate::passes::Selection;
 use crate::process::{Cancel, Interrupts};
-use crate::reducer::{self, Event, Job, Settings};
+use crate::reducer::{self, Constraints, Event, Job, Settings};
 use crate::report::Report;
 use crate::start;
 
@@ -45,6 +45,12 @@ fn reduce(
     let passes = Selection::new(&args.only, &args.skip)?;
     let mut script = Script::new(test, args.cwd.clone(), args.timeout)?;
     let words = read(input)?;
+    let constraints = Constraints {
+        keep_interface: args.keep_interface,
+        keep_names: args.keep_names,
+        no_undef: args.no_undef,
+        target_function: start::target_function(&words, args.target_function.as_deref())?,
+    };
     let (output, report_file) = destinations(input, args)?;
 
     // Up to here a signal may simply end us, even while we wait on a pipe: there are no children.
@@ -75,7 +81,7 @@ fn reduce(
     let settings = Settings {
         rules: Some(rules.clone()),
         passes,
-        ..Default::default()
+        constraints,
     };
     let job = Job {
         tools: &tools,

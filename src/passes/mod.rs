@@ -85,6 +85,11 @@ impl Selection {
         })
     }
 
+    pub fn exclude_optimiser(&mut self) {
+        let optimiser = all().filter(|pass| matches!(pass.step, Step::Optimiser(_)));
+        self.excluded.extend(optimiser.map(|pass| pass.name));
+    }
+
     pub fn passes(&self) -> impl Iterator<Item = &'static Pass> + '_ {
         all().filter(|pass| !self.excluded.contains(&pass.name))
     }

@@ -1,11 +1,17 @@
 //! What a user holds fixed, as instructions that no edit may change.
 
+mod interface;
+mod target;
+
 use rustc_hash::FxHashSet;
-use spirv::{Decoration, Op, StorageClass};
+use spirv::Op;
+
+pub use target::{TargetError, find_function};
 
 use crate::analysis::Analysis;
 use crate::edit::Policy;
-use crate::ir::{Id, Instruction, Key, OpExt, Section};
+use crate::ir::{Id, Instruction, Key, OpExt};
+use interface::interface;
 
 #[derive(Clone, Default)]
 pub struct Constraints {
@@ -14,45 +20,6 @@ pub struct Constraints {
     pub no_undef: bool,
     /// Only this function's body may change.
     pub target_function: Option<Id>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum TargetError {
-    #[error("the module has no function with the name or id {0:?}")]
-    Missing(String),
-    #[error("{name:?} names several functions; give one of their ids: {}", ids.join(", "))]
-    Ambiguous { name: String, ids: Vec<String> },
-}
-
-/// The function that a user means by an id, a name or an entry point's name. 0 means none.
-pub fn find_function(module: &Analysis, wanted: &str) -> Result<Option<Id>, TargetError> {
-    let wanted = wanted.strip_prefix('%').unwrap_or(wanted);
-    if wanted == "0" {
-        return Ok(None);
-    }
-    let is_meant = |&id: &Id| {
-        let entries = module
-            .users(id)
-            .filter(|user| user.op() == Op::EntryPoint)
-            .filter_map(Instruction::text);
-        // glslang appends the signature to a name: `shade(vf3;`.
-        let is_named = |name: String| name == wanted || name.split('(').next() == Some(wanted);
-        wanted.parse() == Ok(id.0) || module.name(id).into_iter().chain(entries).any(is_named)
-    };
-    let meant: Vec<Id> = module
-        .functions()
-        .iter()
-        .map(|function| function.id)
-        .filter(is_meant)
-        .collect();
-    match meant[..] {
-        [] => Err(TargetError::Missing(wanted.to_owned())),
-        [only] => Ok(Some(only)),
-        _ => Err(TargetError::Ambiguous {
-            name: wanted.to_owned(),
-            ids: meant.iter().map(|id| id.0.to_string()).collect(),
-        }),
-    }
 }
 
 impl Constraints {
@@ -115,52 +82,6 @@ impl Constraints {
             || self.target_function.is_some_and(adds_elsewhere))
             && pinned.all(|at| is_intact(input, &input[at], policy, candidate))
     }
-}
-
-/// What a pipeline sees: entry points, their modes and parameters, the variables and
-/// specialisation constants that it supplies, and their types and decorations.
-fn interface(module: &Analysis) -> FxHashSet<Key> {
-    let is_visible = |global: &Instruction| match global.op() {
-        op if op.is_variable() => !matches!(
-            global.storage_class(),
-            Some(StorageClass::Private | StorageClass::Workgroup)
-        ),
-        op if op.declares_constant() => global.result.is_some_and(|id| {
-            module.has_decoration(id, Decoration::SpecId)
-                || module.has_decoration(id, Decoration::BuiltIn)
-        }),
-        op => matches!(op.section(), Section::EntryPoints | Section::ExecutionModes),
-    };
-    let mut wanted: Vec<usize> = module
-        .globals()
-        .filter(|(_, global)| is_visible(global))
-        .map(|(at, _)| at)
-        .collect();
-    let mut pinned = FxHashSet::default();
-    while let Some(at) = wanted.pop() {
-        let each = &module[at];
-        if !pinned.insert(each.key) {
-            continue;
-        }
-        let strong = module
-            .references(at)
-            .filter(|&(usage, id)| !module.is_weak(each, usage.operand(), id));
-        wanted.extend(strong.filter_map(|(_, id)| module.def_at(id)));
-        let about = each
-            .result
-            .map_or(&[][..], |id| module.uses(id))
-            .iter()
-            .map(|usage| usage.at());
-        wanted.extend(about.filter(|&user| module[user].op().is_annotation()));
-        wanted.extend(
-            module
-                .function_at(at)
-                .filter(|_| each.op() == Op::Function)
-                .iter()
-                .flat_map(|entry| &entry.parameters),
-        );
-    }
-    pinned
 }
 
 /// Whether a pinned instruction is as it was, ids aside. What it merely describes may be gone,
