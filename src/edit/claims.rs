@@ -53,6 +53,7 @@ fn is_allowed(module: &Analysis, change: &Change, policy: &Policy) -> bool {
             Value::Existing(id) => module.op_of(id) == Some(Op::Undef),
             _ => false,
         },
+        Change::Rewrite(ref new) => new.op() == Op::Undef,
         _ => false,
     };
     let is_pinned = |claim: &Claim| match claim {

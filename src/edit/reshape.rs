@@ -5,7 +5,7 @@ use spirv::{Decoration, Op};
 
 use super::patch::Patch;
 use super::{Change, Shape};
-use crate::analysis::IndexStep;
+use crate::analysis::{Analysis, IndexStep};
 use crate::ir::{Id, OpExt, Operand};
 
 enum Plan {
@@ -96,6 +96,15 @@ fn declaration(patch: &mut Patch, at: usize, plan: &Plan) -> Option<()> {
     Some(())
 }
 
+/// How many lanes a vector type is going to have, if it stays a vector.
+fn new_lanes(module: &Analysis, plans: &Plans, ty: Id) -> Option<u32> {
+    match plans.get(&ty) {
+        Some(Plan::Shortened(lanes)) => Some(*lanes),
+        Some(_) => None,
+        None => module.lanes(ty),
+    }
+}
+
 fn construction(patch: &mut Patch, at: usize, plans: &Plans) -> Option<()> {
     let (module, built) = (patch.module, &patch.module[at]);
     let ty = built.ty?;
@@ -108,9 +117,15 @@ fn construction(patch: &mut Patch, at: usize, plans: &Plans) -> Option<()> {
             .ids()
             .filter_map(|(_, part)| module.type_of(part))
             .chain([ty]);
-        return types
-            .any(|ty| plans.contains_key(&ty))
-            .then(|| patch.kill(at));
+        types.find(|ty| plans.contains_key(ty))?;
+        let lane = patch.stand_in(module.part_type(ty, None)?);
+        match lane.zip(new_lanes(module, plans, ty)) {
+            Some((lane, count)) => {
+                patch.edit(at).operands = (0..count.min(16)).map(|_| Operand::Id(lane)).collect()
+            }
+            None => patch.kill(at),
+        }
+        return Some(());
     }
     match plans.get(&ty)? {
         Plan::Without(gone) => drop_each(patch, at, gone),
@@ -129,12 +144,8 @@ fn shuffle(patch: &mut Patch, at: usize, plans: &Plans) -> Option<()> {
         module.type_of(shuffle.id(1)?)?,
     ];
     types.iter().find(|ty| plans.contains_key(ty))?;
-    let lanes = |ty| match plans.get(&ty) {
-        Some(Plan::Shortened(lanes)) => Some(*lanes),
-        Some(_) => None,
-        None => module.lanes(ty),
-    };
-    let [Some(result), Some(first), Some(second)] = types.map(lanes) else {
+    let [Some(result), Some(first), Some(second)] = types.map(|ty| new_lanes(module, plans, ty))
+    else {
         patch.kill(at);
         return None;
     };

@@ -33,6 +33,8 @@ pub enum Step {
     Preserving(Finder),
     /// Leaves it to the validator to say which opportunities work.
     Speculative(Finder),
+    /// As `Finder`, but worth a test of its own only when nothing else is left.
+    Cosmetic(Finder),
     /// Rewrites the whole module with these flags of spirv-opt.
     Optimiser(&'static [&'static str]),
 }
@@ -46,7 +48,10 @@ pub struct Pass {
 impl Pass {
     pub fn find(&self, module: &Analysis) -> Vec<Opportunity> {
         match self.step {
-            Step::Finder(find) | Step::Preserving(find) | Step::Speculative(find) => find(module),
+            Step::Finder(find)
+            | Step::Preserving(find)
+            | Step::Speculative(find)
+            | Step::Cosmetic(find) => find(module),
             Step::Slice | Step::Optimiser(_) => Vec::new(),
         }
     }

@@ -1,6 +1,6 @@
 //! Every pass, in the order in which they are tried: big steps first.
 
-use super::Step::{Finder, Optimiser, Preserving, Slice, Speculative};
+use super::Step::{Cosmetic, Finder, Optimiser, Preserving, Slice, Speculative};
 use super::*;
 
 const fn pass(name: &'static str, step: Step, summary: &'static str) -> Pass {
@@ -22,7 +22,6 @@ static PASSES: &[Pass] = &[
     pass("constructs", Finder(control::constructs::find), "Reduce a selection or loop to its header block"),
     pass("instructions", Finder(values::instructions::find), "Remove an instruction from a block"),
     pass("globals", Finder(header::globals::find), "Remove a global variable, or an unused type, constant or import"),
-    pass("early-returns", Finder(control::early_returns::find), "End a block with a return"),
     pass("unreachable-blocks", Finder(control::unreachable_blocks::find), "Remove a block that nothing leads to"),
     pass("branches", Finder(control::branches::find), "Keep one arm of a conditional branch or switch"),
     pass("hoist", Finder(control::hoist::find), "Take a loop's body out of the loop"),
@@ -33,8 +32,10 @@ static PASSES: &[Pass] = &[
     pass("entry-body", Finder(functions::entry_body::find), "Make a callee the entry point"),
     pass("parameters", Finder(functions::parameters::find), "Remove a parameter and its arguments"),
     pass("return-values", Finder(functions::return_values::find), "Make a function return nothing"),
+    pass("splice-functions", Speculative(functions::splice::find), "Move the code of an uncalled function into the entry point"),
     pass("merge-blocks", Finder(control::merge_blocks::find), "Append a block to its only predecessor"),
-    pass("empty-blocks", Finder(control::empty_blocks::find), "Bypass a block that only branches"),
+    pass("bypass-blocks", Finder(control::bypass::find), "Bypass a block; its code moves up"),
+    pass("early-returns", Finder(control::early_returns::find), "End a block with a return"),
     pass("phis", Finder(control::phis::find), "Replace a phi by an incoming value"),
     pass("dead-code", Preserving(preserving::dead_code::find), "Remove all that no entry point or export depends on"),
     pass("unused-struct-members", Preserving(preserving::unused_struct_members::find), "Remove struct members that nothing indexes"),
@@ -46,6 +47,7 @@ static PASSES: &[Pass] = &[
     pass("existing-values", Finder(values::to_existing::find), "Use a global or dominating value in place of another"),
     pass("operands-to-undef", Finder(values::to_undef::find), "Replace an operand by OpUndef"),
     pass("operands-to-constants", Finder(values::to_constants::find), "Replace a computed operand by 0 or 1"),
+    pass("alike", Finder(values::alike::find), "Give an unused instruction the operands of a simpler one of its kind"),
     pass("initialisers", Finder(memory::initialisers::find), "Remove a variable's initialiser"),
     pass("optional-operands", Speculative(values::optional_operands::find), "Remove image, memory and other optional operands; clear controls"),
     pass("spec-constants", Speculative(values::spec_constants::find), "Turn a specialisation constant into a plain one"),
@@ -65,8 +67,8 @@ static PASSES: &[Pass] = &[
     pass("memory-model", Speculative(header::memory_model::find), "Use logical addressing and the GLSL memory model"),
     pass("capabilities", Speculative(header::capabilities::find), "Remove a capability or extension"),
     pass("version", Speculative(header::version::find), "Lower the SPIR-V version"),
-    pass("short-names", Speculative(header::short_names::find), "Shorten the names and strings that remain"),
-    pass("compact-ids", Finder(header::compact_ids::find), "Close the gaps between ids"),
+    pass("short-names", Cosmetic(header::short_names::find), "Shorten the names and strings that remain"),
+    pass("compact-ids", Cosmetic(header::compact_ids::find), "Close the gaps between ids"),
     pass("opt-inline", Optimiser(&["--merge-return", "--inline-entry-points-exhaustive", "--eliminate-dead-functions"]), "spirv-opt: inline every call"),
     pass("opt-ssa", Optimiser(&["--private-to-local", "--ssa-rewrite"]), "spirv-opt: turn local variables into values"),
     pass("opt-scalar-replacement", Optimiser(&["--scalar-replacement=64", "--ssa-rewrite"]), "spirv-opt: split composite variables"),

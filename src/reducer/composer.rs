@@ -116,7 +116,7 @@ impl Round<'_, '_> {
                 .iter()
                 .filter_map(|chosen| chosen.difference.as_ref())
             {
-                self.beliefs.failed((**difference).clone());
+                self.beliefs.failed(Arc::clone(difference));
             }
         }
     }
@@ -141,13 +141,16 @@ impl Composer {
         while !round.is_full() && self.add_chain(&mut round) {}
         let is_large = run.best.measure.instructions > SMALL;
         if is_large && !round.is_full() {
-            self.add_singles(&mut round, true);
+            self.add_singles(&mut round, true, false);
         }
         if round.chosen.is_empty() || !is_large && !round.is_full() {
-            self.add_singles(&mut round, false);
+            self.add_singles(&mut round, false, false);
         }
         if round.chosen.is_empty() {
             self.add_rewrites(&mut round);
+        }
+        if round.chosen.is_empty() {
+            self.add_singles(&mut round, false, true);
         }
         round.chosen
     }
@@ -175,7 +178,9 @@ impl Composer {
         let mut idle = 0;
         for pass in self.passes.clone().into_iter().cycle() {
             let steps = tip.steps.len();
-            tip = self.step(round, tip, pass, floor, &mut effort);
+            if steps > 0 || !matches!(pass.step, Step::Cosmetic(_)) {
+                tip = self.step(round, tip, pass, floor, &mut effort);
+            }
             idle = if tip.steps.len() > steps { 0 } else { idle + 1 };
             if idle >= self.passes.len()
                 || effort > EFFORT && !tip.steps.is_empty()
@@ -284,7 +289,7 @@ impl Composer {
                 specimen.measure.instructions <= best.measure.instructions * MOST_GROWTH;
             if is_modest
                 && specimen.fingerprint() != best.fingerprint()
-                && chance(&tip) > knob("eps", 0.001)
+                && chance(&tip) > 0.0
                 && run.admits(pass, &specimen)
             {
                 let floor = chance(&tip) / 2.0;
@@ -319,11 +324,15 @@ impl Composer {
 
     /// Fills the round with single edits of the best module, the likeliest first. Each is also
     /// tried unswept, since a bug may need what the edit leaves unused.
-    fn add_singles(&mut self, round: &mut Round, trusts_old: bool) {
+    fn add_singles(&mut self, round: &mut Round, trusts_old: bool, cosmetic: bool) {
         let (run, best) = (round.run, &round.run.best);
-        let hopeless = knob("eps", 0.001);
+        let hopeless = 0.0;
         let mut singles = Vec::new();
-        for &pass in &self.passes {
+        for &pass in self
+            .passes
+            .iter()
+            .filter(|pass| matches!(pass.step, Step::Cosmetic(_)) == cosmetic)
+        {
             for opportunity in pass
                 .find(&best.module)
                 .into_iter()

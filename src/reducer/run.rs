@@ -135,7 +135,7 @@ impl<'a> Run<'a> {
         }
         match &candidate.difference {
             Some(difference) if passed => self.beliefs.passed(difference),
-            Some(difference) => self.beliefs.failed((**difference).clone()),
+            Some(difference) => self.beliefs.failed(Arc::clone(difference)),
             None => {}
         }
     }

@@ -1,21 +1,33 @@
 //! How likely a candidate is to keep the bug, given the tests so far.
 //!
 //! The model: a bug needs a few of the module's traits, each independently of the others. So a
-//! failed test proves that one of the differences that it made is to blame, and a passed one
-//! clears them all. Keeping those facts gives bisection, inference and learning in one formula.
+//! failed test shows that one of the differences that it made is to blame, and a passed one clears
+//! them all. Keeping those facts gives bisection, inference and learning in one formula.
+
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Difference, Profile, Trait, knob};
+use super::{Difference, Profile, knob};
 
 /// A trait's id, and whether it was gained rather than lost.
 type Suspect = (u64, bool);
 
 #[derive(Clone)]
+struct Failure {
+    /// Less what has been cleared since.
+    difference: Arc<Difference>,
+    /// Whether it was a difference from the present best. Real bugs do not quite fit the model:
+    /// what was needed in a larger module may not be needed now.
+    is_recent: bool,
+    /// The hazard of all its suspects.
+    total: f64,
+}
+
+#[derive(Clone)]
 pub struct Beliefs {
-    /// The differences of failed tests, less what has been cleared since.
-    failures: Vec<Difference>,
+    failures: Vec<Failure>,
     /// Differences that passed in a candidate that did not become the best.
     cleared: FxHashSet<Suspect>,
     /// Rises when tests fail more often than predicted, and falls when they pass more often.
@@ -23,8 +35,6 @@ pub struct Beliefs {
     best_weight: f64,
     /// For each suspect, the failures that it is part of, with its hazard there.
     blame: FxHashMap<Suspect, SmallVec<[(usize, f64); 2]>>,
-    /// For each failure, the total hazard of its suspects.
-    totals: Vec<f64>,
 }
 
 fn suspects(difference: &Difference) -> impl Iterator<Item = (Suspect, f64)> + '_ {
@@ -44,14 +54,13 @@ fn suspects(difference: &Difference) -> impl Iterator<Item = (Suspect, f64)> + '
 
 impl Beliefs {
     pub fn new() -> Self {
-        let (failures, cleared, blame, totals) = Default::default();
+        let (failures, cleared, blame) = Default::default();
         Self {
             failures,
             cleared,
             caution: knob("caution", 1.0),
             best_weight: 0.0,
             blame,
-            totals,
         }
     }
 
@@ -71,8 +80,8 @@ impl Beliefs {
         })
     }
 
-    /// The chance of passing. It is zero for a candidate that makes every difference that some
-    /// failed one made.
+    /// The chance of passing. It is zero only for a candidate that makes every difference that a
+    /// failed one made to the same best module.
     pub fn chance(&self, difference: &Difference) -> f64 {
         let mut hazard = 0.0;
         let mut risked = FxHashMap::<usize, f64>::default();
@@ -83,16 +92,18 @@ impl Beliefs {
             }
         }
         let any_needed = |hazard: f64| -(-hazard).exp_m1();
-        let spared = risked.iter().map(|(&failure, &risked)| {
-            let total = self.totals[failure];
+        let mut chance = (-hazard).exp();
+        for (&index, &risked) in &risked {
+            let Failure {
+                is_recent, total, ..
+            } = self.failures[index];
             let rest = total - risked;
-            if rest < total * 1e-9 {
-                0.0
-            } else {
-                any_needed(rest) / any_needed(total)
+            if is_recent && rest < total * 1e-9 {
+                return 0.0;
             }
-        });
-        spared.product::<f64>() * (-hazard).exp()
+            chance *= (any_needed(rest) / any_needed(total)).max(knob("misfit", 0.02));
+        }
+        chance.max(f64::MIN_POSITIVE)
     }
 
     /// Adjusts the caution by how far a prediction was off.
@@ -101,8 +112,12 @@ impl Beliefs {
         self.caution = (self.caution * (knob("eta", 0.5) * surprise).exp()).clamp(0.05, 1000.0);
     }
 
-    pub fn failed(&mut self, difference: Difference) {
-        self.failures.push(difference);
+    pub fn failed(&mut self, difference: Arc<Difference>) {
+        self.failures.push(Failure {
+            difference,
+            is_recent: true,
+            total: 0.0,
+        });
         self.assign_blame();
     }
 
@@ -115,9 +130,13 @@ impl Beliefs {
     /// Takes a new best module: whatever differs in it is no longer a suspect.
     pub fn rebase(&mut self, best: &Profile) {
         for failure in &mut self.failures {
-            failure.lost.retain(|lost: &Trait| best.has(lost.id));
-            failure.gained.retain(|gained| !best.has(gained.id));
+            let difference = Arc::make_mut(&mut failure.difference);
+            difference.lost.retain(|lost| best.has(lost.id));
+            difference.gained.retain(|gained| !best.has(gained.id));
+            failure.is_recent = false;
         }
+        self.failures
+            .retain(|failure| !failure.difference.lost.is_empty());
         self.cleared.retain(|&(id, gained)| best.has(id) != gained);
         self.best_weight = best.weight();
         self.assign_blame();
@@ -127,21 +146,21 @@ impl Beliefs {
     /// the wider failures that they are part of.
     fn assign_blame(&mut self) {
         self.failures
-            .retain(|failure| !failure.lost.is_empty() || !failure.gained.is_empty());
-        self.failures.sort_by_key(|failure| failure.lost.len());
-        let mut blame = FxHashMap::<Suspect, SmallVec<_>>::default();
+            .sort_by_key(|failure| failure.difference.lost.len());
+        self.blame.clear();
         let mut raised = FxHashMap::<Suspect, f64>::default();
-        let mut totals = Vec::with_capacity(self.failures.len());
-        for (index, failure) in self.failures.iter().enumerate() {
+        for index in 0..self.failures.len() {
             let current = |(suspect, hazard)| (suspect, *raised.get(&suspect).unwrap_or(&hazard));
-            let hazards: Vec<(Suspect, f64)> = self.hazards(failure).map(current).collect();
+            let hazards: Vec<(Suspect, f64)> = self
+                .hazards(&self.failures[index].difference)
+                .map(current)
+                .collect();
             let total: f64 = hazards.iter().map(|(_, hazard)| hazard).sum();
             for (suspect, hazard) in hazards {
-                blame.entry(suspect).or_default().push((index, hazard));
+                self.blame.entry(suspect).or_default().push((index, hazard));
                 raised.insert(suspect, hazard * (knob("explained", 3.0) / total).max(1.0));
             }
-            totals.push(total);
+            self.failures[index].total = total;
         }
-        (self.blame, self.totals) = (blame, totals);
     }
 }

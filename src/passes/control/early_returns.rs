@@ -6,18 +6,15 @@ use crate::analysis::Analysis;
 use crate::edit::{Change, Opportunity};
 
 pub fn find(module: &Analysis) -> Vec<Opportunity> {
-    module
-        .blocks()
+    let may_return = |&(function, index, _): &(_, _, _)| {
         // A continue construct has to reach its back edge.
-        .filter(|&(function, index, _)| !module.flow(function).is_in_continue(index))
-        .filter_map(|(_, _, block)| {
-            let terminator = &module[block.terminator()];
-            match terminator.op() {
-                Op::Return | Op::Unreachable => None,
-                // The value may be all that keeps a constant and its type in the module.
-                Op::ReturnValue => Some(Change::rewrite(terminator, Op::Unreachable, []).into()),
-                _ => Some(Change::Return(terminator.key).into()),
-            }
-        })
+        module.flow(function).is_reachable(index) && !module.flow(function).is_in_continue(index)
+    };
+    let terminators = module
+        .blocks()
+        .filter(may_return)
+        .map(|(_, _, block)| &module[block.terminator()]);
+    (terminators.filter(|terminator| !matches!(terminator.op(), Op::Return | Op::ReturnValue)))
+        .map(|terminator| Change::Return(terminator.key).into())
         .collect()
 }

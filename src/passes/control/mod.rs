@@ -1,9 +1,9 @@
 //! Passes over control flow.
 
 pub mod branches;
+pub mod bypass;
 pub mod constructs;
 pub mod early_returns;
-pub mod empty_blocks;
 pub mod flatten;
 pub mod hoist;
 pub mod loops_to_selections;

@@ -33,8 +33,14 @@ pub fn branches(module: &Analysis) -> FxHashMap<usize, Vec<usize>> {
         let flow = module.flow(function);
         let header = block.merge.map(|_| index).or(flow.enclosing[index]);
         if let Some(owner) = construct(function, flow.unstructured, header) {
-            let is_conditional = matches!(module[block.terminator()].op(), Op::BranchConditional | Op::Switch);
-            branches.entry(owner).or_default().extend(is_conditional.then(|| block.terminator()));
+            let is_conditional = matches!(
+                module[block.terminator()].op(),
+                Op::BranchConditional | Op::Switch
+            );
+            branches
+                .entry(owner)
+                .or_default()
+                .extend(is_conditional.then(|| block.terminator()));
         }
     }
     branches
@@ -50,7 +56,7 @@ impl Slicer<'_> {
                 if !std::mem::replace(&mut kept[at], true) {
                     self.operand_needs(at, closure, &mut wanted);
                     self.place_needs(at, closure, &mut wanted);
-wanted.extend(self.branches.get(&at).into_iter().flatten());
+                    wanted.extend(self.branches.get(&at).into_iter().flatten());
                 }
             }
         };
@@ -135,7 +141,7 @@ wanted.extend(self.branches.get(&at).into_iter().flatten());
             wanted.extend(block.merge);
         } else if op.is_merge() {
             wanted.extend(construct(flow.enclosing[index]));
-            
+
             // Were every way to them flattened, these two would be out of reach.
             let exits = flow.merge_of[index]
                 .into_iter()

@@ -26,7 +26,7 @@ pub struct Slicer<'a> {
     /// From the position of a function to that of the call by which it is first reached.
     callers: FxHashMap<usize, usize>,
     branches: FxHashMap<usize, Vec<usize>>,
-/// What every slice keeps.
+    /// What every slice keeps.
     roots: Vec<usize>,
     policy: &'a Policy,
 }
@@ -43,7 +43,9 @@ impl<'a> Slicer<'a> {
         Self {
             module,
             items,
-            callers, branches: closure::branches(module), roots,
+            callers,
+            branches: closure::branches(module),
+            roots,
             policy,
         }
     }

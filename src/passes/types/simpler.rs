@@ -1,4 +1,4 @@
-//! Replaces a type by a simpler one that the module has already.
+//! Replaces a type by a simpler one that the module has already, or by an empty struct.
 
 use spirv::Op;
 
@@ -20,7 +20,9 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
         .collect();
     let leaves = types
         .iter()
-        .filter(|ty| ty.ids().next().is_none())
+        .filter(|ty| {
+            ty.ids().next().is_none() && ty.result.is_some_and(|id| module.can_be_undef(id))
+        })
         .take(CHOICES);
     let leaves: Vec<&Instruction> = leaves.copied().collect();
 
@@ -36,6 +38,10 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
                 .filter(fits)
                 .filter_map(|new| Some(Change::replace(id, new.result?).into())),
         );
+        let is_composite = matches!(old.op(), Op::TypeVector | Op::TypeMatrix | Op::TypeArray);
+        if is_composite && is_only_carried(module, id) {
+            found.push(Change::rewrite(old, Op::TypeStruct, []).into());
+        }
     }
     found
 }

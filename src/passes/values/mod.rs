@@ -1,5 +1,6 @@
 //! Passes over instructions and their operands.
 
+pub mod alike;
 pub mod by_operand;
 pub mod constants;
 pub mod instructions;

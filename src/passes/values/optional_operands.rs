@@ -1,15 +1,20 @@
 //! Removes optional operands, and clears the bits of image, memory and control masks.
 
-use spirv::Op;
+use spirv::{ImageOperands, Op};
 
 use crate::analysis::Analysis;
 use crate::edit::{Change, Opportunity};
-use crate::ir::{self, Instruction, MaskKind, Operand};
+use crate::ir::{self, Instruction, MaskKind, OpExt, Operand};
 
 pub fn find(module: &Analysis) -> Vec<Opportunity> {
     let mut found = Vec::new();
     for (_, each) in module.iter() {
         let required = ir::required_operand_count(each.opcode);
+        // Validators let an explicit-LOD sample go without its level; the specification does not.
+        let needed = match each.op().name().ends_with("ExplicitLod") {
+            true => (ImageOperands::LOD | ImageOperands::GRAD).bits(),
+            false => 0,
+        };
         let is_mask = |operand: &Operand| matches!(operand, Operand::Mask(..));
         let is_optional = matches!(
             each.op(),
@@ -21,7 +26,7 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
         for (index, &operand) in each.operands.iter().enumerate() {
             if let Operand::Mask(kind, bits) = operand {
                 let set = (0..32)
-                    .map(|shift| bits & 1 << shift)
+                    .map(|shift| bits & !needed & 1 << shift)
                     .filter(|&bit| bit != 0);
                 found.extend(set.filter_map(|bit| without_bit(each, index, kind, bit)));
             }

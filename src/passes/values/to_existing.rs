@@ -10,10 +10,7 @@ use crate::ir::{Id, Instruction, OpExt};
 pub fn find(module: &Analysis) -> Vec<Opportunity> {
     let is_value = |def: &Instruction| {
         let ty = def.ty.and_then(|ty| module.op_of(ty));
-        // A sampled image has to be used in the block that makes it.
-        def.op() != Op::Function
-            && def.op() != Op::SampledImage
-            && ty.is_some_and(|ty| ty != Op::TypeVoid)
+        def.op() != Op::Function && ty.is_some_and(|ty| ty != Op::TypeVoid)
     };
     let values = || {
         module
@@ -48,7 +45,13 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
             .flatten();
         let in_constant = uses().any(|(user, _)| user.op().declares_constant());
         let fits = |&&new: &&Id| {
+            // A sampled image has to be used in the block that makes it.
+            let block = |at| module.block_at(at).map(|(_, block)| block);
+            let is_in_reach = module.op_of(new) != Some(Op::SampledImage)
+                || module[at].op() == Op::SampledImage
+                    && module.def_at(new).and_then(block) == block(at);
             new != old
+                && is_in_reach
                 && module.is_available(new, at)
                 && !(in_constant && module.op_of(new).is_some_and(OpExt::is_spec_constant))
         };
