@@ -160,6 +160,7 @@ impl<'a> Reducer<'a> {
             instructions: outcome.after.instructions,
             tests: outcome.tests + INPUT_TESTS,
             words: outcome.words,
+            passes: outcome.passes,
         })
     }
 }
@@ -170,6 +171,7 @@ pub struct Reduction {
     words: Vec<u32>,
     instructions: usize,
     tests: usize,
+    passes: Vec<reducer::PassGain>,
 }
 
 impl Reduction {
@@ -186,5 +188,14 @@ impl Reduction {
     /// The number of tests started, the input's included.
     pub fn tests(&self) -> usize {
         self.tests
+    }
+
+    /// For the benchmarks, and not part of the stable API: each pass's name, whether it is
+    /// speculative, its candidates and how many of them were invalid.
+    #[doc(hidden)]
+    pub fn validations(&self) -> impl Iterator<Item = (&'static str, bool, usize, usize)> {
+        self.passes
+            .iter()
+            .map(|pass| (pass.name, pass.speculative, pass.candidates, pass.invalid))
     }
 }

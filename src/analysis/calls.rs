@@ -38,8 +38,13 @@ impl Analysis {
 
     /// A function and all that it calls, directly or not.
     pub fn call_tree(&self, root: Id) -> Vec<&Function> {
-        let mut tree = Vec::from_iter(self.function(root));
-        let mut seen = FxHashSet::from_iter([root]);
+        self.call_trees([root])
+    }
+
+    pub fn call_trees(&self, roots: impl IntoIterator<Item = Id>) -> Vec<&Function> {
+        let mut seen = FxHashSet::default();
+        let roots = roots.into_iter().filter(|&root| seen.insert(root));
+        let mut tree: Vec<&Function> = roots.filter_map(|root| self.function(root)).collect();
         let mut next = 0;
         while let Some(&caller) = tree.get(next) {
             let callees = caller.range.clone().filter_map(|at| self.callee(at));

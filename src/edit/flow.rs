@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 use spirv::Op;
 
 use super::draft::Draft;
-use super::mend;
 use super::patch::Patch;
+use super::{Sweep, mend};
 use crate::analysis::{Analysis, Function};
 use crate::ir::{Id, Instruction, Operand};
 
-pub fn repair(draft: &mut Draft) {
+pub fn repair(draft: &mut Draft, sweep: Sweep) {
     let (base, changed) = (draft.base, draft.touched.flow.clone());
     if changed.is_empty() {
         return;
@@ -24,7 +24,7 @@ pub fn repair(draft: &mut Draft) {
                 });
         });
     };
-    each_function(&|patch, function| prune_blocks(patch, function, base));
+    each_function(&|patch, function| prune_blocks(patch, function, base, sweep));
     each_function(&order_blocks);
     each_function(&|patch, function| {
         match_phis(patch, function);
@@ -33,8 +33,9 @@ pub fn repair(draft: &mut Draft) {
 }
 
 /// Removes the blocks that the edit made unreachable. One that a header still names is emptied
-/// instead. A block that was unreachable all along stays, as it may be what shows the bug.
-fn prune_blocks(patch: &mut Patch, function: &Function, base: &Analysis) {
+/// instead. A block that was unreachable all along stays, as it may be what shows the bug;
+/// unswept, so does one that the edit cut loose from every construct.
+fn prune_blocks(patch: &mut Patch, function: &Function, base: &Analysis, sweep: Sweep) {
     let flow = patch.module.flow(function);
     let before = |block: usize| {
         let (function, block) = base.block_at(base.def_at(function.blocks[block].label)?)?;
@@ -61,8 +62,10 @@ fn prune_blocks(patch: &mut Patch, function: &Function, base: &Analysis) {
         stubs[block] = stub;
     }
     for (index, block) in function.blocks.iter().enumerate() {
-        let detached =
-            || before(index).is_some_and(|(flow, at)| !flow.is_structurally_reachable(at));
+        let detached = || {
+            sweep == Sweep::No
+                || before(index).is_some_and(|(flow, at)| !flow.is_structurally_reachable(at))
+        };
         if whole[index] || !flow.is_structurally_reachable(index) && detached() {
             continue;
         }

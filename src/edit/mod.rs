@@ -72,7 +72,7 @@ pub fn apply<'a>(
     if draft.touched.signatures {
         draft.edit(signature::retype_functions);
     }
-    flow::repair(&mut draft);
+    flow::repair(&mut draft, sweep);
     join::join_blocks(&mut draft, &changes, sweep);
     while draft.edit(|patch| sweep::sweep(patch, base, sweep)) {}
     if draft.touched.interface {

@@ -56,6 +56,11 @@ impl Pass {
         }
     }
 
+    /// Whether invalid candidates are to be expected.
+    pub fn is_speculative(&self) -> bool {
+        matches!(self.step, Step::Speculative(_))
+    }
+
     /// How much of what its edits leave unused goes with them.
     pub fn sweep(&self) -> Sweep {
         if matches!(self.step, Step::Preserving(_)) {

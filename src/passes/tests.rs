@@ -22,7 +22,7 @@ fn random_subsets_of_opportunities_leave_valid_modules() {
     let mut random = fastrand::Rng::with_seed(3);
     let (mut faults, mut checked) = (Vec::new(), 0);
     for (name, module, rules) in corpus() {
-        for pass in all().filter(|pass| !matches!(pass.step, Step::Speculative(_))) {
+        for pass in all().filter(|pass| !pass.is_speculative()) {
             let found = pass.find(&module);
             for share in [0.1, 0.4, 1.0].into_iter().filter(|_| !found.is_empty()) {
                 let policy = Policy {

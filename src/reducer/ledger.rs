@@ -39,6 +39,7 @@ pub struct Progress {
 #[derive(Clone, Debug, Default)]
 pub struct PassGain {
     pub name: &'static str,
+    pub speculative: bool,
     /// Tests of candidates that this pass had a part in. One test can count for several passes.
     pub tests: usize,
     /// Its edits that were kept.
@@ -81,6 +82,7 @@ impl Ledger {
             .unwrap_or_else(|| {
                 self.passes.push(PassGain {
                     name: pass.name,
+                    speculative: pass.is_speculative(),
                     ..PassGain::default()
                 });
                 self.passes.len() - 1

@@ -17,6 +17,7 @@ use crate::search::{Profile, Trait, knob};
 enum Aspect {
     Kind,
     Reference,
+    Context,
     Instruction,
     Operand,
     Version,
@@ -30,6 +31,39 @@ fn named(aspect: Aspect, what: impl Hash, weight: f32) -> Trait {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+struct Context {
+    /// Some entry point can reach it. Most tools look at nothing else.
+    runs: bool,
+    in_loop: bool,
+}
+
+fn contexts(module: &Analysis) -> Vec<Context> {
+    let mut contexts = vec![Context::default(); module.len()];
+    let entries = module.entry_points().filter_map(|(_, entry)| entry.id(1));
+    for function in module.call_trees(entries) {
+        let mut in_loop = vec![false; function.blocks.len()];
+        if let [only] = &function.blocks[..] {
+            contexts[only.range.clone()].fill(Context {
+                runs: true,
+                in_loop: false,
+            });
+            continue;
+        }
+        let flow = module.flow(function);
+        for &block in flow.structured_order() {
+            in_loop[block] = flow.is_loop_header(block)
+                || flow.enclosing[block].is_some_and(|header| in_loop[header]);
+            let context = Context {
+                runs: flow.is_reachable(block),
+                in_loop: in_loop[block],
+            };
+            contexts[function.blocks[block].range.clone()].fill(context);
+        }
+    }
+    contexts
+}
+
 pub fn profile(module: &Analysis) -> Profile {
     let mut traits = Vec::with_capacity(module.len() * 8);
     let weights = ["wkind", "wref", "winst", "wop"]
@@ -37,7 +71,8 @@ pub fn profile(module: &Analysis) -> Profile {
         .zip([0.2, 0.03, 0.01, 0.003])
         .map(|(n, d)| knob(n, d) as f32)
         .collect::<Vec<_>>();
-    for instruction in &module.instructions {
+    let contexts = contexts(module);
+    for (instruction, context) in module.instructions.iter().zip(contexts) {
         let (key, kind) = (instruction.key, suspicion::kind(instruction));
         let weight = suspicion::weight(module, instruction);
         traits.push(named(Aspect::Kind, kind, weight * weights[0]));
@@ -46,6 +81,11 @@ pub fn profile(module: &Analysis) -> Profile {
             (key, instruction.opcode),
             weight * weights[2],
         ));
+        for (place, is_there) in [context.runs, context.in_loop].into_iter().enumerate() {
+            traits.extend(
+                is_there.then(|| named(Aspect::Context, (kind, place), weight * weights[1])),
+            );
+        }
         let is_list = matches!(instruction.op(), Op::EntryPoint | Op::TypeStruct)
             || instruction.op().is_debug();
         for (index, operand) in instruction
