@@ -1,5 +1,7 @@
 //! The ways in which a module can shrink.
 
+#[cfg(test)]
+mod optimiser_tests;
 mod registry;
 #[cfg(test)]
 pub mod testing;

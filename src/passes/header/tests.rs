@@ -1,1 +1,159 @@
+use super::*;
+use crate::passes::testing::{assemble, assert_same, shader, shrink};
+use crate::passes::testing::{assert_finds_nothing, assert_offers, assert_shrinks_as_marked};
 
+/// A SPIR-V 1.6 module with this header and an empty `%main`.
+fn module(header: &str) -> String {
+    let rest = "%void = OpTypeVoid; %fn = OpTypeFunction %void
+        %main = OpFunction %void None %fn; %entry = OpLabel; OpReturn; OpFunctionEnd";
+    format!("{header}; {rest}").replace(';', "\n")
+}
+
+#[test]
+fn ids_close_their_gaps() {
+    let text = "%90 = OpFNegate %float %f1; OpReturn";
+    let compact = shrink(compact_ids::find, &assemble(text));
+    assert_same(&compact, text);
+    assert_eq!(compact.bound, 8);
+    assert!(compact_ids::find(&compact).is_empty());
+}
+
+#[test]
+fn debug_info_goes_with_its_continuations() {
+    assert_shrinks_as_marked(debug_info::find, "[%file = OpString \"a\"; OpSource GLSL 450 %file \"x\"; OpSourceContinued \"y\"; OpName %main \"m\"|]
+         --- --- [OpLine %file 1 1;|] OpReturn");
+}
+
+#[test]
+fn an_entry_point_goes_with_its_modes_and_function() {
+    assert_offers(
+        entry_points::find,
+        "[OpEntryPoint Fragment %f \"f\"; OpExecutionMode %f OriginUpperLeft|] --- --- OpReturn
+         === [%f = OpFunction %void None %fn; %l = OpLabel; OpReturn; OpFunctionEnd|]",
+    );
+}
+
+#[test]
+fn the_last_entry_point_stays() {
+    assert_finds_nothing(entry_points::find, "OpReturn");
+}
+
+#[test]
+fn a_global_goes_with_its_accesses() {
+    assert_shrinks_as_marked(globals::find, "[%ptr = OpTypePointer Private %float; %v = OpVariable %ptr Private; %unused = OpTypeMatrix %vec2 2|]
+         --- [OpStore %v %f1;|] OpReturn");
+}
+
+#[test]
+fn an_import_goes_with_its_instructions() {
+    assert_shrinks_as_marked(imports::find, "OpCapability Shader\n[%std = OpExtInstImport \"GLSL.std.450\"|]\nOpMemoryModel Logical GLSL450
+         OpEntryPoint Vertex %main \"main\"\n%void = OpTypeVoid\n%fn = OpTypeFunction %void
+         [%float = OpTypeFloat 32\n%f1 = OpConstant %float 1|]
+         %main = OpFunction %void None %fn\n%l = OpLabel\n[%x = OpExtInst %float %std Sin %f1|]
+         OpReturn\nOpFunctionEnd");
+}
+
+#[test]
+fn decorations_go_singly_or_by_target() {
+    assert_offers(
+        decorations::find,
+        "OpDecorate %v RelaxedPrecision; [OpDecorate %v Restrict|]
+         --- %ptr = OpTypePointer Private %float; %v = OpVariable %ptr Private --- OpReturn",
+    );
+    assert_offers(
+        decorations::find,
+        "[OpDecorate %v RelaxedPrecision; OpDecorate %v Restrict|]
+         --- %ptr = OpTypePointer Private %float; %v = OpVariable %ptr Private --- OpReturn",
+    );
+}
+
+#[test]
+fn a_group_loses_one_target() {
+    assert_offers(
+        decorations::find,
+        "OpDecorate %g RelaxedPrecision; %g = OpDecorationGroup; OpGroupDecorate %g [%a|] %b
+         --- --- %a = OpFNegate %float %f1; %b = OpFNegate %float %f1; OpReturn",
+    );
+}
+
+#[test]
+fn only_unused_interface_entries_go() {
+    assert_shrinks_as_marked(
+        interface_entries::find,
+        "%used [%unused|] --- %ptr = OpTypePointer Output %float; %used = OpVariable %ptr Output
+         %unused = OpVariable %ptr Output --- OpStore %used %f1; OpReturn",
+    );
+}
+
+#[test]
+fn a_stage_gives_way_to_vertex_and_loses_its_modes() {
+    assert_shrinks_as_marked(
+        execution_model::find,
+        &module(
+            "OpCapability Shader; OpMemoryModel Logical GLSL450
+         OpEntryPoint [Fragment|Vertex] %main \"main\"; [OpExecutionMode %main OriginUpperLeft|]",
+        ),
+    );
+}
+
+#[test]
+fn an_execution_mode_goes() {
+    assert_offers(execution_modes::find, &module("OpCapability Shader; OpMemoryModel Logical GLSL450; OpEntryPoint Fragment %main \"main\"
+         OpExecutionMode %main OriginUpperLeft; [OpExecutionMode %main EarlyFragmentTests|]"));
+}
+
+#[test]
+fn the_vulkan_memory_model_goes_with_its_capability() {
+    assert_shrinks_as_marked(
+        memory_model::find,
+        &module(
+            "OpCapability Shader; [OpCapability VulkanMemoryModel|]
+         OpMemoryModel Logical [Vulkan|GLSL450]; OpEntryPoint Vertex %main \"main\"",
+        ),
+    );
+}
+
+#[test]
+fn addressing_becomes_logical() {
+    assert_shrinks_as_marked(
+        memory_model::find,
+        &module(
+            "OpCapability Kernel; OpCapability Addresses
+         OpMemoryModel [Physical32|Logical] OpenCL; OpEntryPoint Kernel %main \"main\"",
+        ),
+    );
+}
+
+#[test]
+fn a_capability_goes_or_gives_way_to_shader() {
+    assert_offers(
+        capabilities::find,
+        &module(
+            "OpCapability Shader; [OpCapability Int64|]
+         OpMemoryModel Logical GLSL450; OpEntryPoint Vertex %main \"main\"",
+        ),
+    );
+    assert_offers(
+        capabilities::find,
+        &module(
+            "OpCapability [Geometry|Shader]
+         OpMemoryModel Logical GLSL450; OpEntryPoint Vertex %main \"main\"",
+        ),
+    );
+}
+
+#[test]
+fn the_lowest_version_comes_first() {
+    assert_shrinks_as_marked(
+        version::find,
+        &shader("OpReturn").replace("1.3", "[1.3|1.0]"),
+    );
+}
+
+#[test]
+fn long_names_become_short() {
+    assert_shrinks_as_marked(
+        short_names::find,
+        "OpName %main \"[a long name|n1]\"; OpName %entry \"e\" --- --- OpReturn",
+    );
+}

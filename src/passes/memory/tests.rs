@@ -1,1 +1,68 @@
+use super::*;
+use crate::passes::testing::{assert_finds_nothing, assert_shrinks_as_marked};
 
+#[test]
+fn a_load_becomes_the_last_stored_value() {
+    assert_shrinks_as_marked(forward_stores::find, "%ptr = OpTypePointer Private %float; %v = OpVariable %ptr Private --- OpStore %v %f1; OpStore %v %f2
+         [%x = OpLoad %float %v;|] %use = OpFNegate %float [%x|%f2]; OpReturn");
+}
+
+#[test]
+fn a_value_from_one_arm_is_not_forwarded() {
+    assert_finds_nothing(
+        forward_stores::find,
+        "%ptr = OpTypePointer Private %float; %v = OpVariable %ptr Private
+         --- OpSelectionMerge %end None; OpBranchConditional %true %then %end
+         %then = OpLabel; %a = OpFNegate %float %f1; OpStore %v %a; OpBranch %end
+         %end = OpLabel; %x = OpLoad %float %v; OpReturn",
+    );
+}
+
+#[test]
+fn an_initialiser_goes() {
+    assert_shrinks_as_marked(
+        initialisers::find,
+        "%ptr = OpTypePointer Private %float; %v = OpVariable %ptr Private [%f1|] --- OpReturn",
+    );
+}
+
+#[test]
+fn an_output_of_one_function_becomes_its_local() {
+    assert_shrinks_as_marked(
+        variables::find,
+        "[%v; OpDecorate %v Location 0|]
+         --- %ptr = OpTypePointer [Output|Function] %float; [%v = OpVariable %ptr Output|]
+         --- [|%v = OpVariable %ptr Function;] OpStore %v %f1; OpReturn",
+    );
+}
+
+#[test]
+fn a_variable_of_two_functions_becomes_private() {
+    assert_shrinks_as_marked(variables::find, "[%v|] --- %ptr = OpTypePointer [Output|Private] %float; %v = OpVariable %ptr [Output|Private]
+         --- OpStore %v %f1; OpReturn
+         === %f = OpFunction %void None %fn; %l = OpLabel; OpStore %v %f2; OpReturn; OpFunctionEnd");
+}
+
+#[test]
+fn a_pointer_parameter_becomes_a_local() {
+    assert_shrinks_as_marked(
+        variables::find,
+        "%ptr = OpTypePointer Function %float; [%sig = OpTypeFunction %void %ptr|]
+         --- [%v = OpVariable %ptr Function;|] %x = OpFunctionCall %void %f [%v|]; OpReturn
+         === %f = OpFunction %void None [%sig; %p = OpFunctionParameter %ptr|%fn]; %l = OpLabel
+         [|%p = OpVariable %ptr Function;] OpStore %p %f1; OpReturn; OpFunctionEnd",
+    );
+}
+
+#[test]
+fn a_used_chain_becomes_a_variable() {
+    assert_shrinks_as_marked(access_chains::find, "[%whole = OpTypePointer Function %vec2;|] %part = OpTypePointer Function %float
+         --- [%v = OpVariable %whole Function; %p = OpAccessChain %part %v %i1|%p = OpVariable %part Function]
+         OpStore %p %f1; OpReturn");
+}
+
+#[test]
+fn an_unused_chain_loses_its_indices() {
+    assert_shrinks_as_marked(access_chains::find, "%whole = OpTypePointer Function %vec2; [%part = OpTypePointer Function %float|]
+         --- %v = OpVariable %whole Function; %p = OpAccessChain [%part %v %i1|%whole %v]; OpReturn");
+}

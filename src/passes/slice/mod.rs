@@ -7,6 +7,8 @@ mod closure;
 mod cut;
 mod items;
 mod ranking;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
