@@ -37,6 +37,21 @@ fn a_worker_changes_nothing() {
 }
 
 #[test]
+fn the_optimiser_runs_only_in_a_worker_or_by_name() {
+    let list = Sandbox::new().run(&["--list-passes"]).succeeds().stdout;
+    let names = list
+        .lines()
+        .filter_map(|line| line.split_whitespace().next());
+    let others: Vec<_> = names.filter(|&name| name != "opt-merge-blocks").collect();
+    let input = assemble(&SHADER.replace("OpReturn", "OpBranch %next\n%next = OpLabel\nOpReturn"));
+    let shrinks = |reducer: Reducer| reducer.reduce(&input).unwrap().words().len() < input.len();
+    let any = || Reducer::new(|_| true);
+    assert!(!shrinks(any().skip(others.clone())));
+    assert!(shrinks(any().skip(others).worker(EXECUTABLE)));
+    assert!(shrinks(any().only(["opt-merge-blocks"])));
+}
+
+#[test]
 fn a_worker_that_dies_is_replaced() {
     let sandbox = Sandbox::new();
     let died = sandbox.path("died");
@@ -68,6 +83,10 @@ fn errors_have_kinds() {
         ),
         (
             any().target_env("vulkan9").reduce(&valid),
+            ErrorKind::UnknownName,
+        ),
+        (
+            any().target_function("nowhere").reduce(&valid),
             ErrorKind::UnknownName,
         ),
         (any().reduce(&valid[..6]), ErrorKind::Malformed),

@@ -1,11 +1,14 @@
 //! End-to-end runs of the executable, and of the library from outside. They are one test binary,
 //! since each link of SPIRV-Tools is slow.
 
+mod constraints;
 mod display;
 mod errors;
 mod files;
 mod library;
+mod listing;
 mod options;
 mod processes;
+mod promises;
 mod sandbox;
 mod test_command;

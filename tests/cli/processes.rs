@@ -97,3 +97,39 @@ fn a_parent_that_ignores_its_children_does_no_harm() {
     Run::from(command.output().unwrap()).succeeds();
     sandbox.assert_reduced_to_needle(OUTPUT);
 }
+
+#[test]
+fn a_worker_that_is_killed_costs_only_the_candidate_in_hand() {
+    let sandbox = Sandbox::new();
+    // It notes its parent's workers, and kills the first that it ever sees.
+    let body = r#"for status in $(grep -ls "^PPid:.$PPID\$" /proc/[0-9]*/status); do
+            process=$(dirname "$status")
+            grep -q spirv-tools-worker "$process/cmdline" || continue
+            echo "$process" >>"$SANDBOX/workers"
+            mkdir "$SANDBOX/once" && kill -KILL "${process#/proc/}"
+        done
+        grep -q needle "$1""#;
+    sandbox.script("test.sh", body);
+    let outcome = || {
+        let flags = [
+            "-j",
+            "1",
+            "--only",
+            "instructions,debug-info",
+            "--report",
+            "r.json",
+        ];
+        sandbox.reduce("./test.sh", &flags).succeeds();
+        let report = sandbox.json("r.json");
+        let mut passes = report["passes"].as_array().unwrap().iter();
+        (
+            passes.any(|pass| pass["invalid"] != 0),
+            sandbox.read(OUTPUT),
+        )
+    };
+    let (lost_a_candidate, result) = outcome();
+    let mut workers = sandbox.lines("workers");
+    workers.dedup();
+    assert!(lost_a_candidate && workers.len() == 2, "{workers:?}");
+    assert_eq!(outcome(), (false, result));
+}

@@ -41,13 +41,16 @@ pub const SHADER: &str = r#"
                OpFunctionEnd
 "#;
 
+/// The version is that of a `; Version: 1.3` comment, or else 1.0.
 pub fn assemble(text: &str) -> Vec<u32> {
-    let assembler = assembler::create(Some(TargetEnv::Universal_1_0));
-    assembler
-        .assemble(text, Default::default())
-        .unwrap()
-        .as_words()
-        .to_vec()
+    let assembler = assembler::create(Some(TargetEnv::Universal_1_6));
+    let binary = assembler.assemble(text, Default::default()).unwrap();
+    let mut words = binary.as_words().to_vec();
+    let minor = text
+        .split_once("; Version: 1.")
+        .map_or(0, |(_, rest)| rest[..1].parse().unwrap());
+    words[1] = 1 << 16 | minor << 8;
+    words
 }
 
 pub fn binary(text: &str) -> Vec<u8> {
