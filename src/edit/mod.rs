@@ -61,6 +61,9 @@ pub fn apply<'a>(
     sweep: Sweep,
 ) -> Arc<Analysis> {
     let changes = claims::compatible(base, opportunities, policy);
+    if changes.is_empty() {
+        return Arc::clone(base);
+    }
     let mut draft = Draft::new(base, policy);
     draft.edit(|patch| changes.iter().for_each(|change| _ = change.make(patch)));
     draft.edit(|patch| reshape::reshape(patch, &changes));
