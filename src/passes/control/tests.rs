@@ -116,3 +116,13 @@ fn a_phi_gives_way_to_a_value_that_dominates_it() {
          [%phi = OpPhi %float %a %then %f2 %entry|]; %use = OpFNegate %float [%phi|%f2]; OpReturn",
     );
 }
+
+#[test]
+fn a_bypassed_arm_leaves_its_code_in_the_header() {
+    assert_offers(
+        bypass::find,
+        "[|%a = OpFNegate %float %f1;] OpSelectionMerge %end None
+         OpBranchConditional %true %then [%else|%end]; %then = OpLabel; OpBranch %end
+         [%else = OpLabel; %a = OpFNegate %float %f1; OpBranch %end|]; %end = OpLabel; OpReturn",
+    );
+}

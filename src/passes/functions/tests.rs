@@ -79,3 +79,13 @@ fn a_function_comes_to_return_nothing() {
          [OpReturnValue %f1|OpReturn]; OpFunctionEnd",
     );
 }
+
+#[test]
+fn uncalled_code_moves_into_the_entry_point() {
+    assert_shrinks_as_marked(
+        splice::find,
+        "[|%a = OpFNegate %float %f1;] OpReturn
+         === [%f = OpFunction %void None %fn; %l = OpLabel
+         %a = OpFNegate %float %f1; OpReturn; OpFunctionEnd|]",
+    );
+}

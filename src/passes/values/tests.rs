@@ -128,3 +128,11 @@ fn an_array_length_is_left_alone() {
         "%array = OpTypeArray %float %i2 --- OpReturn",
     );
 }
+
+#[test]
+fn an_unused_instruction_copies_another_of_its_kind() {
+    assert_shrinks_as_marked(
+        alike::find,
+        "%a = OpFNegate %float %f1; %b = OpFNegate %float [%f2|%f1]; OpReturn",
+    );
+}
