@@ -7,6 +7,7 @@ use spirv::Capability;
 
 use super::Job;
 use super::candidate::{Fingerprint, Specimen};
+use super::newer_rules::NewerRules;
 use crate::analysis::Analysis;
 use crate::edit::Policy;
 
@@ -24,6 +25,7 @@ pub struct Gate<'a> {
     input: Arc<Analysis>,
     needs_entry_point: bool,
     may_link: bool,
+    newer_rules: NewerRules<'a>,
     validated: Mutex<FxHashMap<Fingerprint, bool>>,
 }
 
@@ -37,6 +39,7 @@ impl<'a> Gate<'a> {
             input: Arc::clone(input),
             needs_entry_point: input.entry_points().next().is_some() && !is_library,
             may_link,
+            newer_rules: NewerRules::obeyed_by(input, job.tools, job.settings.rules.as_ref()),
             validated: Mutex::default(),
         }
     }
@@ -71,11 +74,12 @@ impl<'a> Gate<'a> {
         let fingerprint = specimen.fingerprint();
         let known = validated().get(&fingerprint).copied();
         known.unwrap_or_else(|| {
-            let valid = self
-                .job
-                .tools
-                .validate(&specimen.module.to_words(), rules)
-                .is_ok();
+            let valid = self.newer_rules.hold(&specimen.module)
+                && self
+                    .job
+                    .tools
+                    .validate(&specimen.module.to_words(), rules)
+                    .is_ok();
             validated().insert(fingerprint, valid);
             valid
         })

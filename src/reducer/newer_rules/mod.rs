@@ -1,0 +1,112 @@
+//! What spirv-val 2026.4 demands and the embedded 2025.3 does not, as far as edits can break it.
+//!
+//! Users validate with the newest release, so a candidate has to pass that too. These checks run
+//! first, so they take any module, and leave to the validator what it would reject anyway.
+
+mod built_ins;
+mod constants;
+mod debug_info;
+mod decorations;
+mod groups;
+mod images;
+mod layout;
+mod memory;
+mod mesh;
+mod operations;
+mod pointers;
+#[cfg(test)]
+mod tests;
+mod workgroups;
+
+use spirv::Op;
+
+use crate::analysis::Analysis;
+use crate::ir::{Id, Instruction};
+use crate::khronos::{Rules, Tools};
+
+/// A function that tells whether a module breaks the rule, and where that matters.
+enum Rule {
+    Universal(fn(&Analysis) -> bool),
+    Vulkan(fn(&Analysis) -> bool),
+}
+
+const SUBJECTS: [&[Rule]; 12] = [
+    built_ins::RULES,
+    constants::RULES,
+    debug_info::RULES,
+    decorations::RULES,
+    groups::RULES,
+    images::RULES,
+    layout::RULES,
+    memory::RULES,
+    mesh::RULES,
+    operations::RULES,
+    pointers::RULES,
+    workgroups::RULES,
+];
+
+/// The rules that an input obeys. One that it breaks may be the very bug under reduction.
+pub struct NewerRules<'a> {
+    faults: Vec<fn(&Analysis) -> bool>,
+    tools: &'a Tools,
+    /// Set if the input has debug info that the validator checks only under an older name.
+    debug_info_rules: Option<&'a Rules>,
+}
+
+impl<'a> NewerRules<'a> {
+    /// Without `rules`, nothing is demanded.
+    pub fn obeyed_by(input: &Analysis, tools: &'a Tools, rules: Option<&'a Rules>) -> Self {
+        let in_force = |rule: &Rule| match (rule, rules?.is_vulkan()) {
+            (&Rule::Universal(fault), _) | (&Rule::Vulkan(fault), true) => Some(fault),
+            _ => None,
+        };
+        let faults = SUBJECTS.into_iter().flatten().filter_map(in_force);
+        Self {
+            faults: faults.filter(|fault| !fault(input)).collect(),
+            tools,
+            debug_info_rules: rules.filter(|rules| {
+                debug_info::passes_as_version_100(input, tools, rules) == Some(true)
+            }),
+        }
+    }
+
+    pub fn hold(&self, module: &Analysis) -> bool {
+        !self.faults.iter().any(|fault| fault(module))
+            && self.debug_info_rules.is_none_or(|rules| {
+                debug_info::passes_as_version_100(module, self.tools, rules) != Some(false)
+            })
+    }
+}
+
+fn globals(module: &Analysis, op: Op) -> impl Iterator<Item = &Instruction> {
+    let all = module.globals().map(|(_, global)| global);
+    all.filter(move |global| global.opcode == op as u16)
+}
+
+/// The type that a variable holds.
+fn contents<'a>(module: &'a Analysis, variable: &Instruction) -> Option<&'a Instruction> {
+    module.def(module.pointee(variable.ty?)?)
+}
+
+/// The type of the value in an operand.
+fn operand_type<'a>(
+    module: &'a Analysis,
+    user: &Instruction,
+    index: usize,
+) -> Option<&'a Instruction> {
+    module.def(module.type_of(user.id(index)?)?)
+}
+
+/// The variables that an entry point lists.
+fn interface<'a>(
+    module: &'a Analysis,
+    entry_point: &'a Instruction,
+) -> impl Iterator<Item = (Id, &'a Instruction)> {
+    let listed = entry_point.ids().skip(1);
+    listed.filter_map(|(_, id)| Some((id, module.def(id)?)))
+}
+
+/// Whether `fault` finds one among `items`. It gives `None` where the rule does not apply.
+fn any<T>(mut items: impl Iterator<Item = T>, mut fault: impl FnMut(T) -> Option<bool>) -> bool {
+    items.any(|item| fault(item) == Some(true))
+}
