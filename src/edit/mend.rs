@@ -85,8 +85,10 @@ fn outlives(patch: &mut Patch, at: usize, index: usize) -> bool {
         Op::GroupMemberDecorate if index > 0 => index..index + 2,
         Op::Phi if index % 2 == 1 => index - 1..index + 1,
         Op::Source | Op::Variable => index..user.operands.len(),
-        op if op.is_terminator() => {
-            patch.rewrite(at, Instruction::statement(Op::Unreachable, []));
+        op if op.is_terminator() || op.is_merge() => {
+            // A branch that has lost its merge instruction would be unstructured.
+            let block = patch.module.block_at(at).map(|(function, block)| &function.blocks[block]);
+            patch.rewrite(block.map_or(at, |block| block.terminator()), Instruction::statement(Op::Unreachable, []));
             return true;
         }
         _ => return false,

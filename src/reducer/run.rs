@@ -65,6 +65,7 @@ impl<'a> Run<'a> {
 
     pub fn admits(&self, pass: &Pass, specimen: &Specimen) -> bool {
         let admission = self.gate.admit(specimen);
+ if admission == Admission::Invalid && std::env::var("SHOW").is_ok_and(|s| s == pass.name) { let w = specimen.module.to_words(); eprintln!("{:?} {}", self.job.tools.diagnose(&w, self.job.settings.rules.as_ref().unwrap()), if w.len() < 120 { self.job.tools.disassemble(&w).unwrap() } else { String::new() }); } // DEBUG
         self.ledger.borrow_mut().validated(pass, admission);
         admission == Admission::Admitted
     }

@@ -3,9 +3,9 @@
 
 use spirv::Op;
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Use};
 use crate::edit::{Change, Opportunity, Value};
-use crate::ir::Instruction;
+use crate::ir::{Instruction, OpExt};
 
 pub fn find(module: &Analysis) -> Vec<Opportunity> {
     let undefinable = |def: &Instruction| {
@@ -19,14 +19,19 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
             value: Value::Undef(undefinable(def)?),
         })
     });
+    // The first `OpUndef` of a type pays only if it takes over from a constant altogether.
+    let constants = module.globals().filter(|(_, global)| global.op().declares_constant()).filter_map(|(_, constant)| {
+        let (id, value) = (constant.result?, Value::Undef(undefinable(constant)?));
+        let is_free = |usage: Use| usage.operand().is_some_and(|index| module.is_free_operand(&module[usage.at()], index));
+        (module.is_used(id) && module.strong_uses(id).all(is_free)).then_some(Change::Replace { old: id, new: value })
+    });
     let is_decorated = |id| module.is_decorated(id);
     let in_place = module.code().filter(|(_, each)| {
         !matches!(each.op(), Op::Phi | Op::Variable)
             && each.result.is_some_and(is_decorated)
             && undefinable(each).is_some()
     });
-    operands
-        .chain(in_place.map(|(_, each)| Change::rewrite(each, Op::Undef, [])))
+    constants.chain(operands).chain(in_place.map(|(_, each)| Change::rewrite(each, Op::Undef, [])))
         .map(Opportunity::from)
         .collect()
 }
