@@ -68,6 +68,12 @@ fn is_allowed(module: &Analysis, change: &Change, policy: &Policy) -> bool {
     !(undefines && policy.no_undef || changes_pinned())
 }
 
+impl Policy {
+    pub fn allows(&self, module: &Analysis, opportunity: &Opportunity) -> bool {
+        opportunity.0.iter().all(|change| is_allowed(module, change, self))
+    }
+}
+
 /// The changes of the opportunities that the policy allows and no earlier one stands in the way of.
 pub fn compatible<'a>(
     module: &Analysis,
@@ -76,12 +82,7 @@ pub fn compatible<'a>(
 ) -> Vec<&'a Change> {
     let mut opportunities = opportunities
         .into_iter()
-        .filter(|found| {
-            found
-                .0
-                .iter()
-                .all(|change| is_allowed(module, change, policy))
-        })
+        .filter(|found| policy.allows(module, found))
         .peekable();
     let (mut taken, mut partly_taken) = (FxHashSet::default(), FxHashSet::default());
     let mut changes = Vec::new();

@@ -9,7 +9,10 @@ use crate::ir::{Instruction, OpExt, Section};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Kind(u16, Option<u32>);
 
-pub fn kind(instruction: &Instruction) -> Kind {
+pub fn kind(module: &Analysis, instruction: &Instruction) -> Kind {
+    if is_declaration(module, instruction) {
+        return Kind(instruction.opcode, Some(0));
+    }
     let index = match instruction.op() {
         Op::Capability | Op::EntryPoint | Op::MemoryModel | Op::SpecConstantOp => Some(0),
         Op::Variable | Op::TypePointer | Op::TypeInt | Op::TypeFloat => Some(0),
@@ -22,11 +25,17 @@ pub fn kind(instruction: &Instruction) -> Kind {
     )
 }
 
+fn is_declaration(module: &Analysis, instruction: &Instruction) -> bool {
+    let function = instruction.result.filter(|_| instruction.op() == Op::Function);
+    function.and_then(|id| module.function(id)).is_some_and(|function| function.blocks.is_empty())
+}
+
 /// Between 0 and 1. What nearly every module has is well trodden, and seldom to blame.
 pub fn weight(module: &Analysis, instruction: &Instruction) -> f32 {
     let op = instruction.op();
     match op {
         _ if module.is_debug(instruction) => 0.05,
+_ if is_declaration(module, instruction) => 1.0,
         Op::Label | Op::Branch | Op::Return | Op::FunctionEnd | Op::Undef => 0.03,
         Op::TypeVoid | Op::TypeFunction | Op::TypeBool => 0.03,
         Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantNull => 0.1,

@@ -34,6 +34,11 @@ impl Specimen {
         })
     }
 
+    /// Whether looking at every opportunity again costs less than a test.
+    pub fn is_small(&self) -> bool {
+        self.measure.instructions <= 150
+    }
+
     pub fn profile(&self) -> &Profile {
         self.profile.get_or_init(|| traits::profile(&self.module))
     }
@@ -79,6 +84,9 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub fn chance(&self) -> f64 {
+        self.chance.unwrap_or(1.0)
+    }
     /// Whether `other` has nothing left to tell once this one has passed.
     pub fn supersedes(&self, other: &Candidate) -> bool {
         let differences = self.difference.as_ref().zip(other.difference.as_ref());

@@ -90,6 +90,12 @@ impl Ledger {
         &mut self.passes[index]
     }
 
+    /// Instructions removed for each test that a pass had a part in.
+    pub fn gain_per_test(&self, pass: &Pass) -> i64 {
+        let row = self.passes.iter().find(|row| row.name == pass.name);
+        row.map_or(0, |row| row.instructions / (row.tests as i64 + 1))
+    }
+
     pub fn validated(&mut self, pass: &Pass, admission: Admission) {
         let row = self.row(pass);
         row.candidates += usize::from(admission != Admission::Forbidden);

@@ -13,7 +13,7 @@ use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::oracle::Verdict;
 use crate::passes::Pass;
-use crate::search::Beliefs;
+use crate::search::{Beliefs, Doubt};
 
 pub struct Run<'a> {
     pub job: &'a Job<'a>,
@@ -54,7 +54,9 @@ impl<'a> Run<'a> {
 
     pub fn beliefs(&mut self) -> &Beliefs {
         if !std::mem::replace(&mut self.beliefs_are_current, true) {
-            self.beliefs.rebase(self.best.profile());
+            // Asking everything once more is cheap only in a small module.
+            let doubt = if self.best.is_small() { Doubt::EarlierFailures } else { Doubt::None };
+            self.beliefs.rebase(self.best.profile(), doubt);
         }
         &self.beliefs
     }

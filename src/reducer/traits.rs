@@ -73,7 +73,7 @@ pub fn profile(module: &Analysis) -> Profile {
         .collect::<Vec<_>>();
     let contexts = contexts(module);
     for (instruction, context) in module.instructions.iter().zip(contexts) {
-        let (key, kind) = (instruction.key, suspicion::kind(instruction));
+        let (key, kind) = (instruction.key, suspicion::kind(module, instruction));
         let weight = suspicion::weight(module, instruction);
         traits.push(named(Aspect::Kind, kind, weight * weights[0]));
         traits.push(named(
@@ -107,7 +107,7 @@ pub fn profile(module: &Analysis) -> Profile {
             if let Some(def) = def.filter(|def| is_telling(instruction, def)) {
                 traits.push(named(
                     Aspect::Reference,
-                    (kind, suspicion::kind(def)),
+                    (kind, suspicion::kind(module, def)),
                     weight * weights[1],
                 ));
             }

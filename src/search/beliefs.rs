@@ -14,13 +14,20 @@ use super::{Difference, Profile, knob};
 /// A trait's id, and whether it was gained rather than lost.
 type Suspect = (u64, bool);
 
+/// Real bugs do not quite fit the model: what was needed in a larger module may not be needed now.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    None,
+    /// Earlier failures still count against an edit, but no longer rule it out.
+    EarlierFailures,
+}
+
 #[derive(Clone)]
 struct Failure {
     /// Less what has been cleared since.
     difference: Arc<Difference>,
-    /// Whether it was a difference from the present best. Real bugs do not quite fit the model:
-    /// what was needed in a larger module may not be needed now.
-    is_recent: bool,
+    /// Whether it rules out every candidate that makes the same differences.
+    is_binding: bool,
     /// The hazard of all its suspects.
     total: f64,
 }
@@ -81,7 +88,7 @@ impl Beliefs {
     }
 
     /// The chance of passing. It is zero only for a candidate that makes every difference that a
-    /// failed one made to the same best module.
+    /// failed one made, unless that failure is in doubt.
     pub fn chance(&self, difference: &Difference) -> f64 {
         let mut hazard = 0.0;
         let mut risked = FxHashMap::<usize, f64>::default();
@@ -95,10 +102,10 @@ impl Beliefs {
         let mut chance = (-hazard).exp();
         for (&index, &risked) in &risked {
             let Failure {
-                is_recent, total, ..
+                is_binding, total, ..
             } = self.failures[index];
             let rest = total - risked;
-            if is_recent && rest < total * 1e-9 {
+            if is_binding && rest < total * 1e-9 {
                 return 0.0;
             }
             chance *= (any_needed(rest) / any_needed(total)).max(knob("misfit", 0.02));
@@ -115,7 +122,7 @@ impl Beliefs {
     pub fn failed(&mut self, difference: Arc<Difference>) {
         self.failures.push(Failure {
             difference,
-            is_recent: true,
+            is_binding: true,
             total: 0.0,
         });
         self.assign_blame();
@@ -128,12 +135,12 @@ impl Beliefs {
     }
 
     /// Takes a new best module: whatever differs in it is no longer a suspect.
-    pub fn rebase(&mut self, best: &Profile) {
+pub fn rebase(&mut self, best: &Profile, doubt: Doubt) {
         for failure in &mut self.failures {
             let difference = Arc::make_mut(&mut failure.difference);
             difference.lost.retain(|lost| best.has(lost.id));
             difference.gained.retain(|gained| !best.has(gained.id));
-            failure.is_recent = false;
+            failure.is_binding &= doubt == Doubt::None;
         }
         self.failures
             .retain(|failure| !failure.difference.lost.is_empty());

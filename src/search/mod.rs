@@ -5,7 +5,7 @@ mod boundary;
 mod halving;
 mod profile;
 
-pub use beliefs::Beliefs;
+pub use beliefs::{Beliefs, Doubt};
 pub use boundary::Boundary;
 pub use halving::{Fit, take_by_halving};
 pub use profile::{Difference, Profile, Trait};

@@ -54,10 +54,10 @@ impl Slicer<'_> {
         neighbours.iter().for_each(|at| _ = left.remove(at));
         let kinds: FxHashSet<Kind> = needed
             .iter()
-            .map(|&at| suspicion::kind(&module[at]))
+            .map(|&at| suspicion::kind(module, &module[at]))
             .collect();
         let (kin, rest): (Vec<usize>, Vec<usize>) = (open.iter().filter(|at| left.contains(at)))
-            .partition(|&&at| kinds.contains(&suspicion::kind(&module[at])));
+            .partition(|&&at| kinds.contains(&suspicion::kind(module, &module[at])));
 
         let falling = |count: usize| (1..=count).map(|rank| 1.0 / rank as f64);
         let mut ranking = Ranking::new(knob("alone", 0.55));
@@ -86,12 +86,12 @@ impl Slicer<'_> {
         let mut kinds = FxHashMap::<Kind, u32>::default();
         let mut pairs = FxHashSet::default();
         let weigh = |&at: &usize| {
-            let kind = suspicion::kind(&module[at]);
+            let kind = suspicion::kind(module, &module[at]);
             let count = kinds.entry(kind).or_default();
             *count += 1;
             let defs = module[at].references().filter_map(|id| module.def(id));
             let new_pairs = defs
-                .filter(|def| pairs.insert((kind, suspicion::kind(def))))
+                .filter(|def| pairs.insert((kind, suspicion::kind(module, def))))
                 .count();
             let novelty = match *count {
                 1 => 1.0,

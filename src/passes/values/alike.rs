@@ -20,14 +20,14 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
     };
     let mut models = FxHashMap::<_, &Instruction>::default();
     for (_, each) in code() {
-        let model = models.entry(suspicion::kind(each)).or_insert(each);
+        let model = models.entry(suspicion::kind(module, each)).or_insert(each);
         if each.operands.len() < model.operands.len() {
             *model = each;
         }
     }
     code()
         .filter_map(|(at, each)| {
-            let model = models[&suspicion::kind(each)];
+            let model = models[&suspicion::kind(module, each)];
             let differs = (model.ty, &model.operands) != (each.ty, &each.operands);
             let fits = model.ids().all(|(_, id)| {
                 module.is_available(id, at) && module.op_of(id) != Some(Op::SampledImage)

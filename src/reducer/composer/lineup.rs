@@ -1,0 +1,84 @@
+//! The candidates chosen so far for one round.
+
+use std::sync::Arc;
+
+use crate::edit::{self, Opportunity, Sweep};
+use crate::passes::Pass;
+use crate::reducer::candidate::{Candidate, Contribution, Specimen};
+use crate::reducer::run::Run;
+use crate::search::Beliefs;
+
+pub struct Lineup<'r, 'a> {
+    pub run: &'r Run<'a>,
+    /// As they would be if all that is chosen failed, so that each new candidate asks something new.
+    pub beliefs: Beliefs,
+    chosen: Vec<Candidate>,
+}
+
+impl<'r, 'a> Lineup<'r, 'a> {
+    pub fn new(run: &'r Run<'a>, beliefs: Beliefs) -> Self {
+        Self { run, beliefs, chosen: Vec::new() }
+    }
+
+    pub fn free_slots(&self) -> usize {
+        if self.run.is_stopped() { 0 } else { self.run.job.pool.jobs().saturating_sub(self.chosen.len()) }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.free_slots() == 0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.chosen.is_empty()
+    }
+
+    /// Whether the best module will probably still be the best after this round.
+    pub fn expects_no_gain(&self) -> bool {
+        self.chosen.iter().all(|chosen| chosen.chance() < 0.5)
+    }
+
+    pub fn is_new(&self, specimen: &Specimen) -> bool {
+        let same = |chosen: &Candidate| chosen.specimen.fingerprint() == specimen.fingerprint();
+        !self.run.was_tested(specimen) && !self.chosen.iter().any(same)
+    }
+
+    pub fn choose(&mut self, candidates: Vec<Candidate>) {
+        let differences: Vec<_> = candidates.iter().filter_map(|chosen| chosen.difference.clone()).collect();
+        self.chosen.extend(candidates);
+        if !self.is_full() {
+            differences.into_iter().for_each(|difference| self.beliefs.failed(difference));
+        }
+    }
+
+    pub fn into_candidates(self) -> Vec<Candidate> {
+        self.chosen
+    }
+
+    /// The best module, as the start of a candidate.
+    pub fn start(&self) -> Candidate {
+        Candidate { specimen: Arc::clone(&self.run.best), steps: Vec::new(), difference: None, chance: Some(1.0) }
+    }
+
+    /// The candidate that `base` becomes with one more step.
+    pub fn extended(&self, base: &Candidate, pass: &'static Pass, specimen: &Arc<Specimen>) -> Candidate {
+        let difference = self.run.best.profile().difference(specimen.profile());
+        let step = Contribution { pass, from: base.specimen.measure, to: specimen.measure };
+        Candidate {
+            specimen: Arc::clone(specimen),
+            steps: base.steps.iter().copied().chain([step]).collect(),
+            chance: Some(self.beliefs.chance(&difference)),
+            difference: Some(Arc::new(difference)),
+        }
+    }
+
+    /// A pass's opportunities, less those that the user's constraints rule out.
+    pub fn find(&self, pass: &Pass, base: &Specimen) -> Vec<Opportunity> {
+        let mut found = pass.find(&base.module);
+        found.retain(|opportunity| self.run.gate.policy.allows(&base.module, opportunity));
+        found
+    }
+
+    pub fn apply<'o>(&self, base: &Specimen, edits: impl IntoIterator<Item = &'o Opportunity>, sweep: Sweep) -> Arc<Specimen> {
+        Specimen::new(edit::apply(&base.module, edits, &self.run.gate.policy, sweep))
+    }
+}
