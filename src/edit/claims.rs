@@ -70,7 +70,10 @@ fn is_allowed(module: &Analysis, change: &Change, policy: &Policy) -> bool {
 
 impl Policy {
     pub fn allows(&self, module: &Analysis, opportunity: &Opportunity) -> bool {
-        opportunity.0.iter().all(|change| is_allowed(module, change, self))
+        opportunity
+            .0
+            .iter()
+            .all(|change| is_allowed(module, change, self))
     }
 }
 

@@ -87,8 +87,14 @@ fn outlives(patch: &mut Patch, at: usize, index: usize) -> bool {
         Op::Source | Op::Variable => index..user.operands.len(),
         op if op.is_terminator() || op.is_merge() => {
             // A branch that has lost its merge instruction would be unstructured.
-            let block = patch.module.block_at(at).map(|(function, block)| &function.blocks[block]);
-            patch.rewrite(block.map_or(at, |block| block.terminator()), Instruction::statement(Op::Unreachable, []));
+            let block = patch
+                .module
+                .block_at(at)
+                .map(|(function, block)| &function.blocks[block]);
+            patch.rewrite(
+                block.map_or(at, |block| block.terminator()),
+                Instruction::statement(Op::Unreachable, []),
+            );
             return true;
         }
         _ => return false,

@@ -42,13 +42,14 @@ impl Script {
         self.limit
     }
 
-    fn run(&self, words: &[u32], cancel: &Cancel) -> Result<Finished, OracleError> {
+    fn run(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Finished, OracleError> {
         let folder = tempfile::tempdir().map_err(OracleError::Scratch)?;
         let path = folder.path().join("candidate.spv");
         std::fs::write(&path, bytemuck::cast_slice(words)).map_err(OracleError::Scratch)?;
         let mut command = self.template.command(&path);
         // A killed test cannot remove its temporary files, so they go where we will.
         command.env("TMPDIR", folder.path());
+        command.env("SPV_REDUCE_SLOT", slot.0.to_string());
         command.current_dir(self.cwd.as_deref().unwrap_or(folder.path()));
         process::run(command, self.limit, cancel).map_err(|error| self.cannot_start(&error))
     }
@@ -94,15 +95,15 @@ impl Script {
 }
 
 impl Oracle for Script {
-    fn test(&self, candidate: &[u32], _: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
+    fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
         if cancel.is_cancelled() {
             return Ok(Verdict::Cancelled);
         }
-        Ok(verdict(self.run(candidate, cancel)?.ending))
+        Ok(verdict(self.run(candidate, slot, cancel)?.ending))
     }
 
-    fn calibrate(&mut self, input: &[u32], _: Slot, cancel: &Cancel) -> Result<(), OracleError> {
-        let finished = self.run(input, cancel)?;
+    fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
+        let finished = self.run(input, slot, cancel)?;
         if matches!(
             verdict(finished.ending),
             Verdict::Boring | Verdict::TimedOut

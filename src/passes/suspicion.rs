@@ -26,8 +26,12 @@ pub fn kind(module: &Analysis, instruction: &Instruction) -> Kind {
 }
 
 fn is_declaration(module: &Analysis, instruction: &Instruction) -> bool {
-    let function = instruction.result.filter(|_| instruction.op() == Op::Function);
-    function.and_then(|id| module.function(id)).is_some_and(|function| function.blocks.is_empty())
+    let function = instruction
+        .result
+        .filter(|_| instruction.op() == Op::Function);
+    function
+        .and_then(|id| module.function(id))
+        .is_some_and(|function| function.blocks.is_empty())
 }
 
 /// Between 0 and 1. What nearly every module has is well trodden, and seldom to blame.
@@ -35,7 +39,7 @@ pub fn weight(module: &Analysis, instruction: &Instruction) -> f32 {
     let op = instruction.op();
     match op {
         _ if module.is_debug(instruction) => 0.05,
-_ if is_declaration(module, instruction) => 1.0,
+        _ if is_declaration(module, instruction) => 1.0,
         Op::Label | Op::Branch | Op::Return | Op::FunctionEnd | Op::Undef => 0.03,
         Op::TypeVoid | Op::TypeFunction | Op::TypeBool => 0.03,
         Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantNull => 0.1,

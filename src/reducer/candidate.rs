@@ -1,5 +1,6 @@
 //! A module that might become the next best.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use xxhash_rust::xxh3::xxh3_128;
@@ -19,16 +20,21 @@ pub struct Fingerprint(u128);
 pub struct Specimen {
     pub module: Arc<Analysis>,
     pub measure: Measure,
+    /// Tells this specimen from every other, even an equal one with other ids.
+    pub serial: u64,
     profile: OnceLock<Profile>,
     fingerprint: OnceLock<Fingerprint>,
 }
 
 impl Specimen {
     pub fn new(module: Arc<Analysis>) -> Arc<Self> {
-        let (profile, fingerprint) = Default::default();
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let (serial, (profile, fingerprint)) =
+            (COUNT.fetch_add(1, Ordering::Relaxed), Default::default());
         Arc::new(Self {
             measure: Measure::of(&module),
             module,
+            serial,
             profile,
             fingerprint,
         })

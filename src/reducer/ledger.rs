@@ -1,7 +1,7 @@
 //! The figures of a reduction.
 
 use super::candidate::Candidate;
-use super::gate::Admission;
+
 use super::measure::Measure;
 use crate::ir::Module;
 use crate::passes::Pass;
@@ -58,6 +58,8 @@ pub struct Outcome {
     /// Tests started, cancelled ones included.
     pub tests: usize,
     pub timeouts: usize,
+    /// Spent on validating candidates, added up over threads.
+    pub validator_time: std::time::Duration,
     pub passes: Vec<PassGain>,
     /// The number of tests and the size, at the start and at each gain.
     pub history: Vec<(usize, Size)>,
@@ -96,10 +98,9 @@ impl Ledger {
         row.map_or(0, |row| row.instructions / (row.tests as i64 + 1))
     }
 
-    pub fn validated(&mut self, pass: &Pass, admission: Admission) {
+    pub fn validated(&mut self, pass: &Pass, (candidates, invalid): (usize, usize)) {
         let row = self.row(pass);
-        row.candidates += usize::from(admission != Admission::Forbidden);
-        row.invalid += usize::from(admission == Admission::Invalid);
+        (row.candidates, row.invalid) = (candidates, invalid);
     }
 
     pub fn tested(&mut self, candidate: &Candidate) {

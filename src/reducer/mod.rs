@@ -11,12 +11,13 @@ mod round;
 mod run;
 mod slicing;
 mod traits;
+mod validator;
 
 pub use constraints::{Constraints, TargetError, find_function};
 pub use ledger::{Outcome, PassGain, Progress, Size};
 
 use crate::ir::Module;
-use crate::khronos::{Rules, Tools};
+use crate::khronos::{Rules, ToolError, Tools};
 use crate::oracle::{Oracle, OracleError, Pool};
 use crate::passes::{Selection, Step};
 use crate::process::Cancel;
@@ -56,6 +57,8 @@ pub enum ReduceError {
     Oracle(#[from] OracleError),
     #[error(transparent)]
     Observer(#[from] std::io::Error),
+    #[error(transparent)]
+    Validator(ToolError),
 }
 
 type Observer<'a> = &'a mut dyn FnMut(Event) -> std::io::Result<()>;
@@ -85,5 +88,5 @@ pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, Re
             candidates[passed].supersedes(&candidates[other])
         })?;
     }
-    Ok(run.finish())
+    run.finish()
 }

@@ -1,25 +1,23 @@
 //! The state of one reduction: the best module, and what the tests have shown.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::candidate::{Candidate, Fingerprint, Specimen};
-use super::gate::{Admission, Gate};
+use super::gate::Gate;
 use super::ledger::Ledger;
 use super::{Event, Job, Observer, Outcome, Progress, ReduceError, Size, round};
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::oracle::Verdict;
-use crate::passes::Pass;
 use crate::search::{Beliefs, Doubt};
 
 pub struct Run<'a> {
     pub job: &'a Job<'a>,
     pub gate: Gate<'a>,
     pub best: Arc<Specimen>,
-    pub ledger: RefCell<Ledger>,
+    pub ledger: Ledger,
     beliefs: Beliefs,
     /// Whether `beliefs` know of `best`. A profile of a huge module is not worth making unasked.
     beliefs_are_current: bool,
@@ -36,10 +34,10 @@ impl<'a> Run<'a> {
             job,
             gate: Gate::new(&best.module, job),
             best,
-            ledger: RefCell::new(Ledger {
+            ledger: Ledger {
                 history: vec![(0, before)],
                 ..Ledger::default()
-            }),
+            },
             beliefs: Beliefs::new(),
             beliefs_are_current: false,
             tested: FxHashSet::default(),
@@ -55,7 +53,11 @@ impl<'a> Run<'a> {
     pub fn beliefs(&mut self) -> &Beliefs {
         if !std::mem::replace(&mut self.beliefs_are_current, true) {
             // Asking everything once more is cheap only in a small module.
-            let doubt = if self.best.is_small() { Doubt::EarlierFailures } else { Doubt::None };
+            let doubt = if self.best.is_small() {
+                Doubt::EarlierFailures
+            } else {
+                Doubt::None
+            };
             self.beliefs.rebase(self.best.profile(), doubt);
         }
         &self.beliefs
@@ -63,13 +65,6 @@ impl<'a> Run<'a> {
 
     pub fn was_tested(&self, specimen: &Specimen) -> bool {
         self.tested.contains(&specimen.fingerprint())
-    }
-
-    pub fn admits(&self, pass: &Pass, specimen: &Specimen) -> bool {
-        let admission = self.gate.admit(specimen);
- if admission == Admission::Invalid && std::env::var("SHOW").is_ok_and(|s| s == pass.name) { let w = specimen.module.to_words(); eprintln!("{:?} {}", self.job.tools.diagnose(&w, self.job.settings.rules.as_ref().unwrap()), if w.len() < 120 { self.job.tools.disassemble(&w).unwrap() } else { String::new() }); } // DEBUG
-        self.ledger.borrow_mut().validated(pass, admission);
-        admission == Admission::Admitted
     }
 
     /// Tests admitted candidates, learns from the answers, and keeps the smallest that passes.
@@ -91,7 +86,7 @@ impl<'a> Run<'a> {
                 let names: Vec<_> = candidate.steps.iter().map(|s| s.pass.name).collect();
                 eprintln!(
                     "{} {} -> {} p={:.3} {verdict:?} {}",
-                    self.ledger.borrow().tests + 2,
+                    self.ledger.tests + 2,
                     self.best.measure.instructions,
                     candidate.specimen.measure.instructions,
                     candidate.chance.unwrap_or(-1.0),
@@ -99,8 +94,7 @@ impl<'a> Run<'a> {
                 );
                 if let Some(dir) = std::env::var_os("TRACE").filter(|d| !d.is_empty()) {
                     _ = std::fs::write(
-                        std::path::Path::new(&dir)
-                            .join(format!("{}.spv", self.ledger.borrow().tests + 2)),
+                        std::path::Path::new(&dir).join(format!("{}.spv", self.ledger.tests + 2)),
                         bytemuck::cast_slice(&candidate.specimen.module.to_words()),
                     );
                 }
@@ -114,7 +108,7 @@ impl<'a> Run<'a> {
         if let Some((winner, _)) = passed.min_by_key(|(candidate, _)| candidate.specimen.measure) {
             self.best = Arc::clone(&winner.specimen);
             self.beliefs_are_current = false;
-            self.ledger.get_mut().accepted(winner);
+            self.ledger.accepted(winner);
             let (words, progress) = (self.best.module.to_words(), self.progress(winner));
             (self.observe)(Event::Best {
                 words: &words,
@@ -125,7 +119,7 @@ impl<'a> Run<'a> {
     }
 
     fn learn(&mut self, candidate: &Candidate, verdict: Verdict) {
-        let ledger = self.ledger.get_mut();
+        let ledger = &mut self.ledger;
         ledger.tested(candidate);
         ledger.timeouts += usize::from(verdict == Verdict::TimedOut);
         self.tested.insert(candidate.specimen.fingerprint());
@@ -147,28 +141,40 @@ impl<'a> Run<'a> {
         Progress {
             size: self.best.measure.into(),
             pass: candidate.steps.first().map_or("", |step| step.pass.name),
-            tests: self.ledger.borrow().tests,
+            tests: self.ledger.tests,
         }
     }
 
-    pub fn finish(self) -> Outcome {
+    pub fn finish(mut self) -> Result<Outcome, ReduceError> {
         let stopped = self.is_stopped();
+        let validations = std::mem::take(&mut *self.gate.validator.validations());
+        if let Some(outage) = validations.outage {
+            return Err(ReduceError::Validator(outage));
+        }
+        for pass in self.job.settings.passes.passes() {
+            validations
+                .counts
+                .get(pass.name)
+                .into_iter()
+                .for_each(|&counts| self.ledger.validated(pass, counts));
+        }
         let Ledger {
             tests,
             timeouts,
             passes,
             history,
-        } = self.ledger.into_inner();
+        } = self.ledger;
         let (words, after) = (self.best.module.to_words(), self.best.measure.into());
-        Outcome {
+        Ok(Outcome {
             words,
             before: self.before,
             after,
             tests,
             timeouts,
+            validator_time: validations.time,
             passes,
             history,
             stopped,
-        }
+        })
     }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::ReduceError;
 use super::candidate::{Candidate, Contribution, Specimen};
-use super::gate::{Admission, Gate};
+use super::gate::Gate;
 use super::run::Run;
 use crate::edit::{self, Sweep};
 use crate::oracle::Verdict;
@@ -60,23 +60,24 @@ fn bisect(
         }
         let lengths = boundary.probes(run.job.pool.jobs());
         let (gate, best) = (&run.gate, &run.best);
-        let build = |&length: &usize| build(gate, best, slicer, needed, &ranking.items[..length]);
-        let built: Vec<_> = lengths.par_iter().map(build).collect();
+        let build =
+            |&length: &usize| build(gate, pass, best, slicer, needed, &ranking.items[..length]);
+        let built: Vec<Slice> = lengths.par_iter().map(build).collect();
 
         let (mut probes, mut candidates) = (Vec::new(), Vec::<Candidate>::new());
-        for (length, (specimen, admissions)) in lengths.into_iter().zip(built) {
-            admissions
-                .iter()
-                .for_each(|&admission| run.ledger.get_mut().validated(pass, admission));
-            let same = |other: &Candidate| other.specimen.fingerprint() == specimen.fingerprint();
-            if admissions.is_empty() {
-                // No smaller than the best, which passes.
-                boundary.record(length, true);
-            } else if admissions.last() != Some(&Admission::Admitted) || run.was_tested(&specimen) {
-                boundary.record(length, false);
-            } else if !candidates.iter().any(same) {
-                probes.push(length);
-                candidates.push(candidate(&run.best, pass, specimen));
+        for (length, slice) in lengths.into_iter().zip(built) {
+            match slice {
+                Slice::NoGain => boundary.record(length, true),
+                Slice::Admitted(specimen) if !run.was_tested(&specimen) => {
+                    if candidates
+                        .iter()
+                        .all(|other| other.specimen.fingerprint() != specimen.fingerprint())
+                    {
+                        probes.push(length);
+                        candidates.push(candidate(&run.best, pass, specimen));
+                    }
+                }
+                _ => boundary.record(length, false),
             }
         }
         let verdicts = run.test(&candidates, |passed, other| passed < other)?;
@@ -88,27 +89,36 @@ fn bisect(
     }
 }
 
-/// The slice, and what the gate said to each attempt. One that is no gain is not shown to it.
+enum Slice {
+    /// It is no smaller than the best, so it counts as passing.
+    NoGain,
+    Refused,
+    Admitted(Arc<Specimen>),
+}
+
 fn build(
     gate: &Gate,
+    pass: &Pass,
     best: &Specimen,
     slicer: &Slicer,
     needed: &[usize],
     prefix: &[usize],
-) -> (Arc<Specimen>, Vec<Admission>) {
-    let mut admissions = Vec::new();
-    let mut attempt = |closure| {
+) -> Slice {
+    for closure in [Closure::Hard, Closure::Soft] {
         let cut = slicer.cut(needed.iter().chain(prefix).copied(), closure);
         let specimen = Specimen::new(edit::apply(slicer.module, [&cut], &gate.policy, Sweep::No));
-        let admission = (specimen.measure < best.measure).then(|| gate.admit(&specimen));
-        admissions.extend(admission);
-        (specimen, admission)
-    };
-    let specimen = match attempt(Closure::Hard) {
-        (_, Some(Admission::Invalid)) => attempt(Closure::Soft).0,
-        (specimen, _) => specimen,
-    };
-    (specimen, admissions)
+        if specimen.measure >= best.measure {
+            return if closure == Closure::Hard {
+                Slice::NoGain
+            } else {
+                Slice::Refused
+            };
+        }
+        if gate.admits(pass, &specimen) {
+            return Slice::Admitted(specimen);
+        }
+    }
+    Slice::Refused
 }
 
 fn candidate(best: &Specimen, pass: &'static Pass, specimen: Arc<Specimen>) -> Candidate {

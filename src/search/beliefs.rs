@@ -135,7 +135,7 @@ impl Beliefs {
     }
 
     /// Takes a new best module: whatever differs in it is no longer a suspect.
-pub fn rebase(&mut self, best: &Profile, doubt: Doubt) {
+    pub fn rebase(&mut self, best: &Profile, doubt: Doubt) {
         for failure in &mut self.failures {
             let difference = Arc::make_mut(&mut failure.difference);
             difference.lost.retain(|lost| best.has(lost.id));

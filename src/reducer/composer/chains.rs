@@ -28,15 +28,31 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials) -
 }
 
 /// Takes steps for as long as the chance of passing stays at or above `floor`.
-pub fn extend(lineup: &Lineup, passes: &[&'static Pass], trials: &mut Trials, tip: Candidate, floor: f64) -> Candidate {
-    let mut packer = Packer { lineup, trials, tip, floor, effort: 0 };
+pub fn extend(
+    lineup: &Lineup,
+    passes: &[&'static Pass],
+    trials: &mut Trials,
+    tip: Candidate,
+    floor: f64,
+) -> Candidate {
+    let mut packer = Packer {
+        lineup,
+        trials,
+        tip,
+        floor,
+        effort: 0,
+    };
     let mut idle = 0;
     for &pass in passes.iter().cycle() {
         let steps = packer.tip.steps.len();
         if steps > 0 || !matches!(pass.step, Step::Cosmetic(_)) {
             packer.step(pass);
         }
-        idle = if packer.tip.steps.len() > steps { 0 } else { idle + 1 };
+        idle = if packer.tip.steps.len() > steps {
+            0
+        } else {
+            idle + 1
+        };
         if idle >= passes.len() || packer.is_done() {
             break;
         }
@@ -68,13 +84,24 @@ impl Packer<'_, '_, '_> {
     }
 
     /// Takes as many opportunities as fit, and gives back those that were too risky alone.
-    fn pack(&mut self, pass: &'static Pass, mut found: Vec<Opportunity>, sweep: Sweep) -> Vec<Opportunity> {
+    fn pack(
+        &mut self,
+        pass: &'static Pass,
+        mut found: Vec<Opportunity>,
+        sweep: Sweep,
+    ) -> Vec<Opportunity> {
         let (lineup, base) = (self.lineup, self.tip.clone());
         let origin = &base.specimen;
-        let trust = if origin.is_small() { Trust::SameBase } else { Trust::AnyBase };
+        let trust = if origin.is_small() {
+            Trust::SameBase
+        } else {
+            Trust::AnyBase
+        };
         let mut too_risky = Vec::new();
         found.retain(|opportunity| {
-            let known = self.trials.chance(origin, opportunity, sweep, &lineup.beliefs, trust);
+            let known = self
+                .trials
+                .chance(origin, opportunity, sweep, &lineup.beliefs, trust);
             let fits = known.is_none_or(|alone| alone * base.chance() >= self.floor);
             too_risky.extend((!fits && known > Some(0.0)).then(|| opportunity.clone()));
             fits
@@ -89,9 +116,14 @@ impl Packer<'_, '_, '_> {
             let offered = &found[range];
             let specimen = lineup.apply(origin, taken.iter().copied().chain(offered), sweep);
             let before = &self.tip.specimen;
-            let next = (specimen.measure < before.measure).then(|| lineup.extended(&base, pass, &specimen));
-            let is_risky = next.as_ref().is_some_and(|next| next.chance() < self.floor || !lineup.is_new(&specimen));
-            if let Some(next) = next.filter(|_| !is_risky && lineup.run.admits(pass, &specimen)) {
+            let next = (specimen.measure < before.measure)
+                .then(|| lineup.extended(&base, pass, &specimen));
+            let is_risky = next
+                .as_ref()
+                .is_some_and(|next| next.chance() < self.floor || !lineup.is_new(&specimen));
+            if let Some(next) =
+                next.filter(|_| !is_risky && lineup.run.gate.admits(pass, &specimen))
+            {
                 taken.extend(offered);
                 self.tip = next;
                 return Fit::Done;

@@ -17,11 +17,19 @@ pub struct Lineup<'r, 'a> {
 
 impl<'r, 'a> Lineup<'r, 'a> {
     pub fn new(run: &'r Run<'a>, beliefs: Beliefs) -> Self {
-        Self { run, beliefs, chosen: Vec::new() }
+        Self {
+            run,
+            beliefs,
+            chosen: Vec::new(),
+        }
     }
 
     pub fn free_slots(&self) -> usize {
-        if self.run.is_stopped() { 0 } else { self.run.job.pool.jobs().saturating_sub(self.chosen.len()) }
+        if self.run.is_stopped() {
+            0
+        } else {
+            self.run.job.pool.jobs().saturating_sub(self.chosen.len())
+        }
     }
 
     pub fn is_full(&self) -> bool {
@@ -43,10 +51,15 @@ impl<'r, 'a> Lineup<'r, 'a> {
     }
 
     pub fn choose(&mut self, candidates: Vec<Candidate>) {
-        let differences: Vec<_> = candidates.iter().filter_map(|chosen| chosen.difference.clone()).collect();
+        let differences: Vec<_> = candidates
+            .iter()
+            .filter_map(|chosen| chosen.difference.clone())
+            .collect();
         self.chosen.extend(candidates);
         if !self.is_full() {
-            differences.into_iter().for_each(|difference| self.beliefs.failed(difference));
+            differences
+                .into_iter()
+                .for_each(|difference| self.beliefs.failed(difference));
         }
     }
 
@@ -56,13 +69,27 @@ impl<'r, 'a> Lineup<'r, 'a> {
 
     /// The best module, as the start of a candidate.
     pub fn start(&self) -> Candidate {
-        Candidate { specimen: Arc::clone(&self.run.best), steps: Vec::new(), difference: None, chance: Some(1.0) }
+        Candidate {
+            specimen: Arc::clone(&self.run.best),
+            steps: Vec::new(),
+            difference: None,
+            chance: Some(1.0),
+        }
     }
 
     /// The candidate that `base` becomes with one more step.
-    pub fn extended(&self, base: &Candidate, pass: &'static Pass, specimen: &Arc<Specimen>) -> Candidate {
+    pub fn extended(
+        &self,
+        base: &Candidate,
+        pass: &'static Pass,
+        specimen: &Arc<Specimen>,
+    ) -> Candidate {
         let difference = self.run.best.profile().difference(specimen.profile());
-        let step = Contribution { pass, from: base.specimen.measure, to: specimen.measure };
+        let step = Contribution {
+            pass,
+            from: base.specimen.measure,
+            to: specimen.measure,
+        };
         Candidate {
             specimen: Arc::clone(specimen),
             steps: base.steps.iter().copied().chain([step]).collect(),
@@ -78,7 +105,17 @@ impl<'r, 'a> Lineup<'r, 'a> {
         found
     }
 
-    pub fn apply<'o>(&self, base: &Specimen, edits: impl IntoIterator<Item = &'o Opportunity>, sweep: Sweep) -> Arc<Specimen> {
-        Specimen::new(edit::apply(&base.module, edits, &self.run.gate.policy, sweep))
+    pub fn apply<'o>(
+        &self,
+        base: &Specimen,
+        edits: impl IntoIterator<Item = &'o Opportunity>,
+        sweep: Sweep,
+    ) -> Arc<Specimen> {
+        Specimen::new(edit::apply(
+            &base.module,
+            edits,
+            &self.run.gate.policy,
+            sweep,
+        ))
     }
 }

@@ -30,7 +30,11 @@ pub struct Composer {
 
 impl Composer {
     pub fn new(passes: impl Iterator<Item = &'static Pass>) -> Self {
-        Self { passes: passes.collect(), trials: Trials::default(), rewritten: FxHashSet::default() }
+        Self {
+            passes: passes.collect(),
+            trials: Trials::default(),
+            rewritten: FxHashSet::default(),
+        }
     }
 
     /// At most one candidate for each slot. None means that nothing is left to try.
@@ -39,11 +43,11 @@ impl Composer {
         let is_small = run.best.is_small();
         if !is_small {
             // A candidate for a large module has room for few passes, so those that have paid lead.
-            let ledger = run.ledger.borrow();
-            passes.sort_by_key(|pass| Reverse(ledger.gain_per_test(pass)));
+            passes.sort_by_key(|pass| Reverse(run.ledger.gain_per_test(pass)));
         }
-        let (cosmetic, substantial): (Vec<_>, Vec<_>) =
-            passes.iter().partition(|pass| matches!(pass.step, Step::Cosmetic(_)));
+        let (cosmetic, substantial): (Vec<_>, Vec<_>) = passes
+            .iter()
+            .partition(|pass| matches!(pass.step, Step::Cosmetic(_)));
 
         let mut lineup = Lineup::new(run, beliefs);
         while !lineup.is_full() && chains::add(&mut lineup, &passes, &mut self.trials) {}

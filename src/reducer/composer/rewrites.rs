@@ -18,10 +18,17 @@ const MOST_GROWTH: usize = 4;
 
 /// What the optimiser makes of the best module may well be larger, so it counts together with the
 /// edits that it opens the way for.
-pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, done: &mut FxHashSet<(Fingerprint, &'static str)>) {
+pub fn add(
+    lineup: &mut Lineup,
+    passes: &[&'static Pass],
+    trials: &mut Trials,
+    done: &mut FxHashSet<(Fingerprint, &'static str)>,
+) {
     let best = &lineup.run.best;
     for &pass in passes {
-        let Step::Optimiser(flags) = pass.step else { continue };
+        let Step::Optimiser(flags) = pass.step else {
+            continue;
+        };
         if lineup.is_full() || !done.insert((best.fingerprint(), pass.name)) {
             continue;
         }
@@ -38,11 +45,15 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, d
 /// An optimiser that fails, crashes or hangs just gives no candidate.
 fn optimised(lineup: &Lineup, pass: &'static Pass, flags: &[&str]) -> Option<Candidate> {
     let (run, best) = (lineup.run, &lineup.run.best);
-    let words = run.job.tools.optimise(&best.module.to_words(), flags).ok()?;
+    let words = run
+        .job
+        .tools
+        .optimise(&best.module.to_words(), flags)
+        .ok()?;
     let module = edit::adopt_keys(&best.module, Module::from_words(&words).ok()?);
     let specimen = Specimen::new(Arc::new(Analysis::new(module)));
     let is_modest = specimen.measure.instructions <= best.measure.instructions * MOST_GROWTH;
     let changed = is_modest && specimen.fingerprint() != best.fingerprint();
     let tip = changed.then(|| lineup.extended(&lineup.start(), pass, &specimen))?;
-    (tip.chance() > 0.0 && run.admits(pass, &specimen)).then_some(tip)
+    (tip.chance() > 0.0 && run.gate.admits(pass, &specimen)).then_some(tip)
 }

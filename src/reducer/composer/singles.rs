@@ -20,27 +20,43 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, t
         return;
     }
     let (run, best) = (lineup.run, &lineup.run.best);
-    let found: Vec<_> = passes.iter().map(|&pass| (pass, lineup.find(pass, best))).collect();
+    let found: Vec<_> = passes
+        .iter()
+        .map(|&pass| (pass, lineup.find(pass, best)))
+        .collect();
     let singles: Vec<Single> = (found.iter())
         .flat_map(|(pass, found)| found.iter().map(move |opportunity| (*pass, opportunity)))
-        .flat_map(|(pass, opportunity)| [pass.sweep(), Sweep::No].map(|sweep| (pass, opportunity, sweep)))
-        .collect();
-
-    let chance = |trials: &Trials, &(_, opportunity, sweep): &Single| trials.chance(best, opportunity, sweep, &lineup.beliefs, trust);
-    let unknown: Vec<&Single> = singles.iter().filter(|single| chance(trials, single).is_none()).collect();
-    let (policy, stop) = (&run.gate.policy, &run.job.stop);
-    let differences: Vec<_> = (unknown.par_iter().with_min_len(WORK_PER_THREAD / best.measure.instructions.max(1) + 1))
-        .map(|&&(_, opportunity, sweep)| {
-            let edited = (!stop.is_cancelled()).then(|| edit::apply(&best.module, [opportunity], policy, sweep))?;
-            let specimen = Specimen::new(edited);
-            (specimen.measure < best.measure).then(|| best.profile().difference(specimen.profile()))
+        .flat_map(|(pass, opportunity)| {
+            [pass.sweep(), Sweep::No].map(|sweep| (pass, opportunity, sweep))
         })
         .collect();
+
+    let chance = |trials: &Trials, &(_, opportunity, sweep): &Single| {
+        trials.chance(best, opportunity, sweep, &lineup.beliefs, trust)
+    };
+    let unknown: Vec<&Single> = singles
+        .iter()
+        .filter(|single| chance(trials, single).is_none())
+        .collect();
+    let (policy, stop) = (&run.gate.policy, &run.job.stop);
+    let differences: Vec<_> = (unknown
+        .par_iter()
+        .with_min_len(WORK_PER_THREAD / best.measure.instructions.max(1) + 1))
+    .map(|&&(_, opportunity, sweep)| {
+        let edited = (!stop.is_cancelled())
+            .then(|| edit::apply(&best.module, [opportunity], policy, sweep))?;
+        let specimen = Specimen::new(edited);
+        (specimen.measure < best.measure).then(|| best.profile().difference(specimen.profile()))
+    })
+    .collect();
     for (&(_, opportunity, sweep), difference) in unknown.into_iter().zip(differences) {
         trials.record(best, opportunity, sweep, difference);
     }
 
-    let mut ranked: Vec<(f64, Single)> = singles.iter().filter_map(|single| Some((chance(trials, single)?, *single))).collect();
+    let mut ranked: Vec<(f64, Single)> = singles
+        .iter()
+        .filter_map(|single| Some((chance(trials, single)?, *single)))
+        .collect();
     ranked.retain(|&(chance, _)| chance > 0.0);
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     for (_, (pass, opportunity, sweep)) in ranked {
@@ -52,8 +68,13 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, t
         if candidate.chance() == 0.0 {
             continue;
         }
-        if specimen.measure < best.measure && !run.was_tested(&specimen) && run.admits(pass, &specimen) {
-            lineup.choose(Vec::from_iter(lineup.is_new(&specimen).then_some(candidate)));
+        if specimen.measure < best.measure
+            && !run.was_tested(&specimen)
+            && run.gate.admits(pass, &specimen)
+        {
+            lineup.choose(Vec::from_iter(
+                lineup.is_new(&specimen).then_some(candidate),
+            ));
         } else {
             trials.record(best, opportunity, sweep, None);
         }

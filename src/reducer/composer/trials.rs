@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::edit::{Opportunity, Sweep};
-use crate::reducer::candidate::{Fingerprint, Specimen};
+use crate::reducer::candidate::Specimen;
 use crate::search::{Beliefs, Difference};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub enum Trust {
 }
 
 #[derive(Default)]
-pub struct Trials(FxHashMap<u64, (Fingerprint, u32, Option<Difference>)>);
+pub struct Trials(FxHashMap<u64, (u64, Option<Difference>)>);
 
 fn key(opportunity: &Opportunity, sweep: Sweep) -> u64 {
     FxBuildHasher.hash_one((opportunity, sweep))
@@ -24,14 +24,30 @@ fn key(opportunity: &Opportunity, sweep: Sweep) -> u64 {
 
 impl Trials {
     /// `difference` is `None` if the result was of no use: no smaller, or not admitted.
-    pub fn record(&mut self, base: &Specimen, opportunity: &Opportunity, sweep: Sweep, difference: Option<Difference>) {
-        self.0.insert(key(opportunity, sweep), (base.fingerprint(), base.module.next_key.0, difference));
+    pub fn record(
+        &mut self,
+        base: &Specimen,
+        opportunity: &Opportunity,
+        sweep: Sweep,
+        difference: Option<Difference>,
+    ) {
+        self.0
+            .insert(key(opportunity, sweep), (base.serial, difference));
     }
 
-    pub fn chance(&self, base: &Specimen, opportunity: &Opportunity, sweep: Sweep, beliefs: &Beliefs, trust: Trust) -> Option<f64> {
-        let (fingerprint, next_key, difference) = self.0.get(&key(opportunity, sweep))?;
-        let is_same = || (*fingerprint, *next_key) == (base.fingerprint(), base.module.next_key.0);
-        (trust == Trust::AnyBase || is_same())
-            .then(|| difference.as_ref().map_or(0.0, |difference| beliefs.chance(difference)))
+    pub fn chance(
+        &self,
+        base: &Specimen,
+        opportunity: &Opportunity,
+        sweep: Sweep,
+        beliefs: &Beliefs,
+        trust: Trust,
+    ) -> Option<f64> {
+        let (serial, difference) = self.0.get(&key(opportunity, sweep))?;
+        (trust == Trust::AnyBase || *serial == base.serial).then(|| {
+            difference
+                .as_ref()
+                .map_or(0.0, |difference| beliefs.chance(difference))
+        })
     }
 }
