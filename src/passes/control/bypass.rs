@@ -4,6 +4,7 @@ use spirv::Op;
 
 use crate::analysis::{Analysis, Function};
 use crate::edit::{Change, Opportunity};
+use crate::ir::OpExt;
 
 pub fn find(module: &Analysis) -> Vec<Opportunity> {
     module
@@ -32,29 +33,25 @@ fn bypass(module: &Analysis, function: &Function, index: usize) -> Option<Opport
     }
 
     let (above, target) = (&function.blocks[above], &function.blocks[next]);
-    let redirect = |&from: &usize| {
-        let mut branch = module[function.blocks[from].terminator()].clone();
-        // A case may only be left out towards the switch's own merge, and the two ways of a
-        // conditional branch must differ.
-        let may = match branch.op() {
-            Op::Switch => flow.unstructured || flow.merge_of[from] == Some(next),
-            _ => !flow.successors[from].contains(&next),
-        };
-        branch.map_references(|id| if id == block.label { target.label } else { id });
-        may.then(|| Change::Rewrite(Box::new(branch)))
+    // A case may only be left out towards the switch's own merge, and the two ways of a
+    // conditional branch must differ.
+    let may_redirect = |&from: &usize| match module[function.blocks[from].terminator()].op() {
+        Op::Switch => flow.unstructured || flow.merge_of[from] == Some(next),
+        _ => !flow.successors[from].contains(&next),
     };
-    let before = module[above.body().end].key;
-    let moves = block.body().map(|at| {
-        Some(Change::Move {
-            what: module[at].key,
-            before,
-        })
+    if !flow.predecessors[index].iter().all(may_redirect) {
+        return None;
+    }
+    // Operand by operand, as a copy of a switch for each of its cases would be quadratic.
+    let redirects = module.uses(block.label).iter().filter_map(|usage| {
+        let (user, operand) = (&module[usage.at()], usage.operand()?);
+        (user.op().is_terminator()).then(|| Change::set_operand(user, operand, target.label))
     });
-    let holds = [above, block, target].map(|held| Some(Change::Hold(module[held.range.start].key)));
-    flow.predecessors[index]
-        .iter()
-        .map(redirect)
-        .chain(moves)
-        .chain(holds)
-        .collect()
+    let before = module[above.body().end].key;
+    let moves = block.body().map(|at| Change::Move {
+        what: module[at].key,
+        before,
+    });
+    let holds = [above, block, target].map(|held| Change::Hold(module[held.range.start].key));
+    Some(redirects.chain(moves).chain(holds).collect())
 }

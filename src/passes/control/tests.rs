@@ -126,3 +126,16 @@ fn a_bypassed_arm_leaves_its_code_in_the_header() {
          [%else = OpLabel; %a = OpFNegate %float %f1; OpBranch %end|]; %end = OpLabel; OpReturn",
     );
 }
+
+#[test]
+fn bypassing_a_case_names_only_its_own_operands() {
+    use crate::passes::testing::{assemble, both_ways};
+    let text = "[|%a = OpFNegate %float %f1;] OpSelectionMerge %end None
+         OpSwitch %i0 %end 1 [%one|%end] 2 %two 3 [%one|%end]
+         [%one = OpLabel; %a = OpFNegate %float %f1; OpBranch %end|]
+         %two = OpLabel; OpBranch %end; %end = OpLabel; OpReturn";
+    assert_offers(bypass::find, text);
+    let found = bypass::find(&assemble(&both_ways(text)[0]));
+    let mut changes = found.iter().flat_map(|opportunity| &opportunity.0);
+    assert!(!changes.any(|change| matches!(change, crate::edit::Change::Rewrite(_))));
+}
