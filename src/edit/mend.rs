@@ -1,5 +1,6 @@
 //! What happens to the users of a killed id. This is the only place that decides it.
 
+use rustc_hash::FxHashMap;
 use spirv::Op;
 
 use super::patch::{Patch, Replacements};
@@ -17,19 +18,21 @@ pub fn mend(patch: &mut Patch, before: &Analysis, mut replaced: Replacements) {
 
     // Stand-ins wait until all deaths are known, so that none is of a type that then dies.
     let mut wanting = Vec::new();
+    let mut waiting_on_type = FxHashMap::<Id, Vec<_>>::default();
     while let Some((usage, def)) = broken.pop() {
         let at = usage.at();
         if patch.is_removed(at) {
             continue;
         }
         let ty = def.ty.map(|ty| replaced.resolve(ty));
-        let dies = match usage.operand() {
-            Some(index) if takes_stand_in(patch, at, index, def, ty) => {
-                wanting.extend(ty.map(|ty| (at, index, ty)));
+        let dies = match (usage.operand(), ty.filter(|&ty| has_stand_in(patch, ty))) {
+            (Some(index), Some(ty)) if module.is_free_of(&module[at], index, def) => {
+                wanting.push((at, index, ty));
+                waiting_on_type.entry(ty).or_default().push((usage, def));
                 false
             }
-            Some(index) => !outlives(patch, at, index),
-            None => true,
+            (Some(index), _) => !outlives(patch, at, index),
+            (None, _) => true,
         };
         if dies {
             let is_parameter = module[at].op() == Op::FunctionParameter;
@@ -42,13 +45,14 @@ pub fn mend(patch: &mut Patch, before: &Analysis, mut replaced: Replacements) {
             {
                 let uses = def.result.map_or(&[][..], |id| module.uses(id));
                 broken.extend(uses.iter().map(|&usage| (usage, def)));
+                let let_down = def.result.and_then(|ty| waiting_on_type.remove(&ty));
+                broken.extend(let_down.into_iter().flatten());
             }
             patch.kill(victim);
         }
     }
     for (at, index, ty) in wanting {
-        let type_lives = module.def_at(ty).is_some_and(|ty| !patch.is_removed(ty));
-        if type_lives && !patch.is_removed(at) {
+        if has_stand_in(patch, ty) && !patch.is_removed(at) {
             patch
                 .stand_in(ty)
                 .into_iter()
@@ -57,23 +61,14 @@ pub fn mend(patch: &mut Patch, before: &Analysis, mut replaced: Replacements) {
     }
 }
 
-fn takes_stand_in(
-    patch: &Patch,
-    at: usize,
-    index: usize,
-    def: &Instruction,
-    ty: Option<Id>,
-) -> bool {
-    ty.is_some_and(|ty| has_stand_in(patch, ty))
-        && patch.module.is_free_of(&patch.module[at], index, def)
-}
-
 fn has_stand_in(patch: &Patch, ty: Id) -> bool {
-    if patch.policy.no_undef {
-        patch.module.can_be_null(ty)
+    let module = patch.module;
+    let is_possible = if patch.policy.no_undef {
+        module.can_be_null(ty)
     } else {
-        patch.module.can_be_undef(ty)
-    }
+        module.can_be_undef(ty)
+    };
+    is_possible && module.def_at(ty).is_some_and(|at| !patch.is_removed(at))
 }
 
 /// Takes an operand from an instruction that can do without it, and says whether it could.
