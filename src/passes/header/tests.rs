@@ -157,3 +157,47 @@ fn long_names_become_short() {
         "OpName %main \"[a long name|n1]\"; OpName %entry \"e\" --- --- OpReturn",
     );
 }
+
+#[test]
+fn an_extension_gives_way_to_the_version_that_includes_it() {
+    let text = shader("%ptr = OpTypePointer StorageBuffer %int --- OpReturn")
+        .replace("1.3", "[1.0|1.3]")
+        .replace(
+            "OpMemoryModel",
+            "[OpExtension \"SPV_KHR_storage_buffer_storage_class\"|]\nOpMemoryModel",
+        );
+    assert_shrinks_as_marked(core_extensions::find, &text);
+}
+
+#[test]
+fn a_group_with_one_target_dissolves() {
+    let grouped = |targets: &str| {
+        format!("OpDecorate [%group|%a] RelaxedPrecision; [%group = OpDecorationGroup; OpGroupDecorate %group {targets}|]
+         --- --- %a = OpFNegate %float %f1; %b = OpFNegate %float %f1; OpReturn")
+    };
+    assert_shrinks_as_marked(groups::find, &grouped("%a"));
+    assert_finds_nothing(
+        groups::find,
+        &crate::passes::testing::both_ways(&grouped("%a %b"))[0],
+    );
+}
+
+#[test]
+fn a_user_goes_if_the_type_of_its_stand_in_dies_too() {
+    let before = assemble(
+        &"OpCapability Shader; OpCapability PhysicalStorageBufferAddresses
+          OpMemoryModel PhysicalStorageBuffer64 GLSL450; OpEntryPoint Vertex %main \"main\" %v
+          OpMemberDecorate %node 0 Offset 0; %void = OpTypeVoid; %fn = OpTypeFunction %void
+          OpTypeForwardPointer %link PhysicalStorageBuffer; %node = OpTypeStruct %link
+          %link = OpTypePointer PhysicalStorageBuffer %node
+          %outer = OpTypePointer PhysicalStorageBuffer %link
+          %holder = OpTypePointer Private %outer; %v = OpVariable %holder Private
+          %float = OpTypeFloat 32; %other = OpTypePointer PhysicalStorageBuffer %float
+          %main = OpFunction %void None %fn; %entry = OpLabel
+          %pointer = OpLoad %outer %v; %cast = OpBitcast %other %pointer; OpReturn; OpFunctionEnd"
+            .replace(';', "\n"),
+    );
+    let after = shrink(globals::find, &before);
+    crate::passes::testing::assert_valid(&after);
+    assert_eq!(after.with_op(spirv::Op::Bitcast).count(), 0);
+}

@@ -9,3 +9,4 @@ pub mod simpler;
 #[cfg(test)]
 mod tests;
 pub mod unwrap;
+pub mod widths;

@@ -81,3 +81,12 @@ fn vectors_and_matrices_shorten_with_their_values() {
         "%m = OpTypeMatrix %vec2 [4|2] --- %x = OpUndef %m; OpReturn",
     );
 }
+
+#[test]
+fn a_wide_scalar_narrows_with_its_constants_and_loses_its_capability() {
+    let text = crate::passes::testing::shader(
+        "%long = OpTypeInt [64|32] 0; %seven = OpConstant %long 7 --- %x = OpNot %long %seven; OpReturn",
+    );
+    let text = text.replace("OpMemoryModel", "[OpCapability Int64|]\nOpMemoryModel");
+    assert_shrinks_as_marked(widths::find, &text);
+}

@@ -136,3 +136,13 @@ fn an_unused_instruction_copies_another_of_its_kind() {
         "%a = OpFNegate %float %f1; %b = OpFNegate %float [%f2|%f1]; OpReturn",
     );
 }
+
+#[test]
+fn an_undefined_handle_needs_no_variable() {
+    assert_shrinks_as_marked(
+        handles::find,
+        "%image = OpTypeImage %float 2D 0 0 0 1 Unknown; %sampled = OpTypeSampledImage %image
+         [%ptr = OpTypePointer UniformConstant %sampled; %v = OpVariable %ptr UniformConstant|]
+         --- %handle = [OpLoad %sampled %v|OpUndef %sampled]; %use = OpImage %image %handle; OpReturn",
+    );
+}
