@@ -25,7 +25,6 @@
 //! assert!(reduction.words().len() < input.len() / 2);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![allow(dead_code, unused_imports)]
 
 mod analysis;
 mod builder;
@@ -38,6 +37,7 @@ mod khronos;
 mod oracle;
 mod passes;
 mod process;
+#[allow(dead_code, unused_imports)]
 mod reducer;
 mod report;
 mod search;

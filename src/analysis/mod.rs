@@ -29,7 +29,7 @@ use rustc_hash::FxHashMap;
 use spirv::Op;
 
 pub use flow::Flow;
-pub use functions::{Block, Function};
+pub use functions::Function;
 pub use indexing::IndexStep;
 pub use lanes::LiveLanes;
 pub use liveness::Liveness;
@@ -58,10 +58,6 @@ impl Analysis {
             functions: OnceLock::new(),
             type_facts: OnceLock::new(),
         }
-    }
-
-    pub fn into_module(self) -> Module {
-        self.module
     }
 
     pub fn len(&self) -> usize {

@@ -1,9 +1,7 @@
 //! A module, and its words in and out.
 
-use rustc_hash::FxHashMap;
-
 use super::classify::Classifier;
-use super::{Id, Instruction, Key};
+use super::{Instruction, Key};
 
 const HEADER_WORDS: usize = 5;
 
@@ -125,6 +123,7 @@ impl Module {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ir::Id;
     use crate::ir::Operand;
 
     fn module(body: &[u32]) -> Vec<u32> {

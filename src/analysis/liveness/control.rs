@@ -3,7 +3,7 @@
 //! A construct is known by its merge instruction. While that is live, so are the blocks directly
 //! in it; once it is dead, its header can jump straight to its merge block.
 
-use spirv::{Capability, Op};
+use spirv::Op;
 
 use super::graph::Needs;
 use crate::analysis::{Flow, Function};
@@ -12,7 +12,7 @@ pub fn add(needs: &mut Needs, function: &Function) {
     let module = needs.module;
     let flow = module.flow(function);
     // A kernel's merge instructions are hints, which its branches need not respect.
-    let structured = !flow.unstructured && !module.declares(Capability::Kernel);
+    let structured = !flow.unstructured;
     let construct = |header: Option<usize>| {
         let merge = header.and_then(|header| function.blocks[header].merge);
         merge.filter(|_| structured).unwrap_or(function.range.start)
