@@ -96,6 +96,10 @@ pub fn profile(module: &Analysis) -> Profile {
             .enumerate()
         {
             // Keys rather than ids, and no index in a list, so that a trait outlives other edits.
+            if index == 1 && (instruction.op() == Op::MemberName || instruction.decoration_index() == Some(2)) {
+                // A member's number changes whenever an earlier member goes.
+                continue;
+            }
             let place = if is_list { 0 } else { index };
             let def = operand.id().and_then(|id| module.def(id));
             let content = def.map_or(operand.word(), |def| def.key.0);
