@@ -8,7 +8,7 @@ use crate::oracle::{Pool, Predicate};
 use crate::passes::Selection;
 use crate::process::Cancel;
 use crate::reducer::{self, Constraints, Event, Job, Settings};
-use crate::start::{self, INPUT_TESTS};
+use crate::start::{self, INPUT_TESTS, Validation};
 
 type Test<'a> = Box<dyn Fn(&[u32]) -> bool + Sync + 'a>;
 type Callback<'a> = Box<dyn FnMut(&[u32]) + 'a>;
@@ -21,6 +21,7 @@ pub struct Reducer<'a> {
     predicate: Test<'a>,
     on_best: Callback<'a>,
     jobs: usize,
+    validate: bool,
     target_env: Option<String>,
     only: Vec<String>,
     skip: Vec<String>,
@@ -39,6 +40,7 @@ impl<'a> Reducer<'a> {
             predicate: Box::new(is_interesting),
             on_best: Box::new(|_| {}),
             jobs: Pool::default_jobs(),
+            validate: true,
             target_env: None,
             only: Vec::new(),
             skip: Vec::new(),
@@ -64,6 +66,12 @@ impl<'a> Reducer<'a> {
     /// is the strictest that the input passes.
     pub fn target_env(mut self, name: impl Into<String>) -> Self {
         self.target_env = Some(name.into());
+        self
+    }
+
+    /// With `false`, nothing is validated, and the input need only split into instructions.
+    pub fn validate(mut self, validate: bool) -> Self {
+        self.validate = validate;
         self
     }
 
@@ -129,16 +137,22 @@ impl<'a> Reducer<'a> {
         };
         let rules = (self.target_env.as_deref().map(Rules::named).transpose())
             .map_err(|cause| Error::new(ErrorKind::UnknownName, cause))?;
+        let validation = match rules {
+            _ if !self.validate => Validation::Off,
+            Some(rules) => Validation::Given(rules),
+            None => Validation::Strictest,
+        };
         let tools = self
             .worker
             .map_or_else(Tools::in_process, Tools::with_worker);
         let (pool, stop) = (Pool::new(self.jobs), Cancel::default());
         let mut oracle = Predicate(self.predicate);
 
-        let (module, rules) = start::check_input(input, rules, &tools, &mut oracle, &pool, &stop)
-            .map_err(Error::at_start)?;
+        let (module, rules) =
+            start::check_input(input, validation, &tools, &mut oracle, &pool, &stop)
+                .map_err(Error::at_start)?;
         let settings = Settings {
-            rules: Some(rules),
+            rules,
             passes,
             constraints,
         };
@@ -161,6 +175,7 @@ impl<'a> Reducer<'a> {
             tests: outcome.tests + INPUT_TESTS,
             words: outcome.words,
             passes: outcome.passes,
+            validator_time: outcome.validator_time,
         })
     }
 }
@@ -172,6 +187,7 @@ pub struct Reduction {
     instructions: usize,
     tests: usize,
     passes: Vec<reducer::PassGain>,
+    validator_time: std::time::Duration,
 }
 
 impl Reduction {
@@ -188,6 +204,12 @@ impl Reduction {
     /// The number of tests started, the input's included.
     pub fn tests(&self) -> usize {
         self.tests
+    }
+
+    /// For the benchmarks, and not part of the stable API: the time spent validating candidates.
+    #[doc(hidden)]
+    pub fn validator_time(&self) -> std::time::Duration {
+        self.validator_time
     }
 
     /// For the benchmarks, and not part of the stable API: each pass's name, whether it is

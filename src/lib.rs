@@ -37,7 +37,6 @@ mod khronos;
 mod oracle;
 mod passes;
 mod process;
-#[allow(dead_code, unused_imports)]
 mod reducer;
 mod report;
 mod search;

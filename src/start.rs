@@ -36,23 +36,34 @@ pub fn target_function(words: &[u32], wanted: Option<&str>) -> Result<Option<Id>
     Ok(reducer::find_function(&module, wanted)?)
 }
 
-/// Gives the module and the rules for its candidates: `rules`, or else the strictest that it passes.
+pub enum Validation {
+    /// The strictest rules that the input passes.
+    Strictest,
+    Given(Rules),
+    Off,
+}
+
+/// Gives the module and the rules for its candidates.
 pub fn check_input(
     words: &[u32],
-    rules: Option<Rules>,
+    validation: Validation,
     tools: &Tools,
     oracle: &mut dyn Oracle,
     pool: &Pool,
     stop: &Cancel,
-) -> Result<(Module, Rules), StartError> {
+) -> Result<(Module, Option<Rules>), StartError> {
     let module = Module::from_words(words)?;
-    let chosen = match &rules {
-        Some(rules) => tools.diagnose(words, rules).map(|()| rules.clone()),
-        None => Rules::strictest(tools, words),
+    let chosen = match &validation {
+        Validation::Given(rules) => tools.diagnose(words, rules).map(|()| Some(rules.clone())),
+        Validation::Strictest => Rules::strictest(tools, words).map(Some),
+        Validation::Off => Ok(None),
     };
     let rules = chosen.map_err(|error| match error {
         ToolError::Rejected(message) => {
-            let rules = rules.map_or("universal SPIR-V".to_owned(), |rules| rules.to_string());
+            let rules = match validation {
+                Validation::Given(rules) => rules.to_string(),
+                _ => "universal SPIR-V".to_owned(),
+            };
             StartError::Invalid { rules, message }
         }
         ToolError::Cancelled => StartError::Stopped,

@@ -16,7 +16,7 @@ use crate::passes::Selection;
 use crate::process::{Cancel, Interrupts};
 use crate::reducer::{self, Constraints, Event, Job, Settings};
 use crate::report::Report;
-use crate::start;
+use crate::start::{self, Validation};
 
 pub fn run(input: &Path, test: &str, args: &Args) -> ExitCode {
     let mut interrupts = None;
@@ -66,20 +66,24 @@ fn reduce(
     let display = Display::new(args.quiet, started);
     let (module, rules) = start::check_input(
         &words,
-        args.target_env.clone(),
+        args.target_env
+            .clone()
+            .map_or(Validation::Strictest, Validation::Given),
         &tools,
         &mut script,
         &pool,
         &stop,
     )?;
     output.update(formats::encode(&words))?;
-    display.note(&format!(
-        "Validating as {rules} (spirv-val {})",
-        rules.arguments()
-    ));
+    if let Some(rules) = &rules {
+        display.note(&format!(
+            "Validating as {rules} (spirv-val {})",
+            rules.arguments()
+        ));
+    }
 
     let settings = Settings {
-        rules: Some(rules.clone()),
+        rules: rules.clone(),
         passes,
         constraints,
     };
@@ -110,7 +114,7 @@ fn reduce(
         input,
         output: output.path(),
         test,
-        rules: &rules,
+        rules: rules.as_ref(),
         jobs: pool.jobs(),
         timeout: script.limit(),
         elapsed: started.elapsed(),

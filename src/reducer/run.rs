@@ -79,8 +79,10 @@ impl<'a> Run<'a> {
         };
         let progress = self.progress(first);
         (self.observe)(Event::Round(&progress))?;
-        if std::env::var_os("TRACE").is_some() { eprintln!("ROUND"); }
-let verdicts = round::test_all(self.job, candidates, moots)?;
+        if std::env::var_os("TRACE").is_some() {
+            eprintln!("ROUND");
+        }
+        let verdicts = round::test_all(self.job, candidates, moots)?;
 
         for (candidate, &verdict) in candidates.iter().zip(&verdicts) {
             if std::env::var_os("TRACE").is_some() {

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use spirv::Op;
 
 use crate::analysis::Analysis;
-use crate::ir::{Instruction, OpExt, Operand};
+use crate::ir::{Instruction, Operand};
 use crate::passes::suspicion;
 use crate::search::{Profile, Trait, knob};
 
@@ -18,6 +18,7 @@ enum Aspect {
     Kind,
     Reference,
     Context,
+    Decorations,
     Instruction,
     Operand,
     Version,
@@ -68,7 +69,7 @@ pub fn profile(module: &Analysis) -> Profile {
     let mut traits = Vec::with_capacity(module.len() * 8);
     let weights = ["wkind", "wref", "winst", "wop"]
         .into_iter()
-        .zip([0.2, 0.03, 0.01, 0.003])
+        .zip([0.2, 0.07, 0.01, 0.008])
         .map(|(n, d)| knob(n, d) as f32)
         .collect::<Vec<_>>();
     let contexts = contexts(module);
@@ -86,6 +87,15 @@ pub fn profile(module: &Analysis) -> Profile {
                 is_there.then(|| named(Aspect::Context, (kind, place), weight * weights[1])),
             );
         }
+        // So that the failure of a module with one decoration less says nothing about one without its target.
+        let decorations = instruction
+            .result
+            .map_or(0, |id| module.decorations(id).count());
+        traits.push(named(
+            Aspect::Decorations,
+            (key, decorations),
+            weight * weights[3] / 4.0,
+        ));
         let is_list = matches!(instruction.op(), Op::EntryPoint | Op::TypeStruct)
             || instruction.op().is_debug();
         for (index, operand) in instruction
@@ -96,7 +106,9 @@ pub fn profile(module: &Analysis) -> Profile {
             .enumerate()
         {
             // Keys rather than ids, and no index in a list, so that a trait outlives other edits.
-            if index == 1 && (instruction.op() == Op::MemberName || instruction.decoration_index() == Some(2)) {
+            if index == 1
+                && (instruction.op() == Op::MemberName || instruction.decoration_index() == Some(2))
+            {
                 // A member's number changes whenever an earlier member goes.
                 continue;
             }

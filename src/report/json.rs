@@ -4,6 +4,7 @@
 use serde_json::{Value, json};
 
 use super::Report;
+use crate::khronos::Rules;
 use crate::reducer::{PassGain, Size};
 use crate::start::INPUT_TESTS;
 
@@ -22,7 +23,7 @@ impl Report<'_> {
             "input": self.input.to_string_lossy(),
             "output": self.output.to_string_lossy(),
             "test": self.test,
-            "validator_arguments": self.rules.arguments(),
+            "validator_arguments": self.rules.map(Rules::arguments),
             "jobs": self.jobs,
             "timeout_seconds": self.timeout.map(|timeout| timeout.as_secs_f64()),
             "before": size(outcome.before),

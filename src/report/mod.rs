@@ -14,7 +14,7 @@ pub struct Report<'a> {
     pub input: &'a Path,
     pub output: &'a Path,
     pub test: &'a str,
-    pub rules: &'a Rules,
+    pub rules: Option<&'a Rules>,
     pub jobs: usize,
     pub timeout: Option<Duration>,
     pub elapsed: Duration,

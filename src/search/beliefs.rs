@@ -165,7 +165,7 @@ impl Beliefs {
             let total: f64 = hazards.iter().map(|(_, hazard)| hazard).sum();
             for (suspect, hazard) in hazards {
                 self.blame.entry(suspect).or_default().push((index, hazard));
-                raised.insert(suspect, hazard * (knob("explained", 3.0) / total).max(1.0));
+                raised.insert(suspect, hazard * (knob("explained", 8.0) / total).max(1.0));
             }
             self.failures[index].total = total;
         }

@@ -16,10 +16,14 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
         whole.push(block.range.clone().map(remove).collect());
         let before = module[function.blocks[0].body().end].key;
         let rescue = |at: usize| match block.body().contains(&at) && module[at].op() != Op::Phi {
-            true => Change::Move { what: module[at].key, before },
+            true => Change::Move {
+                what: module[at].key,
+                before,
+            },
             false => remove(at),
         };
-        emptied.extend((!block.body().is_empty()).then(|| block.range.clone().map(rescue).collect()));
+        emptied
+            .extend((!block.body().is_empty()).then(|| block.range.clone().map(rescue).collect()));
     }
     whole.into_iter().chain(emptied).collect()
 }

@@ -96,7 +96,7 @@ impl Slicer<'_> {
             let novelty = match *count {
                 1 => 1.0,
                 _ if new_pairs > 0 => knob("pair", 0.4),
-                count => knob("again", 0.15) / f64::from(count - 1),
+                count => knob("again", 0.1) / f64::from(count - 1),
             };
             novelty * f64::from(suspicion::weight(module, &module[at]))
         };

@@ -1,7 +1,7 @@
 //! Candidates that carry many edits.
 
 use super::lineup::Lineup;
-use super::trials::{Trials, Trust};
+use super::trials::{Effect, Trials, Trust};
 use crate::edit::{Opportunity, Sweep};
 use crate::passes::{Pass, Step};
 use crate::reducer::candidate::Candidate;
@@ -131,8 +131,8 @@ impl Packer<'_, '_, '_> {
             if let [single] = offered
                 && (taken.is_empty() || trust == Trust::AnyBase)
             {
-                let difference = is_risky.then(|| before.profile().difference(specimen.profile()));
-                self.trials.record(before, single, sweep, difference);
+                let effect = is_risky.then(|| Effect::of(before, &specimen));
+                self.trials.record(before, single, sweep, effect);
                 too_risky.extend(is_risky.then(|| single.clone()));
             }
             Fit::TooMuch

@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 
 use super::lineup::Lineup;
-use super::trials::{Trials, Trust};
+use super::trials::{Effect, Trials, Trust};
 use crate::edit::{self, Opportunity, Sweep};
 use crate::passes::Pass;
 use crate::reducer::candidate::Specimen;
+use crate::search::knob;
 
 /// Up to this much work, in instructions copied, waking other threads costs more than it saves.
 const WORK_PER_THREAD: usize = 4000;
@@ -39,18 +40,18 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, t
         .filter(|single| chance(trials, single).is_none())
         .collect();
     let (policy, stop) = (&run.gate.policy, &run.job.stop);
-    let differences: Vec<_> = (unknown
+    let effects: Vec<_> = (unknown
         .par_iter()
         .with_min_len(WORK_PER_THREAD / best.measure.instructions.max(1) + 1))
     .map(|&&(_, opportunity, sweep)| {
         let edited = (!stop.is_cancelled())
             .then(|| edit::apply(&best.module, [opportunity], policy, sweep))?;
         let specimen = Specimen::new(edited);
-        (specimen.measure < best.measure).then(|| best.profile().difference(specimen.profile()))
+        (specimen.measure < best.measure).then(|| Effect::of(best, &specimen))
     })
     .collect();
-    for (&(_, opportunity, sweep), difference) in unknown.into_iter().zip(differences) {
-        trials.record(best, opportunity, sweep, difference);
+    for (&(_, opportunity, sweep), effect) in unknown.into_iter().zip(effects) {
+        trials.record(best, opportunity, sweep, effect);
     }
 
     let mut ranked: Vec<(f64, Single)> = singles
@@ -58,6 +59,14 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, t
         .filter_map(|single| Some((chance(trials, single)?, *single)))
         .collect();
     ranked.retain(|&(chance, _)| chance > 0.0);
+    // An edit that only simplifies tends to fail again after each gain, so removals go first.
+    for (chance, (_, opportunity, sweep)) in &mut ranked {
+        *chance *= if trials.removes_instructions(opportunity, *sweep) {
+            1.0
+        } else {
+            knob("lateral", 0.05)
+        };
+    }
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     for (_, (pass, opportunity, sweep)) in ranked {
         if lineup.is_full() {

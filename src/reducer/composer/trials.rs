@@ -15,24 +15,42 @@ pub enum Trust {
     AnyBase,
 }
 
+pub struct Effect {
+    difference: Difference,
+    removes_instructions: bool,
+}
+
+impl Effect {
+    pub fn of(before: &Specimen, after: &Specimen) -> Self {
+        Self {
+            difference: before.profile().difference(after.profile()),
+            removes_instructions: after.measure.instructions < before.measure.instructions,
+        }
+    }
+}
+
 #[derive(Default)]
-pub struct Trials(FxHashMap<u64, (u64, Option<Difference>)>);
+pub struct Trials(FxHashMap<u64, (u64, Option<Effect>)>);
 
 fn key(opportunity: &Opportunity, sweep: Sweep) -> u64 {
     FxBuildHasher.hash_one((opportunity, sweep))
 }
 
 impl Trials {
-    /// `difference` is `None` if the result was of no use: no smaller, or not admitted.
+    /// `effect` is `None` if the result was of no use: no smaller, or not admitted.
     pub fn record(
         &mut self,
         base: &Specimen,
         opportunity: &Opportunity,
         sweep: Sweep,
-        difference: Option<Difference>,
+        effect: Option<Effect>,
     ) {
         self.0
-            .insert(key(opportunity, sweep), (base.serial, difference));
+            .insert(key(opportunity, sweep), (base.serial, effect));
+    }
+
+    pub fn removes_instructions(&self, opportunity: &Opportunity, sweep: Sweep) -> bool {
+        matches!(self.0.get(&key(opportunity, sweep)), Some((_, Some(effect))) if effect.removes_instructions)
     }
 
     pub fn chance(
@@ -43,11 +61,11 @@ impl Trials {
         beliefs: &Beliefs,
         trust: Trust,
     ) -> Option<f64> {
-        let (serial, difference) = self.0.get(&key(opportunity, sweep))?;
+        let (serial, effect) = self.0.get(&key(opportunity, sweep))?;
         (trust == Trust::AnyBase || *serial == base.serial).then(|| {
-            difference
+            effect
                 .as_ref()
-                .map_or(0.0, |difference| beliefs.chance(difference))
+                .map_or(0.0, |effect| beliefs.chance(&effect.difference))
         })
     }
 }
