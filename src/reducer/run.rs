@@ -11,7 +11,8 @@ use super::{Event, Job, Observer, Outcome, Progress, ReduceError, Size, round};
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::oracle::Verdict;
-use crate::search::{Beliefs, Doubt};
+use crate::passes::Step;
+use crate::search::{Beliefs, Difference, Doubt};
 
 pub struct Run<'a> {
     pub job: &'a Job<'a>,
@@ -19,8 +20,10 @@ pub struct Run<'a> {
     pub best: Arc<Specimen>,
     pub ledger: Ledger,
     beliefs: Beliefs,
-    /// Whether `beliefs` know of `best`. A profile of a huge module is not worth making unasked.
-    beliefs_are_current: bool,
+    /// Set until `beliefs` know of `best`. A profile of a huge module is not worth making unasked.
+    rebase: Option<Doubt>,
+    /// Failures that `beliefs` will hear of when next asked.
+    unlearned: Vec<Arc<Difference>>,
     tested: FxHashSet<Fingerprint>,
     before: Size,
     observe: Observer<'a>,
@@ -39,7 +42,8 @@ impl<'a> Run<'a> {
                 ..Ledger::default()
             },
             beliefs: Beliefs::new(),
-            beliefs_are_current: false,
+            rebase: Some(Doubt::None),
+            unlearned: Vec::new(),
             tested: FxHashSet::default(),
             before,
             observe,
@@ -51,13 +55,8 @@ impl<'a> Run<'a> {
     }
 
     pub fn beliefs(&mut self) -> &Beliefs {
-        if !std::mem::replace(&mut self.beliefs_are_current, true) {
-            // Asking everything once more is cheap only in a small module.
-            let doubt = if self.best.is_small() {
-                Doubt::EarlierFailures
-            } else {
-                Doubt::None
-            };
+        self.beliefs.failed(self.unlearned.drain(..));
+        if let Some(doubt) = self.rebase.take() {
             self.beliefs.rebase(self.best.profile(), doubt);
         }
         &self.beliefs
@@ -79,29 +78,9 @@ impl<'a> Run<'a> {
         };
         let progress = self.progress(first);
         (self.observe)(Event::Round(&progress))?;
-        if std::env::var_os("TRACE").is_some() {
-            eprintln!("ROUND");
-        }
         let verdicts = round::test_all(self.job, candidates, moots)?;
 
         for (candidate, &verdict) in candidates.iter().zip(&verdicts) {
-            if std::env::var_os("TRACE").is_some() {
-                let names: Vec<_> = candidate.steps.iter().map(|s| s.pass.name).collect();
-                eprintln!(
-                    "{} {} -> {} p={:.3} {verdict:?} {}",
-                    self.ledger.tests + 2,
-                    self.best.measure.instructions,
-                    candidate.specimen.measure.instructions,
-                    candidate.chance.unwrap_or(-1.0),
-                    names.join(",")
-                );
-                if let Some(dir) = std::env::var_os("TRACE").filter(|d| !d.is_empty()) {
-                    _ = std::fs::write(
-                        std::path::Path::new(&dir).join(format!("{}.spv", self.ledger.tests + 2)),
-                        bytemuck::cast_slice(&candidate.specimen.module.to_words()),
-                    );
-                }
-            }
             self.learn(candidate, verdict);
         }
         let passed = candidates
@@ -109,8 +88,18 @@ impl<'a> Run<'a> {
             .zip(&verdicts)
             .filter(|(_, verdict)| **verdict == Verdict::Interesting);
         if let Some((winner, _)) = passed.min_by_key(|(candidate, _)| candidate.specimen.measure) {
+            let only_looks = winner
+                .steps
+                .iter()
+                .all(|step| matches!(step.pass.step, Step::Cosmetic(_)));
+            // Asking everything once more is cheap only in a small module.
+            let doubt = if winner.specimen.is_small() && !only_looks {
+                Doubt::EarlierFailures
+            } else {
+                Doubt::None
+            };
+            self.rebase = Some(doubt.max(self.rebase.unwrap_or(Doubt::None)));
             self.best = Arc::clone(&winner.specimen);
-            self.beliefs_are_current = false;
             self.ledger.accepted(winner);
             let (words, progress) = (self.best.module.to_words(), self.progress(winner));
             (self.observe)(Event::Best {
@@ -135,7 +124,7 @@ impl<'a> Run<'a> {
         }
         match &candidate.difference {
             Some(difference) if passed => self.beliefs.passed(difference),
-            Some(difference) => self.beliefs.failed(Arc::clone(difference)),
+            Some(difference) => self.unlearned.push(Arc::clone(difference)),
             None => {}
         }
     }

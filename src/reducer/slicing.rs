@@ -1,5 +1,6 @@
 //! The first phase: a search for the few instructions to keep.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -12,12 +13,18 @@ use crate::edit::{self, Sweep};
 use crate::oracle::Verdict;
 use crate::passes::Pass;
 use crate::passes::slice::{Closure, Ranking, Slicer};
-use crate::search::{Boundary, knob};
+use crate::search::Boundary;
 
 /// Above this many instructions, a failed slice has lost too much to say what was needed.
 const LARGEST_TO_LEARN_FROM: usize = 20_000;
 /// A bug that needs more separate places than this is better served by taking things away.
 const MOST_SEARCHES: usize = 8;
+
+/// The passes that follow settle a few suspects in the tests that they need anyway. So a search
+/// ends once no more than these are left, or once its favourites hold enough of the weight.
+const FEW_ITEMS: usize = 6;
+const MOST_FAVOURITES: usize = 2;
+const FAVOURITES_SHARE: f64 = 0.6;
 
 /// Finds the last needed item by bisecting the prefixes of a ranking, and then searches again in
 /// what comes before it, until the needed items pass alone or little else is left.
@@ -28,37 +35,54 @@ pub fn slice(run: &mut Run, pass: &'static Pass) -> Result<(), ReduceError> {
     let mut ranking = slicer.first_ranking();
     let mut needed = Vec::new();
     for _ in 0..MOST_SEARCHES {
-        let open = bisect(run, pass, &slicer, &ranking, &needed)?;
-        let settled = open.start().saturating_sub(1);
-        if *open.end() <= knob("few", 6.0) as usize
-            || settled <= ranking.related
-            || run.is_stopped()
-        {
+        let Some(found) = bisect(run, pass, &slicer, &ranking, &needed)? else {
             break;
-        }
-        needed.extend(&ranking.items[settled..*open.end()]);
-        ranking = slicer.ranking_around(&needed, &ranking.items[..settled]);
+        };
+        let (low, high) = found.open.into_inner();
+        let item = |length: usize| ranking.items[length - 1];
+        let outsiders: Vec<usize> = (low..=high)
+            .filter(|length| !found.favourites.contains(length))
+            .map(item)
+            .collect();
+        needed.extend(found.favourites.into_iter().map(item));
+        ranking = slicer.ranking_around(&needed, &outsiders, &ranking.items[..low - 1]);
     }
     Ok(())
 }
 
-/// Narrows down the length of the shortest prefix that passes together with `needed`.
+/// Lengths of prefixes, each standing for its last item.
+struct Found {
+    open: RangeInclusive<usize>,
+    favourites: Vec<usize>,
+}
+
+/// Narrows down the shortest prefix that passes together with `needed`. Gives `None` once that
+/// holds too little that is unrelated to be worth another search.
 fn bisect(
     run: &mut Run,
     pass: &'static Pass,
     slicer: &Slicer,
     ranking: &Ranking,
     needed: &[usize],
-) -> Result<std::ops::RangeInclusive<usize>, ReduceError> {
+) -> Result<Option<Found>, ReduceError> {
     let mut boundary = Boundary::new(ranking.weights.iter().copied());
+    let slots = run.job.pool.jobs();
     loop {
         let (low, high) = boundary.open().into_inner();
-        // The passes that follow settle a few suspects in the tests that they need anyway.
-        let is_narrow = low > 0 && high - low < knob("window", 2.0) as usize;
-        if high <= low || is_narrow || high <= knob("few", 6.0) as usize || run.is_stopped() {
-            return Ok(low..=high);
+        if high <= FEW_ITEMS || run.is_stopped() {
+            return Ok(None);
         }
-        let lengths = boundary.probes(run.job.pool.jobs());
+
+        let favourites = boundary
+            .favourites(MOST_FAVOURITES, FAVOURITES_SHARE)
+            .filter(|_| low > 0);
+        if let Some(favourites) = favourites.or((low == high).then(|| vec![high])) {
+            return Ok((low > ranking.related + 1).then_some(Found {
+                open: low..=high,
+                favourites,
+            }));
+        }
+        let lengths = boundary.probes(slots);
         let (gate, best) = (&run.gate, &run.best);
         let build =
             |&length: &usize| build(gate, pass, best, slicer, needed, &ranking.items[..length]);

@@ -11,30 +11,106 @@ use spirv::Op;
 use crate::analysis::Analysis;
 use crate::ir::{Instruction, Operand};
 use crate::passes::suspicion;
-use crate::search::{Profile, Trait, knob};
+use crate::search::{Profile, Trait};
 
-#[derive(Hash)]
+/// Losing one of several instructions of a kind matters this much beside losing the last.
+const REPEAT_FACTOR: f32 = 0.1;
+
+#[derive(Clone, Copy, Hash)]
 enum Aspect {
+    /// There is an instruction of some kind.
     Kind,
+    /// One of some kind refers to one of another.
     Reference,
-    Context,
-    Decorations,
+    /// An entry point can reach one of some kind. Most tools look at nothing else.
+    Runs,
+    InLoop,
+    /// One particular instruction exists.
     Instruction,
     Operand,
+    /// How many decorations it has. So the failure of a module that lacks one of them says nothing
+    /// about a module that lacks their target.
+    Decorations,
     Version,
     UnusedIds,
 }
 
-fn named(aspect: Aspect, what: impl Hash, weight: f32) -> Trait {
-    Trait {
-        id: FxBuildHasher.hash_one((aspect, what)),
-        weight,
+impl Aspect {
+    fn of(self, what: impl Hash, suspicion: f32) -> Trait {
+        let weight = match self {
+            Self::Kind => 0.2,
+            Self::Reference | Self::Runs | Self::InLoop => 0.07,
+            Self::Version => 0.03,
+            Self::Instruction | Self::UnusedIds => 0.01,
+            Self::Operand => 0.008,
+            Self::Decorations => 0.002,
+        };
+        Trait {
+            id: FxBuildHasher.hash_one((self, what)),
+            weight: weight * suspicion,
+        }
     }
+}
+
+pub fn profile(module: &Analysis) -> Profile {
+    let mut traits = Vec::with_capacity(module.len() * 10);
+    for (each, context) in module.instructions.iter().zip(contexts(module)) {
+        let (kind, suspicion) = (
+            suspicion::kind(module, each),
+            suspicion::weight(module, each),
+        );
+        traits.push(Aspect::Kind.of(kind, suspicion));
+        traits.push(Aspect::Instruction.of((each.key, each.opcode), suspicion));
+        traits.extend(context.runs.then(|| Aspect::Runs.of(kind, suspicion)));
+        traits.extend(context.in_loop.then(|| Aspect::InLoop.of(kind, suspicion)));
+        let decorations = each.result.map(|id| module.decorations(id).count());
+        traits
+            .extend(decorations.map(|count| Aspect::Decorations.of((each.key, count), suspicion)));
+        traits.extend(
+            each.text_range()
+                .map(|text| Aspect::Operand.of((each.key, &each.operands[text]), suspicion)),
+        );
+        for (place, operand) in lasting_operands(each) {
+            let def = operand.id().and_then(|id| module.def(id));
+            // Keys rather than ids, so that a trait outlives renumbering.
+            let content = def.map_or(operand.word(), |def| def.key.0);
+            traits.push(Aspect::Operand.of((each.key, place, content), suspicion));
+            let telling = def.filter(|def| def.op() != Op::Label && each.op() != Op::EntryPoint);
+            traits.extend(
+                telling.map(|def| {
+                    Aspect::Reference.of((kind, suspicion::kind(module, def)), suspicion)
+                }),
+            );
+        }
+    }
+    traits.push(Aspect::Version.of(module.version, 1.0));
+    traits.extend(
+        module
+            .has_unused_ids()
+            .then(|| Aspect::UnusedIds.of((), 1.0)),
+    );
+    Profile::new(traits, REPEAT_FACTOR)
+}
+
+/// The type and the operands other than text, each with its place. Places in a list and member
+/// numbers are left out, as they shift whenever an earlier entry goes.
+fn lasting_operands(each: &Instruction) -> impl Iterator<Item = (usize, Operand)> + '_ {
+    let is_list = matches!(each.op(), Op::EntryPoint | Op::TypeStruct);
+    let has_member = each.op() == Op::MemberName || each.decoration_index() == Some(2);
+    (each
+        .ty
+        .map(Operand::Id)
+        .into_iter()
+        .chain(each.operands.iter().copied())
+        .enumerate())
+    .filter(move |&(place, operand)| {
+        !(matches!(operand, Operand::Text(_)) || has_member && place == 1)
+    })
+    .map(move |(place, operand)| (if is_list { 0 } else { place }, operand))
 }
 
 #[derive(Clone, Copy, Default)]
 struct Context {
-    /// Some entry point can reach it. Most tools look at nothing else.
     runs: bool,
     in_loop: bool,
 }
@@ -43,15 +119,8 @@ fn contexts(module: &Analysis) -> Vec<Context> {
     let mut contexts = vec![Context::default(); module.len()];
     let entries = module.entry_points().filter_map(|(_, entry)| entry.id(1));
     for function in module.call_trees(entries) {
-        let mut in_loop = vec![false; function.blocks.len()];
-        if let [only] = &function.blocks[..] {
-            contexts[only.range.clone()].fill(Context {
-                runs: true,
-                in_loop: false,
-            });
-            continue;
-        }
         let flow = module.flow(function);
+        let mut in_loop = vec![false; function.blocks.len()];
         for &block in flow.structured_order() {
             in_loop[block] = flow.is_loop_header(block)
                 || flow.enclosing[block].is_some_and(|header| in_loop[header]);
@@ -63,85 +132,4 @@ fn contexts(module: &Analysis) -> Vec<Context> {
         }
     }
     contexts
-}
-
-pub fn profile(module: &Analysis) -> Profile {
-    let mut traits = Vec::with_capacity(module.len() * 8);
-    let weights = ["wkind", "wref", "winst", "wop"]
-        .into_iter()
-        .zip([0.2, 0.07, 0.01, 0.008])
-        .map(|(n, d)| knob(n, d) as f32)
-        .collect::<Vec<_>>();
-    let contexts = contexts(module);
-    for (instruction, context) in module.instructions.iter().zip(contexts) {
-        let (key, kind) = (instruction.key, suspicion::kind(module, instruction));
-        let weight = suspicion::weight(module, instruction);
-        traits.push(named(Aspect::Kind, kind, weight * weights[0]));
-        traits.push(named(
-            Aspect::Instruction,
-            (key, instruction.opcode),
-            weight * weights[2],
-        ));
-        for (place, is_there) in [context.runs, context.in_loop].into_iter().enumerate() {
-            traits.extend(
-                is_there.then(|| named(Aspect::Context, (kind, place), weight * weights[1])),
-            );
-        }
-        // So that the failure of a module with one decoration less says nothing about one without its target.
-        let decorations = instruction
-            .result
-            .map_or(0, |id| module.decorations(id).count());
-        traits.push(named(
-            Aspect::Decorations,
-            (key, decorations),
-            weight * weights[3] / 4.0,
-        ));
-        let is_list = matches!(instruction.op(), Op::EntryPoint | Op::TypeStruct)
-            || instruction.op().is_debug();
-        for (index, operand) in instruction
-            .ty
-            .map(Operand::Id)
-            .iter()
-            .chain(&instruction.operands)
-            .enumerate()
-        {
-            // Keys rather than ids, and no index in a list, so that a trait outlives other edits.
-            if index == 1
-                && (instruction.op() == Op::MemberName || instruction.decoration_index() == Some(2))
-            {
-                // A member's number changes whenever an earlier member goes.
-                continue;
-            }
-            let place = if is_list { 0 } else { index };
-            let def = operand.id().and_then(|id| module.def(id));
-            let content = def.map_or(operand.word(), |def| def.key.0);
-            traits.push(named(
-                Aspect::Operand,
-                (key, place, content),
-                weight * weights[3],
-            ));
-            if let Some(def) = def.filter(|def| is_telling(instruction, def)) {
-                traits.push(named(
-                    Aspect::Reference,
-                    (kind, suspicion::kind(module, def)),
-                    weight * weights[1],
-                ));
-            }
-        }
-    }
-    traits.push(named(
-        Aspect::Version,
-        module.version,
-        knob("wver", 0.03) as f32,
-    ));
-    traits.extend(
-        module
-            .has_unused_ids()
-            .then(|| named(Aspect::UnusedIds, (), 0.01)),
-    );
-    Profile::new(traits, knob("repeat", 0.1) as f32)
-}
-
-fn is_telling(user: &Instruction, def: &Instruction) -> bool {
-    def.op() != Op::Label && user.op() != Op::EntryPoint
 }

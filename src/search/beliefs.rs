@@ -9,13 +9,24 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Difference, Profile, knob};
+use super::{Difference, Profile};
+
+/// However large the module, a bug needs about this many things that no test has pointed to yet.
+const EXPECTED_NEEDS: f64 = 2.0;
+/// A gain can hide a bug too, but far less often than a loss.
+const GAIN_FACTOR: f64 = 0.05;
+const CLEARED_FACTOR: f64 = 0.01;
+/// The chance that a failure in doubt does not repeat.
+const MISFIT: f64 = 0.02;
+/// The hazard that a failure's suspects are raised to: near certainty that one is needed.
+const EXPLAINED: f64 = 8.0;
+const LEARNING_RATE: f64 = 0.5;
 
 /// A trait's id, and whether it was gained rather than lost.
 type Suspect = (u64, bool);
 
 /// Real bugs do not quite fit the model: what was needed in a larger module may not be needed now.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Doubt {
     None,
     /// Earlier failures still count against an edit, but no longer rule it out.
@@ -49,13 +60,11 @@ fn suspects(difference: &Difference) -> impl Iterator<Item = (Suspect, f64)> + '
         .lost
         .iter()
         .map(|lost| ((lost.id, false), f64::from(lost.weight)));
-    // A gain can hide a bug too, but far less often than a loss.
-    let factor = knob("gain", 0.05);
     lost.chain(
         difference
             .gained
             .iter()
-            .map(move |gained| ((gained.id, true), f64::from(gained.weight) * factor)),
+            .map(|gained| ((gained.id, true), f64::from(gained.weight) * GAIN_FACTOR)),
     )
 }
 
@@ -65,7 +74,7 @@ impl Beliefs {
         Self {
             failures,
             cleared,
-            caution: knob("caution", 1.0),
+            caution: 1.0,
             best_weight: 0.0,
             blame,
         }
@@ -75,11 +84,10 @@ impl Beliefs {
         &'a self,
         difference: &'a Difference,
     ) -> impl Iterator<Item = (Suspect, f64)> + 'a {
-        // However large the module, a bug needs only a few things in it.
-        let scale = self.caution * (knob("needs", 2.0) / self.best_weight).min(1.0);
+        let scale = self.caution * (EXPECTED_NEEDS / self.best_weight).min(1.0);
         suspects(difference).map(move |(suspect, weight)| {
             let doubt = if self.cleared.contains(&suspect) {
-                0.01
+                CLEARED_FACTOR
             } else {
                 1.0
             };
@@ -108,7 +116,7 @@ impl Beliefs {
             if is_binding && rest < total * 1e-9 {
                 return 0.0;
             }
-            chance *= (any_needed(rest) / any_needed(total)).max(knob("misfit", 0.02));
+            chance *= (any_needed(rest) / any_needed(total)).max(MISFIT);
         }
         chance.max(f64::MIN_POSITIVE)
     }
@@ -116,15 +124,16 @@ impl Beliefs {
     /// Adjusts the caution by how far a prediction was off.
     pub fn calibrate(&mut self, predicted: f64, passed: bool) {
         let surprise = predicted - f64::from(u8::from(passed));
-        self.caution = (self.caution * (knob("eta", 0.5) * surprise).exp()).clamp(0.05, 1000.0);
+        self.caution = (self.caution * (LEARNING_RATE * surprise).exp()).clamp(0.05, 1000.0);
     }
 
-    pub fn failed(&mut self, difference: Arc<Difference>) {
-        self.failures.push(Failure {
+    pub fn failed(&mut self, differences: impl IntoIterator<Item = Arc<Difference>>) {
+        let failure = |difference| Failure {
             difference,
             is_binding: true,
             total: 0.0,
-        });
+        };
+        self.failures.extend(differences.into_iter().map(failure));
         self.assign_blame();
     }
 
@@ -165,7 +174,7 @@ impl Beliefs {
             let total: f64 = hazards.iter().map(|(_, hazard)| hazard).sum();
             for (suspect, hazard) in hazards {
                 self.blame.entry(suspect).or_default().push((index, hazard));
-                raised.insert(suspect, hazard * (knob("explained", 8.0) / total).max(1.0));
+                raised.insert(suspect, hazard * (EXPLAINED / total).max(1.0));
             }
             self.failures[index].total = total;
         }

@@ -52,6 +52,25 @@ impl Boundary {
         probes
     }
 
+    /// The fewest open lengths that together hold `share` of the open weight, if `most` will do.
+    pub fn favourites(&self, most: usize, share: f64) -> Option<Vec<usize>> {
+        let weight = |length: usize| self.below[length + 1] - self.below[length];
+        let mut missing = (self.below[self.high + 1] - self.below[self.low]) * share;
+        let mut favourites = Vec::new();
+        while favourites.len() < most {
+            let others = self.open().filter(|length| !favourites.contains(length));
+            let Some(next) = others.max_by(|&a, &b| weight(a).total_cmp(&weight(b))) else {
+                break;
+            };
+            favourites.push(next);
+            missing -= weight(next);
+            if missing <= 0.0 {
+                return Some(favourites);
+            }
+        }
+        None
+    }
+
     /// Where answers contradict each other, a pass counts for more than a failure.
     pub fn record(&mut self, length: usize, passed: bool) {
         if passed {

@@ -6,7 +6,6 @@ use spirv::Op;
 use super::Slicer;
 use super::closure::construct;
 use crate::passes::suspicion::{self, Kind};
-use crate::search::knob;
 
 /// How many neighbours of the needed items go first.
 const NEIGHBOURS: usize = 32;
@@ -44,14 +43,20 @@ impl Slicer<'_> {
         ranking
     }
 
-    /// Ranks `open`, given that `needed` is kept anyway. Most often nothing more is needed; else a
+    /// Ranks `open` and the `doubtful` items, which a search had not quite ruled out, given that
+    /// `needed` is kept anyway. Most often nothing more is needed; else a
     /// neighbour is; else the bug counts things of one kind; else it is anywhere.
-    pub fn ranking_around(&self, needed: &[usize], open: &[usize]) -> Ranking {
+    pub fn ranking_around(&self, needed: &[usize], doubtful: &[usize], open: &[usize]) -> Ranking {
         let module = self.module;
         let implied = self.close(needed.iter().copied(), super::Closure::Hard);
         let mut left: FxHashSet<usize> = open.iter().copied().filter(|&at| !implied[at]).collect();
-        let neighbours = self.neighbours(needed, &left);
+        let neighbours = self.neighbours(needed, &left.iter().chain(doubtful).copied().collect());
         neighbours.iter().for_each(|at| _ = left.remove(at));
+        let doubtful: Vec<usize> = doubtful
+            .iter()
+            .copied()
+            .filter(|at| !neighbours.contains(at))
+            .collect();
         let kinds: FxHashSet<Kind> = needed
             .iter()
             .map(|&at| suspicion::kind(module, &module[at]))
@@ -60,22 +65,19 @@ impl Slicer<'_> {
             .partition(|&&at| kinds.contains(&suspicion::kind(module, &module[at])));
 
         let falling = |count: usize| (1..=count).map(|rank| 1.0 / rank as f64);
-        let mut ranking = Ranking::new(knob("alone", 0.55));
-        ranking.append(
-            &neighbours,
-            falling(neighbours.len()).collect(),
-            knob("near", 0.25),
-        );
+        let mut ranking = Ranking::new(0.55);
+        ranking.append(&neighbours, falling(neighbours.len()).collect(), 0.25);
         ranking.append(
             &kin,
             falling(kin.len())
                 .map(|weight| weight * weight)
                 .rev()
                 .collect(),
-            knob("kin", 0.07),
+            0.07,
         );
         ranking.related = ranking.items.len();
-        ranking.append(&rest, self.novelty(&rest), knob("rest", 0.13));
+        ranking.append(&doubtful, self.novelty(&doubtful), 0.1);
+        ranking.append(&rest, self.novelty(&rest), 0.13);
         ranking
     }
 
@@ -95,8 +97,8 @@ impl Slicer<'_> {
                 .count();
             let novelty = match *count {
                 1 => 1.0,
-                _ if new_pairs > 0 => knob("pair", 0.4),
-                count => knob("again", 0.1) / f64::from(count - 1),
+                _ if new_pairs > 0 => 0.4,
+                count => 0.1 / f64::from(count - 1),
             };
             novelty * f64::from(suspicion::weight(module, &module[at]))
         };
@@ -111,16 +113,19 @@ impl Slicer<'_> {
         let mut found = Vec::new();
         while let Some(at) = queue.pop_front().filter(|_| found.len() < NEIGHBOURS) {
             let operands = module[at].ids().filter_map(|(_, id)| module.def_at(id));
-            let operands = operands
-                .filter(|&def| module[def].ty.is_some() && module[def].op() != Op::Function);
+            let operands = operands.filter(|&def| {
+                module[at].op().is_debug()
+                    || module[def].ty.is_some() && module[def].op() != Op::Function
+            });
             let enclosing = module.block_at(at).and_then(|(function, block)| {
                 let flow = module.flow(function);
                 let own = (flow.is_loop_header(block) && !module[at].op().is_control_flow())
                     .then_some(block);
                 construct(function, false, own.or(flow.enclosing[block]))
             });
-            // Who else uses a constant or a type says nothing.
-            let is_shared = module[at].op().is_constant() || module[at].ty.is_none();
+            // Who else uses a constant or a common type says nothing.
+            let is_shared = module[at].op().is_constant()
+                || module[at].ty.is_none() && module[at].op() != Op::TypeStruct;
             let users = module[at].result.filter(|_| !is_shared).into_iter();
             let users = users
                 .flat_map(|id| module.strong_uses(id))

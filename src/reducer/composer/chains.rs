@@ -5,19 +5,24 @@ use super::trials::{Effect, Trials, Trust};
 use crate::edit::{Opportunity, Sweep};
 use crate::passes::{Pass, Step};
 use crate::reducer::candidate::Candidate;
-use crate::search::{Fit, knob, take_by_halving};
+use crate::search::{Fit, take_by_halving};
 
 /// How many instructions may be copied for one candidate that already has a gain.
 const EFFORT: usize = 100_000;
 
+/// Further slots are better spent on candidates that take other edits.
+const LONGEST_CHAIN: usize = 3;
+/// A little below an even chance, since a pass brings a gain as well as an answer.
+const BOLDNESS: f64 = 0.8;
+
 /// Adds candidates of which each goes further than the last, and says whether there was any.
 pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials) -> bool {
-    let links = lineup.free_slots().min(knob("links", 3.0) as usize);
+    let links = lineup.free_slots().min(LONGEST_CHAIN);
     let mut chain = Vec::new();
     let mut tip = lineup.start();
     for link in (1..=links).rev() {
         // The chances divide evenly, so that every outcome of the round is about as likely.
-        let floor = knob("floor", 0.8) * link as f64 / (links + 1) as f64;
+        let floor = BOLDNESS * link as f64 / (links + 1) as f64;
         let steps = tip.steps.len();
         tip = extend(lineup, passes, trials, tip, floor);
         chain.extend((tip.steps.len() > steps).then(|| tip.clone()));
@@ -77,7 +82,7 @@ impl Packer<'_, '_, '_> {
         let steps = self.tip.steps.len();
         let found = self.lineup.find(pass, &self.tip.specimen);
         let too_risky = self.pack(pass, found, pass.sweep());
-        if self.tip.steps.len() == steps && knob("unswept", 1.0) > 0.0 {
+        if self.tip.steps.len() == steps {
             // The risk may lie in what the sweep takes along.
             self.pack(pass, too_risky, Sweep::No);
         }

@@ -8,6 +8,10 @@ use crate::reducer::candidate::{Candidate, Contribution, Specimen};
 use crate::reducer::run::Run;
 use crate::search::Beliefs;
 
+/// Each candidate is chosen for the case that all before it fail. Once that is this unlikely, another
+/// would only take processor time from the tests that matter.
+const NEGLIGIBLE: f64 = 0.02;
+
 pub struct Lineup<'r, 'a> {
     pub run: &'r Run<'a>,
     /// As they would be if all that is chosen failed, so that each new candidate asks something new.
@@ -25,7 +29,12 @@ impl<'r, 'a> Lineup<'r, 'a> {
     }
 
     pub fn free_slots(&self) -> usize {
-        if self.run.is_stopped() {
+        let all_fail: f64 = self
+            .chosen
+            .iter()
+            .map(|chosen| 1.0 - chosen.chance())
+            .product();
+        if self.run.is_stopped() || all_fail < NEGLIGIBLE {
             0
         } else {
             self.run.job.pool.jobs().saturating_sub(self.chosen.len())
@@ -57,9 +66,7 @@ impl<'r, 'a> Lineup<'r, 'a> {
             .collect();
         self.chosen.extend(candidates);
         if !self.is_full() {
-            differences
-                .into_iter()
-                .for_each(|difference| self.beliefs.failed(difference));
+            self.beliefs.failed(differences);
         }
     }
 

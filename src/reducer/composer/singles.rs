@@ -7,10 +7,12 @@ use super::trials::{Effect, Trials, Trust};
 use crate::edit::{self, Opportunity, Sweep};
 use crate::passes::Pass;
 use crate::reducer::candidate::Specimen;
-use crate::search::knob;
 
 /// Up to this much work, in instructions copied, waking other threads costs more than it saves.
 const WORK_PER_THREAD: usize = 4000;
+
+/// An edit that only simplifies tends to fail again after each gain, so removals go first.
+const SIMPLIFICATION_FACTOR: f64 = 0.05;
 
 type Single<'o> = (&'static Pass, &'o Opportunity, Sweep);
 
@@ -59,12 +61,12 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, t
         .filter_map(|single| Some((chance(trials, single)?, *single)))
         .collect();
     ranked.retain(|&(chance, _)| chance > 0.0);
-    // An edit that only simplifies tends to fail again after each gain, so removals go first.
+
     for (chance, (_, opportunity, sweep)) in &mut ranked {
         *chance *= if trials.removes_instructions(opportunity, *sweep) {
             1.0
         } else {
-            knob("lateral", 0.05)
+            SIMPLIFICATION_FACTOR
         };
     }
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
