@@ -11,4 +11,5 @@ mod options;
 mod processes;
 mod promises;
 mod sandbox;
+mod slots;
 mod test_command;
