@@ -25,6 +25,7 @@ const MOST_SEARCHES: usize = 8;
 const FEW_ITEMS: usize = 6;
 const MOST_FAVOURITES: usize = 2;
 const FAVOURITES_SHARE: f64 = 0.6;
+const LARGEST_GUESS: usize = 500;
 
 /// Finds the last needed item by bisecting the prefixes of a ranking, and then searches again in
 /// what comes before it, until the needed items pass alone or little else is left.
@@ -75,7 +76,10 @@ fn bisect(
 
         let favourites = boundary
             .favourites(MOST_FAVOURITES, FAVOURITES_SHARE)
-            .filter(|_| low > 0);
+            .filter(|lengths| {
+                // A wrong guess deep inside constructs or calls would keep them all.
+                low > 0 && slicer.size(lengths.iter().map(|length| ranking.items[length - 1])) <= LARGEST_GUESS
+            });
         if let Some(favourites) = favourites.or((low == high).then(|| vec![high])) {
             return Ok((low > ranking.related + 1).then_some(Found {
                 open: low..=high,

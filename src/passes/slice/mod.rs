@@ -52,6 +52,11 @@ impl<'a> Slicer<'a> {
         }
     }
 
+    /// About how many instructions the slice of `items` has, beyond what every slice keeps.
+    pub fn size(&self, items: impl Iterator<Item = usize>) -> usize {
+        self.close(items, Closure::Hard).iter().filter(|&&kept| kept).count() - self.roots.len()
+    }
+
     /// The edit that leaves only the slice of `items`.
     pub fn cut(&self, items: impl Iterator<Item = usize>, closure: Closure) -> Opportunity {
         let mut kept = self.close(items, closure);
