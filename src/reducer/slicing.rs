@@ -25,7 +25,8 @@ const MOST_SEARCHES: usize = 8;
 const FEW_ITEMS: usize = 6;
 const MOST_FAVOURITES: usize = 2;
 const FAVOURITES_SHARE: f64 = 0.6;
-const LARGEST_GUESS: usize = 500;
+/// A single item can bring any number of instructions along. Above this many, no search is cut short.
+const MODEST: usize = 500;
 
 /// Finds the last needed item by bisecting the prefixes of a ranking, and then searches again in
 /// what comes before it, until the needed items pass alone or little else is left.
@@ -70,7 +71,8 @@ fn bisect(
     let slots = run.job.pool.jobs();
     loop {
         let (low, high) = boundary.open().into_inner();
-        if high <= FEW_ITEMS || run.is_stopped() {
+        let is_modest = run.best.measure.instructions <= MODEST;
+if high == 0 || is_modest && high <= FEW_ITEMS || run.is_stopped() {
             return Ok(None);
         }
 
@@ -78,10 +80,10 @@ fn bisect(
             .favourites(MOST_FAVOURITES, FAVOURITES_SHARE)
             .filter(|lengths| {
                 // A wrong guess deep inside constructs or calls would keep them all.
-                low > 0 && slicer.size(lengths.iter().map(|length| ranking.items[length - 1])) <= LARGEST_GUESS
+                low > 0 && slicer.size(lengths.iter().map(|length| ranking.items[length - 1])) <= MODEST
             });
         if let Some(favourites) = favourites.or((low == high).then(|| vec![high])) {
-            return Ok((low > ranking.related + 1).then_some(Found {
+            return Ok((!is_modest || low > ranking.related + 1).then_some(Found {
                 open: low..=high,
                 favourites,
             }));
