@@ -153,15 +153,12 @@ impl<'a> Reducer<'a> {
                 .map_err(Error::at_start)?;
         let settings = Settings {
             rules,
-            passes,
-            constraints,
-        };
+            passes, constraints, step_limit: None, };
         let job = Job {
             tools: &tools,
             oracle: &oracle,
             pool: &pool,
-            stop,
-            settings,
+            abort: stop.clone(), stop, settings,
         };
         let outcome = reducer::reduce(module, &job, &mut |event| {
             if let Event::Best { words, .. } = event {

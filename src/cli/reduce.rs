@@ -84,15 +84,12 @@ fn reduce(
 
     let settings = Settings {
         rules: rules.clone(),
-        passes,
-        constraints,
-    };
+        passes, constraints, step_limit: None, };
     let job = Job {
         tools: &tools,
         oracle: &script,
         pool: &pool,
-        stop,
-        settings,
+        abort: stop.clone(), stop, settings,
     };
     let outcome = reducer::reduce(module, &job, &mut |event| {
         if let Event::Best { words, .. } = event {

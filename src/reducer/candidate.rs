@@ -90,6 +90,11 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    /// A module as it is: the start of a candidate, or a second test of the best.
+    pub fn unchanged(specimen: &Arc<Specimen>) -> Self {
+        Self { specimen: Arc::clone(specimen), steps: Vec::new(), difference: None, chance: None }
+    }
+
     pub fn chance(&self) -> f64 {
         self.chance.unwrap_or(1.0)
     }
@@ -97,6 +102,6 @@ impl Candidate {
     pub fn supersedes(&self, other: &Candidate) -> bool {
         let differences = self.difference.as_ref().zip(other.difference.as_ref());
         self.specimen.measure < other.specimen.measure
-            && differences.is_some_and(|(own, other)| own.covers(other))
+            && (other.steps.is_empty() || differences.is_some_and(|(own, other)| own.covers(other)))
     }
 }

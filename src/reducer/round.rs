@@ -4,17 +4,18 @@ use std::sync::mpsc;
 
 use super::Job;
 use super::candidate::Candidate;
+use crate::process::Cancel;
 use crate::oracle::{OracleError, Verdict};
 
 /// `moots(a, b)` says that once `a` has passed, `b` no longer matters; it must be transitive.
 /// Such a `b` is cancelled, and reported so even if it finished first. That keeps the answers
 /// independent of timing.
 pub fn test_all(
-    job: &Job,
+    job: &Job, stop: &Cancel,
     candidates: &[Candidate],
     moots: impl Fn(usize, usize) -> bool,
 ) -> Result<Vec<Verdict>, OracleError> {
-    let round = job.stop.child();
+    let round = stop.child();
     let cancels: Vec<_> = candidates.iter().map(|_| round.child()).collect();
     let test = |index: usize| {
         let words = candidates[index].specimen.module.to_words();

@@ -25,7 +25,11 @@ pub struct Run<'a> {
     /// Failures that `beliefs` will hear of when next asked.
     unlearned: Vec<Arc<Difference>>,
     tested: FxHashSet<Fingerprint>,
-    before: Size,
+    /// Candidates tested so far.
+steps: usize,
+/// What a second test said of `best`.
+retest: Option<Verdict>,
+before: Size,
     observe: Observer<'a>,
 }
 
@@ -44,14 +48,28 @@ impl<'a> Run<'a> {
             beliefs: Beliefs::new(),
             rebase: Some(Doubt::None),
             unlearned: Vec::new(),
-            tested: FxHashSet::default(),
+            tested: FxHashSet::default(), steps: 0, retest: None,
             before,
             observe,
         }
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.job.stop.is_cancelled()
+        self.job.stop.is_cancelled() || self.slots() == 0 }
+
+    /// How many candidates the next round may have.
+    pub fn slots(&self) -> usize {
+        let left = self.job.settings.step_limit.map(|limit| limit.saturating_sub(self.steps));
+        self.job.pool.jobs().min(left.unwrap_or(usize::MAX))
+    }
+
+    /// The result is tested once more at the end. Where a round looks like the last and has a slot
+    /// to spare, that costs no round of its own.
+    pub fn add_retest_if_last(&self, round: &mut Vec<Candidate>) {
+        let no_gain: f64 = round.iter().map(|candidate| 1.0 - candidate.chance()).product();
+        if self.retest.is_none() && round.len() < self.job.pool.jobs() && no_gain > 0.5 {
+            round.push(Candidate::unchanged(&self.best));
+        }
     }
 
     pub fn beliefs(&mut self) -> &Beliefs {
@@ -78,7 +96,7 @@ impl<'a> Run<'a> {
         };
         let progress = self.progress(first);
         (self.observe)(Event::Round(&progress))?;
-        let verdicts = round::test_all(self.job, candidates, moots)?;
+        let verdicts = round::test_all(self.job, &self.job.stop, candidates, moots)?;
 
         for (candidate, &verdict) in candidates.iter().zip(&verdicts) {
             self.learn(candidate, verdict);
@@ -86,7 +104,7 @@ impl<'a> Run<'a> {
         let passed = candidates
             .iter()
             .zip(&verdicts)
-            .filter(|(_, verdict)| **verdict == Verdict::Interesting);
+            .filter(|(candidate, verdict)| **verdict == Verdict::Interesting && !candidate.steps.is_empty());
         if let Some((winner, _)) = passed.min_by_key(|(candidate, _)| candidate.specimen.measure) {
             let only_looks = winner
                 .steps
@@ -100,7 +118,8 @@ impl<'a> Run<'a> {
             };
             self.rebase = Some(doubt.max(self.rebase.unwrap_or(Doubt::None)));
             self.best = Arc::clone(&winner.specimen);
-            self.ledger.accepted(winner);
+            self.retest = None;
+self.ledger.accepted(winner);
             let (words, progress) = (self.best.module.to_words(), self.progress(winner));
             (self.observe)(Event::Best {
                 words: &words,
@@ -114,6 +133,11 @@ impl<'a> Run<'a> {
         let ledger = &mut self.ledger;
         ledger.tested(candidate);
         ledger.timeouts += usize::from(verdict == Verdict::TimedOut);
+        if candidate.steps.is_empty() {
+            self.retest = Some(verdict).filter(|&verdict| verdict != Verdict::Cancelled);
+            return;
+        }
+        self.steps += 1;
         self.tested.insert(candidate.specimen.fingerprint());
         let passed = match verdict {
             Verdict::Cancelled => return,
@@ -139,6 +163,11 @@ impl<'a> Run<'a> {
 
     pub fn finish(mut self) -> Result<Outcome, ReduceError> {
         let stopped = self.is_stopped();
+        if self.retest.is_none() && !self.job.abort.is_cancelled() {
+            let again = Candidate::unchanged(&self.best);
+            let verdicts = round::test_all(self.job, &self.job.abort, std::slice::from_ref(&again), |_, _| false)?;
+            verdicts.into_iter().for_each(|verdict| self.learn(&again, verdict));
+        }
         let validations = std::mem::take(&mut *self.gate.validator.validations());
         if let Some(outage) = validations.outage {
             return Err(ReduceError::Validator(outage));
@@ -165,8 +194,6 @@ impl<'a> Run<'a> {
             timeouts,
             validator_time: validations.time,
             passes,
-            history,
-            stopped,
-        })
+            history, stopped, confirmed: self.retest.map(|verdict| verdict == Verdict::Interesting), })
     }
 }

@@ -68,7 +68,7 @@ fn bisect(
     needed: &[usize],
 ) -> Result<Option<Found>, ReduceError> {
     let mut boundary = Boundary::new(ranking.weights.iter().copied());
-    let slots = run.job.pool.jobs();
+    
     loop {
         let (low, high) = boundary.open().into_inner();
         let is_modest = run.best.measure.instructions <= MODEST;
@@ -88,7 +88,7 @@ if high == 0 || is_modest && high <= FEW_ITEMS || run.is_stopped() {
                 favourites,
             }));
         }
-        let lengths = boundary.probes(slots);
+        let lengths = boundary.probes(run.slots());
         let (gate, best) = (&run.gate, &run.best);
         let build =
             |&length: &usize| build(gate, pass, best, slicer, needed, &ranking.items[..length]);

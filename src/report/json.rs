@@ -32,6 +32,7 @@ impl Report<'_> {
             "timeouts": outcome.timeouts,
             "seconds": self.elapsed.as_secs_f64(),
             "interrupted": outcome.stopped,
+            "confirmed": self.outcome.confirmed,
             "passes": outcome.passes.iter().map(pass).collect::<Value>(),
             "history": history.collect::<Value>(),
         });

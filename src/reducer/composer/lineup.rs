@@ -37,7 +37,7 @@ impl<'r, 'a> Lineup<'r, 'a> {
         if self.run.is_stopped() || all_fail < NEGLIGIBLE {
             0
         } else {
-            self.run.job.pool.jobs().saturating_sub(self.chosen.len())
+            self.run.slots().saturating_sub(self.chosen.len())
         }
     }
 
@@ -76,15 +76,10 @@ impl<'r, 'a> Lineup<'r, 'a> {
 
     /// The best module, as the start of a candidate.
     pub fn start(&self) -> Candidate {
-        Candidate {
-            specimen: Arc::clone(&self.run.best),
-            steps: Vec::new(),
-            difference: None,
-            chance: Some(1.0),
-        }
-    }
+        Candidate::unchanged(&self.run.best)
+}
 
-    /// The candidate that `base` becomes with one more step.
+/// The candidate that `base` becomes with one more step.
     pub fn extended(
         &self,
         base: &Candidate,
