@@ -153,12 +153,17 @@ impl<'a> Reducer<'a> {
                 .map_err(Error::at_start)?;
         let settings = Settings {
             rules,
-            passes, constraints, step_limit: None, };
+            passes,
+            constraints,
+            step_limit: None,
+        };
         let job = Job {
             tools: &tools,
             oracle: &oracle,
             pool: &pool,
-            abort: stop.clone(), stop, settings,
+            abort: stop.clone(),
+            stop,
+            settings,
         };
         let outcome = reducer::reduce(module, &job, &mut |event| {
             if let Event::Best { words, .. } = event {

@@ -84,12 +84,17 @@ fn reduce(
 
     let settings = Settings {
         rules: rules.clone(),
-        passes, constraints, step_limit: None, };
+        passes,
+        constraints,
+        step_limit: None,
+    };
     let job = Job {
         tools: &tools,
         oracle: &script,
         pool: &pool,
-        abort: stop.clone(), stop, settings,
+        abort: stop.clone(),
+        stop,
+        settings,
     };
     let outcome = reducer::reduce(module, &job, &mut |event| {
         if let Event::Best { words, .. } = event {

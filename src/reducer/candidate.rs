@@ -92,7 +92,12 @@ pub struct Candidate {
 impl Candidate {
     /// A module as it is: the start of a candidate, or a second test of the best.
     pub fn unchanged(specimen: &Arc<Specimen>) -> Self {
-        Self { specimen: Arc::clone(specimen), steps: Vec::new(), difference: None, chance: None }
+        Self {
+            specimen: Arc::clone(specimen),
+            steps: Vec::new(),
+            difference: None,
+            chance: None,
+        }
     }
 
     pub fn chance(&self) -> f64 {

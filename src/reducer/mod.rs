@@ -30,8 +30,8 @@ pub struct Settings {
     pub rules: Option<Rules>,
     pub passes: Selection,
     pub constraints: Constraints,
-/// How many candidates may be tested.
-pub step_limit: Option<usize>,
+    /// How many candidates may be tested.
+    pub step_limit: Option<usize>,
 }
 
 pub struct Job<'a> {
@@ -40,8 +40,8 @@ pub struct Job<'a> {
     pub pool: &'a Pool,
     /// Ends the reduction early, with the best module so far.
     pub stop: Cancel,
-/// Also does without the last test of the result. `stop` must be this or a child of it.
-pub abort: Cancel,
+    /// Also does without the last test of the result. `stop` must be this or a child of it.
+    pub abort: Cancel,
     pub settings: Settings,
 }
 
@@ -86,6 +86,9 @@ pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, Re
         let beliefs = run.beliefs().clone();
         let mut candidates = composer.next_round(&run, beliefs);
         if candidates.is_empty() {
+            if run.reconsider() {
+                continue;
+            }
             break;
         }
         run.add_retest_if_last(&mut candidates);

@@ -4,17 +4,18 @@ use std::sync::mpsc;
 
 use super::Job;
 use super::candidate::Candidate;
-use crate::process::Cancel;
 use crate::oracle::{OracleError, Verdict};
+use crate::process::Cancel;
 
 /// `moots(a, b)` says that once `a` has passed, `b` no longer matters; it must be transitive.
 /// Such a `b` is cancelled, and reported so even if it finished first. That keeps the answers
-/// independent of timing.
+/// independent of timing. A failure of the oracle cancels the rest, but the answers so far stand.
 pub fn test_all(
-    job: &Job, stop: &Cancel,
+    job: &Job,
+    stop: &Cancel,
     candidates: &[Candidate],
     moots: impl Fn(usize, usize) -> bool,
-) -> Result<Vec<Verdict>, OracleError> {
+) -> (Vec<Verdict>, Option<OracleError>) {
     let round = stop.child();
     let cancels: Vec<_> = candidates.iter().map(|_| round.child()).collect();
     let test = |index: usize| {
@@ -23,11 +24,15 @@ pub fn test_all(
         job.oracle.test(&words, guard.slot(), &cancels[index])
     };
     if candidates.len() == 1 {
-        return Ok(vec![test(0)?]);
+        return test(0).map_or_else(
+            |failure| (vec![Verdict::Cancelled], Some(failure)),
+            |verdict| (vec![verdict], None),
+        );
     }
 
     let mut verdicts = vec![Verdict::Cancelled; candidates.len()];
     let mut moot = vec![false; candidates.len()];
+    let mut failure = None;
     std::thread::scope(|scope| {
         let (sender, answers) = mpsc::channel();
         for index in 0..candidates.len() {
@@ -36,15 +41,21 @@ pub fn test_all(
         }
         drop(sender);
         for (index, answer) in answers {
-            verdicts[index] = answer.inspect_err(|_| round.cancel())?;
+            verdicts[index] = answer.unwrap_or_else(|error| {
+                failure.get_or_insert(error);
+                round.cancel();
+                Verdict::Cancelled
+            });
             let passed = verdicts[index] == Verdict::Interesting;
             for other in (0..candidates.len()).filter(|&other| passed && moots(index, other)) {
                 moot[other] = true;
                 cancels[other].cancel();
             }
         }
-        Ok::<_, OracleError>(())
-    })?;
+    });
     let reported = |(verdict, moot)| if moot { Verdict::Cancelled } else { verdict };
-    Ok(verdicts.into_iter().zip(moot).map(reported).collect())
+    (
+        verdicts.into_iter().zip(moot).map(reported).collect(),
+        failure,
+    )
 }

@@ -26,10 +26,12 @@ pub struct Run<'a> {
     unlearned: Vec<Arc<Difference>>,
     tested: FxHashSet<Fingerprint>,
     /// Candidates tested so far.
-steps: usize,
-/// What a second test said of `best`.
-retest: Option<Verdict>,
-before: Size,
+    steps: usize,
+    /// Whether failures from before a real gain still rule edits out.
+    has_undoubted_failures: bool,
+    /// What a second test said of `best`.
+    retest: Option<Verdict>,
+    before: Size,
     observe: Observer<'a>,
 }
 
@@ -48,25 +50,38 @@ impl<'a> Run<'a> {
             beliefs: Beliefs::new(),
             rebase: Some(Doubt::None),
             unlearned: Vec::new(),
-            tested: FxHashSet::default(), steps: 0, retest: None,
+            tested: FxHashSet::default(),
+            steps: 0,
+            has_undoubted_failures: false,
+            retest: None,
             before,
             observe,
         }
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.job.stop.is_cancelled() || self.slots() == 0 }
+        self.job.stop.is_cancelled()
+            || self.slots() == 0
+            || self.gate.validator.validations().outage.is_some()
+    }
 
     /// How many candidates the next round may have.
     pub fn slots(&self) -> usize {
-        let left = self.job.settings.step_limit.map(|limit| limit.saturating_sub(self.steps));
+        let left = self
+            .job
+            .settings
+            .step_limit
+            .map(|limit| limit.saturating_sub(self.steps));
         self.job.pool.jobs().min(left.unwrap_or(usize::MAX))
     }
 
     /// The result is tested once more at the end. Where a round looks like the last and has a slot
     /// to spare, that costs no round of its own.
     pub fn add_retest_if_last(&self, round: &mut Vec<Candidate>) {
-        let no_gain: f64 = round.iter().map(|candidate| 1.0 - candidate.chance()).product();
+        let no_gain: f64 = round
+            .iter()
+            .map(|candidate| 1.0 - candidate.chance())
+            .product();
         if self.retest.is_none() && round.len() < self.job.pool.jobs() && no_gain > 0.5 {
             round.push(Candidate::unchanged(&self.best));
         }
@@ -78,6 +93,13 @@ impl<'a> Run<'a> {
             self.beliefs.rebase(self.best.profile(), doubt);
         }
         &self.beliefs
+    }
+
+    /// Before giving up, lets the failures from before the last gain be asked once more. Says
+    /// whether there were any.
+    pub fn reconsider(&mut self) -> bool {
+        self.rebase = Some(Doubt::EarlierFailures);
+        std::mem::take(&mut self.has_undoubted_failures)
     }
 
     pub fn was_tested(&self, specimen: &Specimen) -> bool {
@@ -96,7 +118,7 @@ impl<'a> Run<'a> {
         };
         let progress = self.progress(first);
         (self.observe)(Event::Round(&progress))?;
-        let verdicts = round::test_all(self.job, &self.job.stop, candidates, moots)?;
+        let (verdicts, failure) = round::test_all(self.job, &self.job.stop, candidates, moots);
 
         for (candidate, &verdict) in candidates.iter().zip(&verdicts) {
             self.learn(candidate, verdict);
@@ -104,13 +126,15 @@ impl<'a> Run<'a> {
         let passed = candidates
             .iter()
             .zip(&verdicts)
-            .filter(|(candidate, verdict)| **verdict == Verdict::Interesting && !candidate.steps.is_empty());
+            .filter(|(candidate, verdict)| {
+                **verdict == Verdict::Interesting && !candidate.steps.is_empty()
+            });
         if let Some((winner, _)) = passed.min_by_key(|(candidate, _)| candidate.specimen.measure) {
             let only_looks = winner
                 .steps
                 .iter()
                 .all(|step| matches!(step.pass.step, Step::Cosmetic(_)));
-            // Asking everything once more is cheap only in a small module.
+            // Asking everything again after each gain is cheap only in a small module.
             let doubt = if winner.specimen.is_small() && !only_looks {
                 Doubt::EarlierFailures
             } else {
@@ -118,15 +142,17 @@ impl<'a> Run<'a> {
             };
             self.rebase = Some(doubt.max(self.rebase.unwrap_or(Doubt::None)));
             self.best = Arc::clone(&winner.specimen);
+            self.has_undoubted_failures =
+                doubt == Doubt::None && (self.has_undoubted_failures || !only_looks);
             self.retest = None;
-self.ledger.accepted(winner);
+            self.ledger.accepted(winner);
             let (words, progress) = (self.best.module.to_words(), self.progress(winner));
             (self.observe)(Event::Best {
                 words: &words,
                 progress: &progress,
             })?;
         }
-        Ok(verdicts)
+        failure.map_or(Ok(verdicts), |failure| Err(failure.into()))
     }
 
     fn learn(&mut self, candidate: &Candidate, verdict: Verdict) {
@@ -165,8 +191,16 @@ self.ledger.accepted(winner);
         let stopped = self.is_stopped();
         if self.retest.is_none() && !self.job.abort.is_cancelled() {
             let again = Candidate::unchanged(&self.best);
-            let verdicts = round::test_all(self.job, &self.job.abort, std::slice::from_ref(&again), |_, _| false)?;
-            verdicts.into_iter().for_each(|verdict| self.learn(&again, verdict));
+            let (verdicts, failure) = round::test_all(
+                self.job,
+                &self.job.abort,
+                std::slice::from_ref(&again),
+                |_, _| false,
+            );
+            failure.map_or(Ok(()), Err)?;
+            verdicts
+                .into_iter()
+                .for_each(|verdict| self.learn(&again, verdict));
         }
         let validations = std::mem::take(&mut *self.gate.validator.validations());
         if let Some(outage) = validations.outage {
@@ -194,6 +228,9 @@ self.ledger.accepted(winner);
             timeouts,
             validator_time: validations.time,
             passes,
-            history, stopped, confirmed: self.retest.map(|verdict| verdict == Verdict::Interesting), })
+            history,
+            stopped,
+            confirmed: self.retest.map(|verdict| verdict == Verdict::Interesting),
+        })
     }
 }

@@ -1,6 +1,5 @@
 //! The first phase: a search for the few instructions to keep.
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -37,42 +36,30 @@ pub fn slice(run: &mut Run, pass: &'static Pass) -> Result<(), ReduceError> {
     let mut ranking = slicer.first_ranking();
     let mut needed = Vec::new();
     for _ in 0..MOST_SEARCHES {
-        let Some(found) = bisect(run, pass, &slicer, &ranking, &needed)? else {
+        let Some(next) = bisect(run, pass, &slicer, &ranking, &mut needed)? else {
             break;
         };
-        let (low, high) = found.open.into_inner();
-        let item = |length: usize| ranking.items[length - 1];
-        let outsiders: Vec<usize> = (low..=high)
-            .filter(|length| !found.favourites.contains(length))
-            .map(item)
-            .collect();
-        needed.extend(found.favourites.into_iter().map(item));
-        ranking = slicer.ranking_around(&needed, &outsiders, &ranking.items[..low - 1]);
+        ranking = next;
     }
     Ok(())
 }
 
-/// Lengths of prefixes, each standing for its last item.
-struct Found {
-    open: RangeInclusive<usize>,
-    favourites: Vec<usize>,
-}
-
-/// Narrows down the shortest prefix that passes together with `needed`. Gives `None` once that
-/// holds too little that is unrelated to be worth another search.
+/// Narrows down the shortest prefix that passes together with `needed`, and adds its last item to
+/// those. Gives the ranking for the next search, unless too little that is unrelated is left.
 fn bisect(
     run: &mut Run,
     pass: &'static Pass,
     slicer: &Slicer,
     ranking: &Ranking,
-    needed: &[usize],
-) -> Result<Option<Found>, ReduceError> {
+    needed: &mut Vec<usize>,
+) -> Result<Option<Ranking>, ReduceError> {
     let mut boundary = Boundary::new(ranking.weights.iter().copied());
-    
+    let mut may_leap = true;
+
     loop {
         let (low, high) = boundary.open().into_inner();
         let is_modest = run.best.measure.instructions <= MODEST;
-if high == 0 || is_modest && high <= FEW_ITEMS || run.is_stopped() {
+        if high == 0 || is_modest && high <= FEW_ITEMS || run.is_stopped() {
             return Ok(None);
         }
 
@@ -80,16 +67,35 @@ if high == 0 || is_modest && high <= FEW_ITEMS || run.is_stopped() {
             .favourites(MOST_FAVOURITES, FAVOURITES_SHARE)
             .filter(|lengths| {
                 // A wrong guess deep inside constructs or calls would keep them all.
-                low > 0 && slicer.size(lengths.iter().map(|length| ranking.items[length - 1])) <= MODEST
+                low > 0
+                    && slicer.size(lengths.iter().map(|length| ranking.items[length - 1])) <= MODEST
             });
         if let Some(favourites) = favourites.or((low == high).then(|| vec![high])) {
-            return Ok((!is_modest || low > ranking.related + 1).then_some(Found {
-                open: low..=high,
-                favourites,
-            }));
+            let item = |length: usize| ranking.items[length - 1];
+            let doubtful: Vec<usize> = (low..=high)
+                .filter(|length| !favourites.contains(length))
+                .map(item)
+                .collect();
+            needed.extend(favourites.into_iter().map(item));
+            let goes_on = !is_modest || low > ranking.related + 1;
+            return Ok(goes_on
+                .then(|| slicer.ranking_around(needed, &doubtful, &ranking.items[..low - 1])));
+        }
+        let is_huge = run.best.measure.instructions > LARGEST_TO_LEARN_FROM;
+        if is_huge && high - low < low / 8 && std::mem::take(&mut may_leap) {
+            // Every further probe would be as huge, so see whether the open items pass alone.
+            let open = &ranking.items[low - 1..high];
+            if let Slice::Admitted(specimen) =
+                build(&run.gate, pass, &run.best, slicer, needed, open)
+                && !run.was_tested(&specimen)
+                && run.test(&[candidate(&run.best, pass, specimen)], |_, _| false)?
+                    == [Verdict::Interesting]
+            {
+                return bisect(run, pass, slicer, &ranking.narrowed(low..=high), needed);
+            }
         }
         let lengths = boundary.probes(run.slots());
-        let (gate, best) = (&run.gate, &run.best);
+        let (gate, best, needed) = (&run.gate, &run.best, &*needed);
         let build =
             |&length: &usize| build(gate, pass, best, slicer, needed, &ranking.items[..length]);
         let built: Vec<Slice> = lengths.par_iter().map(build).collect();
@@ -110,7 +116,10 @@ if high == 0 || is_modest && high <= FEW_ITEMS || run.is_stopped() {
                 _ => boundary.record(length, false),
             }
         }
-        let verdicts = run.test(&candidates, |passed, other| passed < other)?;
+        let verdicts = run.test(&candidates, |passed, other| {
+            passed < other
+                && candidates[passed].specimen.measure < candidates[other].specimen.measure
+        })?;
         for (length, verdict) in probes.into_iter().zip(verdicts) {
             if verdict != Verdict::Cancelled {
                 boundary.record(length, verdict == Verdict::Interesting);

@@ -63,10 +63,11 @@ impl<'a> Validator<'a> {
 
         let mut validations = self.validations();
         validations.time += elapsed;
-        validations.verdicts.insert(fingerprint, valid);
-        let (candidates, invalid) = validations.counts.entry(pass.name).or_default();
-        *candidates += 1;
-        *invalid += usize::from(!valid);
+        if validations.verdicts.insert(fingerprint, valid).is_none() {
+            let (candidates, invalid) = validations.counts.entry(pass.name).or_default();
+            *candidates += 1;
+            *invalid += usize::from(!valid);
+        }
         if let Some(Err(outage @ ToolError::Unavailable(_))) = verdict {
             validations.outage = Some(outage);
         }

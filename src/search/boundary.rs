@@ -9,6 +9,7 @@ pub struct Boundary {
     low: usize,
     /// This one passes.
     high: usize,
+    failed: Vec<usize>,
 }
 
 impl Boundary {
@@ -20,6 +21,7 @@ impl Boundary {
             .for_each(|weight| below.push(below[below.len() - 1] + weight));
         Self {
             low: 0,
+            failed: Vec::new(),
             high: below.len().saturating_sub(2),
             below,
         }
@@ -75,9 +77,10 @@ impl Boundary {
     pub fn record(&mut self, length: usize, passed: bool) {
         if passed {
             self.high = self.high.min(length);
-            self.low = self.low.min(self.high);
-        } else if length < self.high {
-            self.low = self.low.max(length + 1);
+        } else {
+            self.failed.push(length);
         }
+        let below = self.failed.iter().filter(|&&failed| failed < self.high);
+        self.low = below.max().map_or(0, |failed| failed + 1);
     }
 }

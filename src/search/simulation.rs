@@ -61,7 +61,7 @@ fn a_pass_outweighs_a_failure_that_contradicts_it() {
     let mut boundary = Boundary::new([1.0; 10]);
     boundary.record(7, false);
     boundary.record(3, true);
-    assert_eq!(boundary.open(), 3..=3);
+    assert_eq!(boundary.open(), 0..=3);
 }
 
 #[test]

@@ -54,7 +54,11 @@ impl<'a> Slicer<'a> {
 
     /// About how many instructions the slice of `items` has, beyond what every slice keeps.
     pub fn size(&self, items: impl Iterator<Item = usize>) -> usize {
-        self.close(items, Closure::Hard).iter().filter(|&&kept| kept).count() - self.roots.len()
+        self.close(items, Closure::Hard)
+            .iter()
+            .filter(|&&kept| kept)
+            .count()
+            - self.roots.len()
     }
 
     /// The edit that leaves only the slice of `items`.

@@ -1,5 +1,7 @@
 //! The order in which a search adds items, and where it expects the last needed one.
 
+use std::ops::RangeInclusive;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
@@ -25,6 +27,17 @@ impl Ranking {
             weights: vec![weight_of_none],
             related: 0,
         }
+    }
+
+    /// Only the last items of the prefixes with these lengths.
+    pub fn narrowed(&self, lengths: RangeInclusive<usize>) -> Self {
+        let mut narrowed = Self::new(0.0);
+        narrowed.append(
+            &self.items[lengths.start() - 1..*lengths.end()],
+            self.weights[lengths].to_vec(),
+            1.0,
+        );
+        narrowed
     }
 
     /// Appends items whose weights are scaled to add up to `share`.

@@ -8,7 +8,9 @@ use crate::reducer::candidate::Candidate;
 use crate::search::{Fit, take_by_halving};
 
 /// How many instructions may be copied for one candidate that already has a gain.
-const EFFORT: usize = 100_000;
+pub const EFFORT: usize = 100_000;
+/// How many copies may go into finding the first gain: enough to halve any list, several times over.
+const ATTEMPTS: usize = 100;
 
 /// Further slots are better spent on candidates that take other edits.
 const LONGEST_CHAIN: usize = 3;
@@ -46,6 +48,7 @@ pub fn extend(
         tip,
         floor,
         effort: 0,
+        attempts: 0,
     };
     let mut idle = 0;
     for &pass in passes.iter().cycle() {
@@ -71,11 +74,13 @@ struct Packer<'p, 'r, 'a> {
     tip: Candidate,
     floor: f64,
     effort: usize,
+    attempts: usize,
 }
 
 impl Packer<'_, '_, '_> {
     fn is_done(&self) -> bool {
-        self.effort > EFFORT && !self.tip.steps.is_empty() || self.lineup.run.is_stopped()
+        self.effort > EFFORT && (!self.tip.steps.is_empty() || self.attempts > ATTEMPTS)
+            || self.lineup.run.is_stopped()
     }
 
     fn step(&mut self, pass: &'static Pass) {
@@ -117,6 +122,7 @@ impl Packer<'_, '_, '_> {
             if self.is_done() {
                 return Fit::Stop;
             }
+            self.attempts += 1;
             self.effort += origin.measure.instructions;
             let offered = &found[range];
             let specimen = lineup.apply(origin, taken.iter().copied().chain(offered), sweep);

@@ -77,9 +77,9 @@ impl<'r, 'a> Lineup<'r, 'a> {
     /// The best module, as the start of a candidate.
     pub fn start(&self) -> Candidate {
         Candidate::unchanged(&self.run.best)
-}
+    }
 
-/// The candidate that `base` becomes with one more step.
+    /// The candidate that `base` becomes with one more step.
     pub fn extended(
         &self,
         base: &Candidate,

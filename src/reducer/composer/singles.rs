@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::chains::EFFORT;
 use super::lineup::Lineup;
 use super::trials::{Effect, Trials, Trust};
 use crate::edit::{self, Opportunity, Sweep};
@@ -22,7 +23,7 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, t
     if lineup.is_full() {
         return;
     }
-    let (run, best) = (lineup.run, &lineup.run.best);
+    let best = &lineup.run.best;
     let found: Vec<_> = passes
         .iter()
         .map(|&pass| (pass, lineup.find(pass, best)))
@@ -34,41 +35,66 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, t
         })
         .collect();
 
-    let chance = |trials: &Trials, &(_, opportunity, sweep): &Single| {
-        trials.chance(best, opportunity, sweep, &lineup.beliefs, trust)
+    // In batches, so that a large module is not copied for each of its edits before the next test.
+    let batch = (EFFORT / best.measure.instructions.max(1)).max(lineup.free_slots());
+    let is_known = |&&(_, opportunity, sweep): &&Single| {
+        trials
+            .chance(best, opportunity, sweep, &lineup.beliefs, trust)
+            .is_some()
     };
-    let unknown: Vec<&Single> = singles
-        .iter()
-        .filter(|single| chance(trials, single).is_none())
-        .collect();
-    let (policy, stop) = (&run.gate.policy, &run.job.stop);
-    let effects: Vec<_> = (unknown
+    let (known, unknown): (Vec<&Single>, Vec<&Single>) = singles.iter().partition(is_known);
+    let mut batches = unknown.chunks(batch);
+    let first = batches.next().unwrap_or_default();
+    try_out(lineup, first, trials);
+    choose(
+        lineup,
+        known.iter().chain(first).map(|&&single| single),
+        trials,
+        trust,
+    );
+    for batch in batches {
+        if lineup.is_full() {
+            break;
+        }
+        try_out(lineup, batch, trials);
+        choose(lineup, batch.iter().map(|&&single| single), trials, trust);
+    }
+}
+
+fn try_out(lineup: &Lineup, singles: &[&Single], trials: &mut Trials) {
+    let (best, policy) = (&lineup.run.best, &lineup.run.gate.policy);
+    let effects: Vec<_> = (singles
         .par_iter()
         .with_min_len(WORK_PER_THREAD / best.measure.instructions.max(1) + 1))
     .map(|&&(_, opportunity, sweep)| {
-        let edited = (!stop.is_cancelled())
-            .then(|| edit::apply(&best.module, [opportunity], policy, sweep))?;
-        let specimen = Specimen::new(edited);
+        let specimen = Specimen::new(edit::apply(&best.module, [opportunity], policy, sweep));
         (specimen.measure < best.measure).then(|| Effect::of(best, &specimen))
     })
     .collect();
-    for (&(_, opportunity, sweep), effect) in unknown.into_iter().zip(effects) {
+    for (&&(_, opportunity, sweep), effect) in singles.iter().zip(effects) {
         trials.record(best, opportunity, sweep, effect);
     }
+}
 
-    let mut ranked: Vec<(f64, Single)> = singles
-        .iter()
-        .filter_map(|single| Some((chance(trials, single)?, *single)))
-        .collect();
-    ranked.retain(|&(chance, _)| chance > 0.0);
-
-    for (chance, (_, opportunity, sweep)) in &mut ranked {
-        *chance *= if trials.removes_instructions(opportunity, *sweep) {
+fn choose<'o>(
+    lineup: &mut Lineup,
+    singles: impl Iterator<Item = Single<'o>>,
+    trials: &mut Trials,
+    trust: Trust,
+) {
+    let (run, best) = (lineup.run, &lineup.run.best);
+    let promise = |single @ (_, opportunity, sweep): Single<'o>| {
+        let chance = trials
+            .chance(best, opportunity, sweep, &lineup.beliefs, trust)
+            .filter(|&chance| chance > 0.0)?;
+        let factor = if trials.removes_instructions(opportunity, sweep) {
             1.0
         } else {
             SIMPLIFICATION_FACTOR
         };
-    }
+        Some((chance * factor, single))
+    };
+    let mut ranked: Vec<(f64, Single)> = singles.filter_map(promise).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     for (_, (pass, opportunity, sweep)) in ranked {
         if lineup.is_full() {
