@@ -16,6 +16,9 @@ use args::Args;
 
 /// The whole of the executable. Not part of the library's API.
 pub fn main() -> ExitCode {
+    if let Some(code) = crate::process::Janitor::serve_if_asked() {
+        return code;
+    }
     if std::env::args_os()
         .nth(1)
         .is_some_and(|argument| argument == khronos::WORKER_FLAG)

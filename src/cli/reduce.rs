@@ -43,7 +43,14 @@ fn reduce(
 ) -> Result<(), CliError> {
     let started = Instant::now();
     let passes = Selection::new(&args.only, &args.skip)?;
-    let mut script = Script::new(test, args.cwd.clone(), args.timeout)?;
+    let mut script = Script::new(
+        test,
+        crate::oracle::ScriptOptions {
+            cwd: args.cwd.clone(),
+            timeout: args.timeout,
+            ..Default::default()
+        },
+    )?;
     let words = read(input)?;
     let constraints = Constraints {
         keep_interface: args.keep_interface,
@@ -57,6 +64,8 @@ fn reduce(
     let stop = Cancel::default();
     *interrupts = Some(Interrupts::forward_to(stop.clone()).map_err(system("handle signals"))?);
     let executable = std::env::current_exe().map_err(system("find our own executable"))?;
+    let _janitor =
+        crate::process::Janitor::start(&executable).map_err(system("start the janitor"))?;
     let tools = Tools::with_worker(executable).stopped_by(stop.clone());
     let pool = Pool::new(
         args.jobs

@@ -1,10 +1,13 @@
 //! A file that is replaced atomically.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use crate::process::Temporary;
+
+/// Enough to need a block of its own, which a full disk cannot give.
+const PROBE: [u8; 4096] = [0; 4096];
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {path:?}: {cause}")]
@@ -34,7 +37,17 @@ impl Destination {
     fn resolve(path: &Path) -> io::Result<Self> {
         let (target, is_stream) = match fs::metadata(path) {
             Ok(file) if file.is_dir() => return Err(ErrorKind::IsADirectory.into()),
-            Ok(file) if file.is_file() => (path.canonicalize()?, false),
+            // Renaming would replace it all the same, against its owner's wish.
+            Ok(file) if file.permissions().readonly() => {
+                return Err(io::Error::new(
+                    ErrorKind::PermissionDenied,
+                    "it is read-only",
+                ));
+            }
+            Ok(file) if file.is_file() => {
+                File::options().write(true).open(path)?;
+                (path.canonicalize()?, false)
+            }
             Ok(_) => (path.to_owned(), true),
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 let absolute = std::path::absolute(path)?;
@@ -49,7 +62,7 @@ impl Destination {
             is_stream,
         };
         if !is_stream {
-            destination.draft()?;
+            destination.draft(&PROBE)?;
         }
         Ok(destination)
     }
@@ -90,21 +103,13 @@ impl Destination {
     }
 
     fn replace(&self, bytes: &[u8]) -> io::Result<()> {
-        let mut draft = self.draft()?;
-        if let Ok(old) = fs::metadata(&self.target) {
-            // Some file systems have no permissions to set.
-            let _ = draft.as_file().set_permissions(old.permissions());
-        }
-        draft.as_file_mut().write_all(bytes)?;
-        draft.persist(&self.target)?;
-        Ok(())
+        fs::rename(self.draft(bytes)?.path(), &self.target)
     }
 
-    /// A file beside the target, with a new file's usual permissions and not a temporary's.
-    fn draft(&self) -> io::Result<NamedTempFile> {
+    /// A file beside the target, with the target's permissions.
+    fn draft(&self, bytes: &[u8]) -> io::Result<Temporary> {
         let folder = self.target.parent().unwrap_or(&self.target);
-        tempfile::Builder::new()
-            .prefix(".spv-reduce-")
-            .make_in(folder, |path| File::create_new(path))
+        let permissions = fs::metadata(&self.target).map(|old| old.permissions());
+        Temporary::file(folder, bytes, permissions.ok())
     }
 }

@@ -62,6 +62,28 @@ impl Template {
         })
     }
 
+    /// The words are a program and its arguments, taken as they are. The candidate comes last.
+    pub fn from_words(words: &[OsString], folder: &Path) -> Result<Self, OracleError> {
+        let (name, arguments) = words
+            .split_first()
+            .ok_or(OracleError::Syntax("it is empty"))?;
+        let is_local_file = |name: &OsString| folder.join(name).is_file();
+        let is_bare = Path::new(name).file_name() == Some(name);
+        let is_local = !is_bare || (is_local_file(name) && find_program(name).is_none());
+        Ok(Template {
+            program: if is_local {
+                folder.join(name)
+            } else {
+                name.into()
+            },
+            arguments: arguments.iter().map(fixed).chain([candidate()]).collect(),
+            relative_files: (arguments.iter())
+                .filter(|name| Path::new(name).is_relative() && is_local_file(name))
+                .map(|name| name.to_string_lossy().into_owned())
+                .collect(),
+        })
+    }
+
     pub fn program(&self) -> &Path {
         &self.program
     }

@@ -1,15 +1,23 @@
 //! Is this candidate interesting?
 
 mod command;
+mod insistent;
+mod outputs;
 mod pool;
+mod runner;
 mod script;
 mod shell;
 
 use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
 
+pub use insistent::Insistent;
 pub use pool::{Pool, Slot};
+pub use runner::ScriptOptions;
 pub use script::Script;
 
+use crate::khronos::ToolError;
 use crate::process::Cancel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +37,10 @@ pub enum OracleError {
     CannotStart { command: String, cause: String },
     #[error("cannot write a candidate to a temporary folder: {0}")]
     Scratch(io::Error),
+    #[error("cannot write the candidate {path:?}: {cause}")]
+    Candidate { path: PathBuf, cause: io::Error },
+    #[error("cannot disassemble the module for the test: {0}")]
+    Disassembly(ToolError),
     #[error("the input is not interesting: {0}")]
     InputNotInteresting(String),
 }
@@ -45,6 +57,16 @@ pub trait Oracle: Sync {
                 "the predicate rejects it".to_owned(),
             )),
         }
+    }
+
+    /// What the test printed when it last passed `words`, if that was kept and is recent.
+    fn output_for(&self, _words: &[u32]) -> Option<String> {
+        None
+    }
+
+    /// The time that one test may take.
+    fn time_limit(&self) -> Option<Duration> {
+        None
     }
 }
 

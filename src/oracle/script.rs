@@ -1,79 +1,74 @@
 //! The oracle that runs the user's test, for which exit status 0 means interesting.
 
-use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::Path;
 use std::time::Duration;
 
 use super::command::Template;
+use super::outputs::Outputs;
+use super::runner::{Runner, ScriptOptions};
 use super::{Oracle, OracleError, Slot, Verdict};
-use crate::process::{self, Cancel, Ending, Finished};
+use crate::khronos::ToolError;
+use crate::process::{Cancel, Ending, Finished};
 
 /// The default time limit is this many times the first run, and no less than the minimum.
 const LIMIT_FACTOR: u32 = 10;
 const MINIMUM_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct Script {
-    text: String,
-    template: Template,
-    cwd: Option<PathBuf>,
-    limit: Option<Duration>,
+    runner: Runner,
+    outputs: Outputs,
 }
 
 impl Script {
-    /// Without `cwd`, each test runs in a private folder. Without `limit`, calibration sets one.
-    pub fn new(
-        text: &str,
-        cwd: Option<PathBuf>,
-        limit: Option<Duration>,
-    ) -> Result<Self, OracleError> {
-        let folder = std::env::current_dir().map_err(|error| OracleError::CannotStart {
-            command: text.to_owned(),
-            cause: format!("the current folder is unusable: {error}"),
-        })?;
-        Ok(Script {
-            text: text.to_owned(),
-            template: Template::parse(text, &folder)?,
-            cwd,
-            limit,
-        })
+    /// `text` is a program's path, or else a command line.
+    pub fn new(text: &str, options: ScriptOptions) -> Result<Self, OracleError> {
+        let template = |folder: &Path| Template::parse(text, folder);
+        Runner::new(text.to_owned(), template, options).map(Self::with)
+    }
+
+    /// `argv` is a program and its arguments, which no shell sees. The candidate comes last.
+    pub fn from_words(argv: &[OsString], options: ScriptOptions) -> Result<Self, OracleError> {
+        let text = argv.join(" ".as_ref()).to_string_lossy().into_owned();
+        Runner::new(text, |folder| Template::from_words(argv, folder), options).map(Self::with)
+    }
+
+    fn with(runner: Runner) -> Self {
+        Script {
+            runner,
+            outputs: Outputs::default(),
+        }
     }
 
     pub fn limit(&self) -> Option<Duration> {
-        self.limit
+        self.runner.options.timeout
+    }
+
+    /// Runs the test once, in `cwd` or else in a private folder, whatever the options' folder.
+    pub fn observe(
+        &self,
+        words: &[u32],
+        cwd: Option<&Path>,
+        cancel: &Cancel,
+    ) -> Result<Finished, OracleError> {
+        self.runner.run(words, Slot(0), cwd, cancel)
     }
 
     fn run(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Finished, OracleError> {
-        let folder = tempfile::tempdir().map_err(OracleError::Scratch)?;
-        let path = folder.path().join("candidate.spv");
-        std::fs::write(&path, bytemuck::cast_slice(words)).map_err(OracleError::Scratch)?;
-        let mut command = self.template.command(&path);
-        // A killed test cannot remove its temporary files, so they go where we will.
-        command.env("TMPDIR", folder.path());
-        command.env("SPV_REDUCE_SLOT", slot.0.to_string());
-        command.current_dir(self.cwd.as_deref().unwrap_or(folder.path()));
-        process::run(command, self.limit, cancel).map_err(|error| self.cannot_start(&error))
-    }
-
-    fn cannot_start(&self, error: &io::Error) -> OracleError {
-        let program = self.template.program();
-        let hint = match error.kind() {
-            ErrorKind::NotFound if !program.is_file() => "",
-            ErrorKind::PermissionDenied => "; is it executable (chmod +x)?",
-            _ if program.is_file() => {
-                "; a script must start with a #! line that names an installed interpreter, \
-                 and have Unix line endings"
-            }
-            _ => "",
-        };
-        OracleError::CannotStart {
-            command: self.text.clone(),
-            cause: format!("{error}{hint}"),
+        let options = &self.runner.options;
+        let finished = self
+            .runner
+            .run(words, slot, options.cwd.as_deref(), cancel)?;
+        if options.keep_output && verdict(finished.ending) == Verdict::Interesting {
+            let output = format!("{}{}", finished.stdout, finished.stderr);
+            self.outputs.remember(words, output);
         }
+        Ok(finished)
     }
 
     fn explain(&self, finished: &Finished) -> String {
         let mut text = format!("the test {}", finished.ending);
-        text += &match (finished.ending, self.limit) {
+        text += &match (finished.ending, self.limit()) {
             (Ending::TimedOut, Some(limit)) => format!(" after {} s", limit.as_secs_f64()),
             _ => ", and only status 0 means interesting".to_owned(),
         };
@@ -84,7 +79,13 @@ impl Script {
                 text.extend(stream.trim_end().lines().flat_map(|line| ["\n  ", line]));
             }
         }
-        if let (None, Some(file)) = (&self.cwd, self.template.relative_files.first()) {
+        let Runner {
+            template, options, ..
+        } = &self.runner;
+        if let Some(bytes) = options.memory_limit {
+            text += &format!("\nnote: --memory-limit gives it {bytes} bytes of address space");
+        }
+        if let (None, Some(file)) = (&options.cwd, template.relative_files.first()) {
             text += &format!(
                 "\nnote: the test runs in a private folder; if it reads {file:?}, \
                  give an absolute path or use --cwd"
@@ -99,7 +100,14 @@ impl Oracle for Script {
         if cancel.is_cancelled() {
             return Ok(Verdict::Cancelled);
         }
-        Ok(verdict(self.run(candidate, slot, cancel)?.ending))
+        match self.run(candidate, slot, cancel) {
+            Ok(finished) => Ok(verdict(finished.ending)),
+            // Without validation, a candidate may have no assembly text.
+            Err(OracleError::Disassembly(
+                ToolError::Rejected(_) | ToolError::Crashed(_) | ToolError::TimedOut,
+            )) => Ok(Verdict::Boring),
+            Err(error) => Err(error),
+        }
     }
 
     fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
@@ -110,8 +118,17 @@ impl Oracle for Script {
         ) {
             return Err(OracleError::InputNotInteresting(self.explain(&finished)));
         }
-        self.limit.get_or_insert(default_limit(finished.elapsed));
+        let limit = &mut self.runner.options.timeout;
+        limit.get_or_insert(default_limit(finished.elapsed));
         Ok(())
+    }
+
+    fn output_for(&self, words: &[u32]) -> Option<String> {
+        self.outputs.latest(words)
+    }
+
+    fn time_limit(&self) -> Option<Duration> {
+        self.limit()
     }
 }
 

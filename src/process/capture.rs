@@ -15,7 +15,7 @@ const KEPT: usize = 16 * 1024;
 const GRACE: Duration = Duration::from_millis(50);
 
 /// The start and the end of a stream.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Captured {
     head: Vec<u8>,
     tail: VecDeque<u8>,

@@ -25,6 +25,13 @@ pub(super) fn tree(leader: u32) {
     }
 }
 
+/// Kills every descendant of this process.
+pub(super) fn own_children() {
+    for child in children(std::process::id() as pid_t) {
+        tree(child as u32);
+    }
+}
+
 /// Empty where there is no Linux `/proc`.
 fn children(process: pid_t) -> Vec<pid_t> {
     let threads = fs::read_dir(format!("/proc/{process}/task"))

@@ -2,12 +2,20 @@
 
 mod cancel;
 mod capture;
+mod janitor;
+mod job;
+mod keeper;
 mod kill;
+mod orphans;
+mod resources;
 mod run;
 mod signals;
+mod temporary;
 mod worker;
 
 pub use cancel::Cancel;
-pub use run::{Ending, Finished, find_program, run};
+pub use janitor::Janitor;
+pub use run::{Ending, Finished, Limits, find_program, run, run_within};
 pub use signals::Interrupts;
+pub use temporary::Temporary;
 pub use worker::{Death, WorkerProcess, WorkerSide};

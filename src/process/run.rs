@@ -4,18 +4,21 @@ use std::fmt;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
 use super::capture::{Captured, capture};
-use super::{Cancel, kill, signals};
+use super::job::{Job, RawStatus};
+use super::resources::{Resource, cap};
+use super::{Cancel, janitor, kill, signals};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Ending {
-    Exited(ExitStatus),
+    Exited(#[serde(with = "RawStatus")] ExitStatus),
     TimedOut,
     Cancelled,
 }
@@ -33,7 +36,7 @@ impl fmt::Display for Ending {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Finished {
     pub ending: Ending,
     pub elapsed: Duration,
@@ -41,9 +44,63 @@ pub struct Finished {
     pub stderr: Captured,
 }
 
-/// Runs `command`, with no standard input, until it exits, reaches `limit` or is cancelled.
-pub fn run(mut command: Command, limit: Option<Duration>, cancel: &Cancel) -> io::Result<Finished> {
+impl Finished {
+    /// For a command that was cancelled beforehand.
+    pub fn never_started() -> Self {
+        Finished {
+            ending: Ending::Cancelled,
+            elapsed: Duration::ZERO,
+            stdout: Captured::default(),
+            stderr: Captured::default(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Limits {
+    pub time: Option<Duration>,
+    /// Bytes of address space, for each process.
+    pub memory: Option<u64>,
+}
+
+/// [`run_within`] a limit on time alone.
+#[cfg_attr(not(test), allow(dead_code))]
+pub fn run(command: Command, time: Option<Duration>, cancel: &Cancel) -> io::Result<Finished> {
+    run_within(command, Limits { time, memory: None }, cancel)
+}
+
+/// Runs `command`, with no standard input, until it exits, runs out of time or is cancelled. Only
+/// its program, arguments, folder and single variables count. A daemon that has left both its group
+/// and its parent dies only if there is a [`Janitor`](super::Janitor).
+pub fn run_within(command: Command, limits: Limits, cancel: &Cancel) -> io::Result<Finished> {
     signals::expect_children();
+    let hired = janitor::hire()
+        .map_err(|error| io::Error::other(format!("cannot start a process to run it: {error}")))?;
+    let Some(mut keeper) = hired else {
+        return captured(command, limits.memory, |child| {
+            supervise(child, limits.time, cancel)
+        });
+    };
+    let result = keeper.run(Job::new(&command, limits), cancel)?;
+    janitor::release(keeper);
+    result
+}
+
+/// Starts `command`, and reads its output for as long as `supervise` takes.
+pub(super) fn captured(
+    mut command: Command,
+    memory: Option<u64>,
+    supervise: impl FnOnce(&mut Child) -> io::Result<Ending>,
+) -> io::Result<Finished> {
+    if let Some(bytes) = memory {
+        // SAFETY: `cap` makes only system calls, which are allowed between fork and exec.
+        unsafe {
+            command.pre_exec(move || {
+                cap(Resource::Memory, bytes);
+                Ok(())
+            })
+        };
+    }
     let (stdout, stdout_writer) = io::pipe()?;
     let (stderr, stderr_writer) = io::pipe()?;
     let (ended, running) = io::pipe()?;
@@ -60,7 +117,7 @@ pub fn run(mut command: Command, limit: Option<Duration>, cancel: &Cancel) -> io
         let child = command.spawn();
         // The command holds our copies of the streams' writing ends.
         drop(command);
-        let ending = child.and_then(|mut child| supervise(&mut child, limit, cancel));
+        let ending = child.and_then(|mut child| supervise(&mut child));
         let elapsed = start.elapsed();
         drop(running);
         let [stdout, stderr] = reader
@@ -98,9 +155,9 @@ fn supervise(child: &mut Child, limit: Option<Duration>, cancel: &Cancel) -> io:
 }
 
 /// The absolute path of the program that `PATH` gives for a bare name.
-pub fn find_program(name: &str) -> Option<PathBuf> {
+pub fn find_program(name: impl AsRef<Path>) -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join(name))
+        .map(|folder| folder.join(&name))
         .find(|path| {
             path.metadata()
                 .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::{Arc, Once, OnceLock};
 
-use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, c_int};
+use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ, c_int};
 use signal_hook::iterator::Signals;
 
 use super::Cancel;
@@ -16,18 +16,13 @@ pub struct Interrupts {
 
 impl Interrupts {
     pub fn forward_to(cancel: Cancel) -> io::Result<Self> {
-        let mut signals = Signals::new([SIGINT, SIGTERM, SIGQUIT])?;
-        // `nohup` asks us to outlive the terminal.
-        if !is_ignored(SIGHUP) {
-            signals.add_signal(SIGHUP)?;
-        }
+        // Once handled, a limit on file size fails the write, as a full disk does, and not us.
+        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
         let first = Arc::new(OnceLock::new());
         let record = first.clone();
-        std::thread::Builder::new().spawn(move || {
-            for signal in signals.forever() {
-                record.get_or_init(|| signal);
-                cancel.cancel();
-            }
+        intercept(move |signal| {
+            record.get_or_init(|| signal);
+            cancel.cancel();
         })?;
         Ok(Interrupts { first })
     }
@@ -36,6 +31,21 @@ impl Interrupts {
     pub fn exit_code(&self) -> Option<u8> {
         self.first.get().map(|&signal| 128 + signal as u8)
     }
+}
+
+/// Calls `handle`, on a thread of its own, with each signal that asks this process to end.
+pub(super) fn intercept(handle: impl FnMut(c_int) + Send + 'static) -> io::Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGQUIT])?;
+    // `nohup` asks us to outlive the terminal.
+    if !is_ignored(SIGHUP) {
+        signals.add_signal(SIGHUP)?;
+    }
+    std::thread::Builder::new().spawn(move || signals.forever().for_each(handle))?;
+    Ok(())
+}
+
+pub(super) fn raise(signal: c_int) {
+    let _ = signal_hook::low_level::raise(signal);
 }
 
 /// With `SIGCHLD` inherited as ignored, exit statuses are lost and `wait-timeout` crashes.

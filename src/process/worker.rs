@@ -6,6 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
+use super::resources::{Resource, cap};
 use super::{Cancel, kill, signals};
 
 /// Why a worker gave no answer.
@@ -65,25 +66,33 @@ impl Drop for WorkerProcess {
     }
 }
 
-/// The child's side. It enforces its own limits, so they hold even if the parent is killed.
+/// The child's side. It enforces its own limits, and ends with its parent even in the midst of work.
 pub struct WorkerSide {
     pub channel: BufReader<UnixStream>,
+}
+
+fn exit_with_parent() {
+    // Asked for no event, poll() still reports a hang-up.
+    let mut socket = libc::pollfd {
+        fd: libc::STDIN_FILENO,
+        events: 0,
+        revents: 0,
+    };
+    // SAFETY: the pointer and the length describe `socket`, and `_exit` touches no shared state.
+    unsafe {
+        while libc::poll(&mut socket, 1, -1) < 1 {}
+        libc::_exit(0);
+    }
 }
 
 impl WorkerSide {
     /// Connects to the parent, caps this process at `memory` bytes, and turns core dumps off.
     pub fn connect(memory: u64) -> io::Result<Self> {
-        for (resource, limit) in [(libc::RLIMIT_AS, memory), (libc::RLIMIT_CORE, 0)] {
-            let limit = libc::rlim_t::try_from(limit).unwrap_or(libc::RLIM_INFINITY);
-            let limits = libc::rlimit {
-                rlim_cur: limit,
-                rlim_max: limit,
-            };
-            // SAFETY: `limits` outlives the call. A failure means that a lower cap is in force.
-            unsafe { libc::setrlimit(resource, &limits) };
-        }
+        cap(Resource::Memory, memory);
+        cap(Resource::CoreDump, 0);
         // SAFETY: restores the default action, which `within` relies on.
         unsafe { libc::signal(libc::SIGALRM, libc::SIG_DFL) };
+        std::thread::Builder::new().spawn(exit_with_parent)?;
         let socket = io::stdin().as_fd().try_clone_to_owned()?;
         Ok(WorkerSide {
             channel: BufReader::new(socket.into()),

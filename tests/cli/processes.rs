@@ -101,8 +101,9 @@ fn a_parent_that_ignores_its_children_does_no_harm() {
 #[test]
 fn a_worker_that_is_killed_costs_only_the_candidate_in_hand() {
     let sandbox = Sandbox::new();
-    // It notes its parent's workers, and kills the first that it ever sees.
-    let body = r#"for status in $(grep -ls "^PPid:.$PPID\$" /proc/[0-9]*/status); do
+    // It notes the workers of its keeper's parent, and kills the first that it ever sees.
+    let body = r#"read -r _ _ _ reducer _ </proc/$PPID/stat
+        for status in $(grep -ls "^PPid:.$reducer\$" /proc/[0-9]*/status); do
             process=$(dirname "$status")
             grep -q spirv-tools-worker "$process/cmdline" || continue
             echo "$process" >>"$SANDBOX/workers"

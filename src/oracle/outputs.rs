@@ -1,0 +1,53 @@
+//! What a test printed for the last modules that it passed.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use xxhash_rust::xxh3::xxh3_128;
+
+/// Far more than pass between a module's test and its acceptance. Each output is bounded too.
+const REMEMBERED: usize = 512;
+
+#[derive(Default)]
+pub struct Outputs(Mutex<VecDeque<(u128, String)>>);
+
+impl Outputs {
+    pub fn remember(&self, words: &[u32], output: String) {
+        let key = key(words);
+        let mut entries = self.entries();
+        entries.truncate(REMEMBERED - 1);
+        entries.push_front((key, output));
+    }
+
+    pub fn latest(&self, words: &[u32]) -> Option<String> {
+        let key = key(words);
+        let entries = self.entries();
+        let (_, output) = entries.iter().find(|entry| entry.0 == key)?;
+        Some(output.clone())
+    }
+
+    fn entries(&self) -> MutexGuard<'_, VecDeque<(u128, String)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn key(words: &[u32]) -> u128 {
+    xxh3_128(bytemuck::cast_slice(words))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_latest_output_wins_and_the_oldest_goes() {
+        let outputs = Outputs::default();
+        outputs.remember(&[], "oldest".to_owned());
+        for run in 1..=REMEMBERED {
+            assert_eq!(outputs.latest(&[]).as_deref(), Some("oldest"));
+            outputs.remember(&[1], run.to_string());
+        }
+        assert_eq!(outputs.latest(&[1]), Some(REMEMBERED.to_string()));
+        assert_eq!(outputs.latest(&[]), None);
+    }
+}
