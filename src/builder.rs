@@ -140,7 +140,7 @@ impl<'a> Reducer<'a> {
         let validation = match rules {
             _ if !self.validate => Validation::Off,
             Some(rules) => Validation::Given(rules),
-            None => Validation::Strictest,
+            None => Validation::Strictest(Vec::new()),
         };
         let tools = self
             .worker

@@ -1,5 +1,7 @@
 //! What must hold before a reduction: the input is a module, is valid, and is interesting.
 
+mod limits;
+
 use crate::analysis::Analysis;
 use crate::ir::{Id, Module, ParseError};
 use crate::khronos::{Rules, ToolError, Tools};
@@ -14,6 +16,8 @@ pub const INPUT_TESTS: usize = 1;
 pub enum StartError {
     #[error("the input is not a SPIR-V module: {0}")]
     Malformed(#[from] ParseError),
+    #[error("the input is beyond a limit: {0}")]
+    Limit(#[from] limits::LimitError),
     #[error("the input is not valid under the rules of {rules}:\n{message}")]
     Invalid { rules: String, message: String },
     #[error("cannot validate the input: {0}")]
@@ -26,24 +30,41 @@ pub enum StartError {
     Stopped,
 }
 
+impl StartError {
+    /// Whether a run without the embedded validator would get further.
+    pub fn is_validators_doing(&self) -> bool {
+        use ToolError::{Crashed, TimedOut};
+        matches!(
+            self,
+            Self::Invalid { .. } | Self::Validator(Crashed(_) | TimedOut)
+        )
+    }
+}
+
+fn parse(words: &[u32]) -> Result<Module, StartError> {
+    let module = Module::from_words(words)?;
+    limits::check(&module)?;
+    Ok(module)
+}
+
 /// The one function that may change, if `wanted` names one. A wrong name should cost no test, so
 /// this comes before [`check_input`].
 pub fn target_function(words: &[u32], wanted: Option<&str>) -> Result<Option<Id>, StartError> {
     let Some(wanted) = wanted else {
         return Ok(None);
     };
-    let module = Analysis::new(Module::from_words(words)?);
+    let module = Analysis::new(parse(words)?);
     Ok(reducer::find_function(&module, wanted)?)
 }
 
 pub enum Validation {
-    /// The strictest rules that the input passes.
-    Strictest,
+    /// The strictest rules that the input passes, each relaxed by these flags of spirv-val's.
+    Strictest(Vec<&'static str>),
     Given(Rules),
     Off,
 }
 
-/// Gives the module and the rules for its candidates.
+/// [`prepare`], and then the first test.
 pub fn check_input(
     words: &[u32],
     validation: Validation,
@@ -52,10 +73,25 @@ pub fn check_input(
     pool: &Pool,
     stop: &Cancel,
 ) -> Result<(Module, Option<Rules>), StartError> {
-    let module = Module::from_words(words)?;
+    let prepared = prepare(words, validation, tools)?;
+    let guard = pool.acquire();
+    oracle.calibrate(words, guard.slot(), stop)?;
+    if stop.is_cancelled() {
+        return Err(StartError::Stopped);
+    }
+    Ok(prepared)
+}
+
+/// Gives the module and the rules for its candidates.
+pub fn prepare(
+    words: &[u32],
+    validation: Validation,
+    tools: &Tools,
+) -> Result<(Module, Option<Rules>), StartError> {
+    let module = parse(words)?;
     let chosen = match &validation {
         Validation::Given(rules) => tools.diagnose(words, rules).map(|()| Some(rules.clone())),
-        Validation::Strictest => Rules::strictest(tools, words).map(Some),
+        Validation::Strictest(flags) => Rules::strictest_with(tools, words, flags).map(Some),
         Validation::Off => Ok(None),
     };
     let rules = chosen.map_err(|error| match error {
@@ -69,10 +105,5 @@ pub fn check_input(
         ToolError::Cancelled => StartError::Stopped,
         error => StartError::Validator(error),
     })?;
-    let guard = pool.acquire();
-    oracle.calibrate(words, guard.slot(), stop)?;
-    if stop.is_cancelled() {
-        return Err(StartError::Stopped);
-    }
     Ok((module, rules))
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::formats::{FormatError, WriteError};
+use crate::formats::{DecodeError, WriteError};
 use crate::oracle::OracleError;
 use crate::passes::UnknownPass;
 use crate::reducer::ReduceError;
@@ -21,13 +21,13 @@ pub enum CliError {
     },
     #[error("cannot read {path:?}: {cause}")]
     Read { path: PathBuf, cause: io::Error },
-    #[error("{path:?} is not a SPIR-V binary: {cause}")]
-    Format { path: PathBuf, cause: FormatError },
+    #[error("{path:?} is not a SPIR-V module: {cause}")]
+    Format { path: PathBuf, cause: DecodeError },
     #[error(transparent)]
     Write(#[from] WriteError),
     #[error(transparent)]
     Oracle(#[from] OracleError),
-    #[error(transparent)]
+    #[error("{0}{advice}", advice = start_advice(.0))]
     Start(#[from] StartError),
     #[error("{cause}\nthe best result so far is in {output:?}")]
     Midway { cause: ReduceError, output: PathBuf },
@@ -36,6 +36,14 @@ pub enum CliError {
         task: &'static str,
         cause: io::Error,
     },
+}
+
+fn start_advice(error: &StartError) -> &'static str {
+    if error.is_validators_doing() {
+        "\n--no-validate reduces it as it is; --validator CMD uses another validator, such as a newer spirv-val"
+    } else {
+        ""
+    }
 }
 
 impl CliError {

@@ -77,7 +77,7 @@ fn reduce(
         &words,
         args.target_env
             .clone()
-            .map_or(Validation::Strictest, Validation::Given),
+            .map_or(Validation::Strictest(Vec::new()), Validation::Given),
         &tools,
         &mut script,
         &pool,
@@ -142,11 +142,11 @@ fn reduce(
 
 fn read(input: &Path) -> Result<Vec<u32>, CliError> {
     let path = || input.to_owned();
-    let bytes = std::fs::read(input).map_err(|cause| CliError::Read {
+    let bytes = formats::read(input).map_err(|cause| CliError::Read {
         path: path(),
         cause,
     })?;
-    formats::decode(&bytes).map_err(|cause| CliError::Format {
+    formats::decode(&bytes, &Tools::in_process()).map_err(|cause| CliError::Format {
         path: path(),
         cause,
     })

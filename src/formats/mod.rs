@@ -1,7 +1,18 @@
 //! The forms that a module is saved in, and output that is never seen half written.
 
+mod assembly;
 mod binary;
+mod decode;
 mod destination;
+mod dump;
+mod foreign;
+mod form;
+mod numbers;
+mod source;
 
-pub use binary::{FormatError, decode, encode};
+pub use binary::encode;
+pub use decode::{DecodeError, decode};
 pub use destination::{Destination, WriteError};
+#[allow(unused_imports)]
+pub use form::Form;
+pub use source::read;

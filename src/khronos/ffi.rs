@@ -61,6 +61,10 @@ pub fn validate(words: &[u32], rules: &Rules, friendly_names: bool) -> Result<()
         for relaxation in &rules.relaxations {
             let set = match relaxation {
                 Relaxation::ScalarBlockLayout => val::validator_options_set_scalar_block_layout,
+                Relaxation::RelaxBlockLayout => val::validator_options_set_relax_block_layout,
+                Relaxation::SkipBlockLayout => val::validator_options_set_skip_block_layout,
+                Relaxation::RelaxLogicalPointer => val::validator_options_set_relax_logical_pointer,
+                Relaxation::RelaxStructStore => val::validator_options_set_relax_store_struct,
                 Relaxation::BeforeHlslLegalization => {
                     val::validator_options_set_before_legalization
                 }
@@ -124,8 +128,9 @@ pub fn optimise<'a>(
     }
 }
 
+/// Keeps numeric ids, and writes a header of its own.
 pub fn assemble(text: &str) -> Result<Vec<u32>, String> {
-    let context = context(universal(version_comment(text).unwrap_or((1, 6)))?);
+    let context = context(TargetEnv::Universal_1_6);
     let options = BinaryOptions::PreserveNumberIds as u32;
     let terminated = CString::new(text).map_err(|_| "the assembly holds a NUL character")?;
     let mut binary = Owned(null_mut(), shared::binary_destroy);
@@ -144,9 +149,19 @@ pub fn assemble(text: &str) -> Result<Vec<u32>, String> {
     Ok(words_of(&binary))
 }
 
-pub fn disassemble(words: &[u32]) -> Result<String, String> {
+/// How assembly spells ids.
+pub enum Ids {
+    Names,
+    Numbers,
+}
+
+pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, String> {
     let context = context(TargetEnv::Universal_1_6);
-    let options = DisassembleOptions::FriendlyNames as u32 | DisassembleOptions::Indent as u32;
+    let options = DisassembleOptions::Indent as u32
+        | match ids {
+            Ids::Names => DisassembleOptions::FriendlyNames as u32,
+            Ids::Numbers => 0,
+        };
     let mut text = Owned(null_mut(), assembler::text_destroy);
     // SAFETY: the context and `words` outlive the call.
     checked(|diagnostic| unsafe {
@@ -171,21 +186,6 @@ pub fn disassemble(words: &[u32]) -> Result<String, String> {
 pub fn version_of(words: &[u32]) -> (u8, u8) {
     let [_, major, minor, _] = words.get(1).copied().unwrap_or_default().to_be_bytes();
     (major, minor)
-}
-
-fn version_comment(text: &str) -> Option<(u8, u8)> {
-    text.lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .map_while(|line| line.strip_prefix(';'))
-        .find_map(|comment| {
-            let (major, minor) = comment
-                .trim()
-                .strip_prefix("Version:")?
-                .trim()
-                .split_once('.')?;
-            Some((major.parse().ok()?, minor.parse().ok()?))
-        })
 }
 
 fn universal((major, minor): (u8, u8)) -> Result<TargetEnv, String> {

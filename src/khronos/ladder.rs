@@ -17,15 +17,27 @@ const VULKAN: [TargetEnv; 6] = [
 const OPENCL: [TargetEnv; 4] = [OpenCL_1_2, OpenCL_2_0, OpenCL_2_1, OpenCL_2_2];
 
 impl Rules {
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub fn strictest(tools: &Tools, words: &[u32]) -> Result<Rules, ToolError> {
+        Self::strictest_with(tools, words, &[])
+    }
+
     /// The first of these that `words` passes: Vulkan, Vulkan with scalar layout, OpenCL (each at
     /// its lowest version), universal, and universal before HLSL legalisation. If none, the error
-    /// is that of the universal rules.
-    pub fn strictest(tools: &Tools, words: &[u32]) -> Result<Rules, ToolError> {
-        if let Some(rules) = first_passed(tools, words, &client_rules(words))? {
+    /// is that of the universal rules. The relaxations in `flags` apply to each.
+    pub fn strictest_with(
+        tools: &Tools,
+        words: &[u32],
+        flags: &[&str],
+    ) -> Result<Rules, ToolError> {
+        let rungs = client_rules(words)
+            .into_iter()
+            .map(|rules| rules.with_flags(flags));
+        if let Some(rules) = first_passed(tools, words, &rungs.collect::<Vec<_>>())? {
             return Ok(rules);
         }
-        let universal = Rules::new(Universal_1_6, &[]);
-        let relaxed = Rules::new(Universal_1_6, &[BeforeHlslLegalization]);
+        let universal = Rules::new(Universal_1_6, &[]).with_flags(flags);
+        let relaxed = Rules::new(Universal_1_6, &[BeforeHlslLegalization]).with_flags(flags);
         match tools.diagnose(words, &universal) {
             Err(ToolError::Rejected(_)) if passes(tools, words, &relaxed)? => Ok(relaxed),
             verdict => verdict.map(|()| universal),

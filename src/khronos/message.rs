@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 
-use super::{Rules, ffi};
+use super::{Rules, ffi, text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operation {
@@ -11,6 +11,7 @@ pub enum Operation {
     Optimise,
     Assemble,
     Disassemble,
+    DisassembleExactly,
 }
 
 pub struct Request<'a> {
@@ -38,8 +39,9 @@ impl Request<'_> {
                 ffi::validate(self.words, &rules, self.operation == Operation::Diagnose)?;
             }
             Operation::Optimise => answer.words = ffi::optimise(self.words, self.text.lines())?,
-            Operation::Assemble => answer.words = ffi::assemble(self.text)?,
-            Operation::Disassemble => answer.text = ffi::disassemble(self.words)?,
+            Operation::Assemble => answer.words = text::assemble(self.text)?,
+            Operation::Disassemble => answer.text = ffi::disassemble(self.words, ffi::Ids::Names)?,
+            Operation::DisassembleExactly => answer.text = text::disassemble_exactly(self.words)?,
         }
         Ok(answer)
     }
@@ -53,10 +55,17 @@ impl Request<'_> {
 pub fn receive_request(channel: impl Read) -> io::Result<(Operation, String, Vec<u32>)> {
     use Operation::*;
     let (tag, text, words) = receive(channel)?;
-    let operation = [Validate, Diagnose, Optimise, Assemble, Disassemble]
-        .into_iter()
-        .find(|&operation| operation as u32 == tag)
-        .ok_or(ErrorKind::InvalidData)?;
+    let operation = [
+        Validate,
+        Diagnose,
+        Optimise,
+        Assemble,
+        Disassemble,
+        DisassembleExactly,
+    ]
+    .into_iter()
+    .find(|&operation| operation as u32 == tag)
+    .ok_or(ErrorKind::InvalidData)?;
     Ok((operation, text, words))
 }
 

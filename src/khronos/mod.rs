@@ -7,6 +7,7 @@ mod ffi;
 mod ladder;
 mod message;
 mod rules;
+mod text;
 mod worker;
 
 use std::path::PathBuf;
@@ -79,8 +80,7 @@ impl Tools {
             .words)
     }
 
-    /// Keeps numeric ids. The version is that of a `; Version: 1.3` comment, or else 1.6.
-    #[cfg_attr(not(test), allow(dead_code))]
+    /// Keeps numeric ids. The header follows spirv-dis's comments; without them the version is 1.6.
     pub fn assemble(&self, text: &str) -> Result<Vec<u32>, ToolError> {
         Ok(self.request(Operation::Assemble, text, &[])?.words)
     }
@@ -89,6 +89,11 @@ impl Tools {
     #[cfg_attr(not(test), allow(dead_code))]
     pub fn disassemble(&self, words: &[u32]) -> Result<String, ToolError> {
         Ok(self.request(Operation::Disassemble, "", words)?.text)
+    }
+
+    /// Assembly with numeric ids, from which [`Tools::assemble`] gives the very same words.
+    pub fn disassemble_exactly(&self, words: &[u32]) -> Result<String, ToolError> {
+        Ok(self.request(Operation::DisassembleExactly, "", words)?.text)
     }
 
     fn request(

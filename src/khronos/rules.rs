@@ -15,15 +15,34 @@ pub struct Rules {
 pub(super) enum Relaxation {
     ScalarBlockLayout,
     BeforeHlslLegalization,
+    RelaxBlockLayout,
+    SkipBlockLayout,
+    RelaxLogicalPointer,
+    RelaxStructStore,
 }
 
 impl Relaxation {
-    const ALL: [Self; 2] = [Self::ScalarBlockLayout, Self::BeforeHlslLegalization];
+    const ALL: [Self; 6] = [
+        Self::ScalarBlockLayout,
+        Self::BeforeHlslLegalization,
+        Self::RelaxBlockLayout,
+        Self::SkipBlockLayout,
+        Self::RelaxLogicalPointer,
+        Self::RelaxStructStore,
+    ];
+
+    fn of_flag(flag: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|known| known.flag() == flag)
+    }
 
     fn flag(self) -> &'static str {
         match self {
             Self::ScalarBlockLayout => "--scalar-block-layout",
             Self::BeforeHlslLegalization => "--before-hlsl-legalization",
+            Self::RelaxBlockLayout => "--relax-block-layout",
+            Self::SkipBlockLayout => "--skip-block-layout",
+            Self::RelaxLogicalPointer => "--relax-logical-pointer",
+            Self::RelaxStructStore => "--relax-struct-store",
         }
     }
 }
@@ -52,6 +71,16 @@ impl Rules {
         }
     }
 
+    /// Adds the relaxations that these flags of spirv-val's stand for. Other flags change nothing.
+    pub fn with_flags(mut self, flags: &[&str]) -> Rules {
+        for relaxation in flags.iter().copied().filter_map(Relaxation::of_flag) {
+            if !self.relaxations.contains(&relaxation) {
+                self.relaxations.push(relaxation);
+            }
+        }
+        self
+    }
+
     pub fn is_vulkan(&self) -> bool {
         self.env.to_string().starts_with("vulkan")
     }
@@ -69,13 +98,7 @@ impl Rules {
     pub(super) fn decode(text: &str) -> Option<Rules> {
         let mut parts = text.split(' ');
         let env = parts.next()?.parse().ok()?;
-        let relaxations = parts
-            .map(|flag| {
-                Relaxation::ALL
-                    .into_iter()
-                    .find(|known| known.flag() == flag)
-            })
-            .collect::<Option<_>>()?;
+        let relaxations = parts.map(Relaxation::of_flag).collect::<Option<_>>()?;
         Some(Rules { env, relaxations })
     }
 }
@@ -100,6 +123,10 @@ impl fmt::Display for Rules {
             f.write_str(match relaxation {
                 Relaxation::ScalarBlockLayout => " with scalar layout",
                 Relaxation::BeforeHlslLegalization => ", relaxed for HLSL before legalisation",
+                Relaxation::RelaxBlockLayout => ", with relaxed layout",
+                Relaxation::SkipBlockLayout => ", with any layout",
+                Relaxation::RelaxLogicalPointer => ", with relaxed logical pointers",
+                Relaxation::RelaxStructStore => ", with relaxed struct stores",
             })
         })
     }

@@ -14,7 +14,7 @@ fn a_malformed_input() {
     let whole = binary(SHADER);
     for (bytes, cause) in [
         (&[][..], "empty"),
-        (b"#version 450\nvoid main() {}\n", "magic number"),
+        (b"#version 450\nvoid main() {}\n", "GLSL"),
         (&whole[..whole.len() - 1], "whole number of words"),
         (&whole[..8], "header"),
         (&whole[..24], "cut off"),
