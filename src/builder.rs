@@ -155,11 +155,12 @@ impl<'a> Reducer<'a> {
             rules,
             passes,
             constraints,
-            step_limit: None,
+            ..Settings::default()
         };
         let job = Job {
             tools: &tools,
             oracle: &oracle,
+            validator: None,
             pool: &pool,
             abort: stop.clone(),
             stop,

@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::formats::{DecodeError, WriteError};
+use crate::khronos::ToolError;
 use crate::oracle::OracleError;
 use crate::passes::UnknownPass;
 use crate::reducer::ReduceError;
@@ -23,6 +24,16 @@ pub enum CliError {
     Read { path: PathBuf, cause: io::Error },
     #[error("{path:?} is not a SPIR-V module: {cause}")]
     Format { path: PathBuf, cause: DecodeError },
+    #[error("cannot use the folder {path:?}: {cause}")]
+    Folder { path: PathBuf, cause: io::Error },
+    #[error(
+        "cannot write the module as assembly; choose an output that does not end in .spvasm: {0}"
+    )]
+    Disassembly(ToolError),
+    #[error("the validator does not accept the input (--no-validate does without one): {0}")]
+    Refused(String),
+    #[error(transparent)]
+    Reduce(ReduceError),
     #[error(transparent)]
     Write(#[from] WriteError),
     #[error(transparent)]
@@ -57,4 +68,8 @@ impl CliError {
             _ => 1,
         }
     }
+}
+
+pub fn system(task: &'static str) -> impl Fn(io::Error) -> CliError {
+    move |cause| CliError::System { task, cause }
 }

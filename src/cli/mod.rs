@@ -1,7 +1,11 @@
 //! The `spv-reduce` command: the only code that prints.
 
 mod args;
+mod check;
+mod context;
 mod error;
+mod judges;
+mod outputs;
 mod print;
 mod progress;
 mod reduce;
@@ -9,10 +13,12 @@ mod summary;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 
 use crate::{khronos, passes};
-use args::Args;
+use args::{Args, Command};
+use context::Context;
 
 /// The whole of the executable. Not part of the library's API.
 pub fn main() -> ExitCode {
@@ -26,11 +32,36 @@ pub fn main() -> ExitCode {
         return khronos::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let args = Args::parse();
-    // clap demands both unless passes are to be listed.
-    match (&args.input, &args.test) {
-        (Some(input), Some(test)) if !args.list_passes => reduce::run(input, test, &args),
+    match (&args.command, &args.input) {
+        (Some(command), _) => subcommand(command),
+        (None, Some(input)) if !args.list_passes => {
+            if args.test.test.is_none() && args.program.is_empty() {
+                let message = "say what is interesting: give --test <CMD>";
+                Args::command()
+                    .error(ErrorKind::MissingRequiredArgument, message)
+                    .exit();
+            }
+            Context::run_on(input, |context, words| match args.check {
+                true => check::run(context, &words, &args),
+                false => reduce::run(context, input, words, &args),
+            })
+        }
         _ => list_passes(),
     }
+}
+
+fn subcommand(command: &Command) -> ExitCode {
+    let mut text = Vec::new();
+    match *command {
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Args::command(), "spv-reduce", &mut text)
+        }
+        Command::Man => clap_mangen::Man::new(Args::command())
+            .render(&mut text)
+            .expect("writing to memory cannot fail"),
+    }
+    print::result(String::from_utf8_lossy(&text).trim_end());
+    ExitCode::SUCCESS
 }
 
 fn list_passes() -> ExitCode {

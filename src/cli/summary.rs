@@ -5,8 +5,10 @@ use crate::report::Report;
 pub fn summary(report: &Report) -> String {
     let outcome = report.outcome;
     let (before, after) = (outcome.before, outcome.after);
-    let verb = if outcome.stopped {
+    let verb = if report.interrupted {
         "Interrupted after reducing"
+    } else if outcome.stopped {
+        "Stopped at the limit after reducing"
     } else {
         "Reduced"
     };
@@ -28,4 +30,14 @@ pub fn summary(report: &Report) -> String {
         format!("Result: {}", report.output.display()),
     ]
     .join("\n")
+}
+
+/// Reasons to doubt the result.
+pub fn warnings(report: &Report) -> impl Iterator<Item = &'static str> {
+    let trivial =
+        "the result is a trivial module, so the test probably accepts anything; --check will tell";
+    let flaky = "the result failed when it was tested once more, so the test is flaky; see --confirm and --retries";
+    let outcome = report.outcome;
+    (outcome.is_trivial.then_some(trivial).into_iter())
+        .chain((outcome.confirmed == Some(false)).then_some(flaky))
 }

@@ -66,6 +66,9 @@ impl Constraints {
         let renames = |(_, entry): (usize, &Instruction)| {
             original(entry).is_none_or(|old| old.text() != entry.text())
         };
+        let widens_interface = |(_, global): (usize, &Instruction)| {
+            interface::is_visible(candidate, global) && original(global).is_none()
+        };
         let adds_elsewhere = |target: Id| {
             let others = candidate
                 .functions()
@@ -78,6 +81,7 @@ impl Constraints {
         };
         let mut pinned = policy.pinned.iter().filter_map(|&key| input.position(key));
         !(self.no_undef && candidate.with_op(Op::Undef).any(adds_undef)
+            || self.keep_interface && candidate.globals().any(widens_interface)
             || self.keep_names && candidate.entry_points().any(renames)
             || self.target_function.is_some_and(adds_elsewhere))
             && pinned.all(|at| is_intact(input, &input[at], policy, candidate))

@@ -65,6 +65,8 @@ pub struct Outcome {
     pub history: Vec<(usize, Size)>,
     /// Whether it was stopped while there was more to try.
     pub stopped: bool,
+    /// Whether nothing but empty functions is left.
+    pub is_trivial: bool,
     /// Whether the result passed when it was tested once more. `None` if the run was aborted first.
     pub confirmed: Option<bool>,
 }

@@ -3,7 +3,7 @@
 use spirv::Op;
 
 use crate::analysis::Analysis;
-use crate::ir::{Instruction, OpExt, Operand};
+use crate::ir::{Instruction, OpExt, Operand, Section};
 
 /// Compared field by field. No field can fall for ever, so neither can the whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,4 +54,20 @@ fn complexity(module: &Analysis, instruction: &Instruction) -> u64 {
     instruction.operands.iter().map(operand).sum::<u64>()
         + u64::from(!is_plain)
         + u64::from(instruction.op().is_spec_constant())
+}
+
+/// Whether a module holds nothing that a bug could lie in, short of its header.
+pub fn is_trivial(module: &Analysis) -> bool {
+    module.instructions.iter().all(|each| {
+        each.op().section() <= Section::ExecutionModes
+            || matches!(
+                each.op(),
+                Op::TypeVoid
+                    | Op::TypeFunction
+                    | Op::Function
+                    | Op::Label
+                    | Op::Return
+                    | Op::FunctionEnd
+            )
+    })
 }

@@ -32,11 +32,15 @@ pub struct Settings {
     pub constraints: Constraints,
     /// How many candidates may be tested.
     pub step_limit: Option<usize>,
+    /// Fail if a pass that promises valid modules makes an invalid one.
+    pub fail_on_invalid: bool,
 }
 
 pub struct Job<'a> {
     pub tools: &'a Tools,
     pub oracle: &'a dyn Oracle,
+    /// Validates in place of the built-in validator.
+    pub validator: Option<&'a dyn Oracle>,
     pub pool: &'a Pool,
     /// Ends the reduction early, with the best module so far.
     pub stop: Cancel,
@@ -63,6 +67,8 @@ pub enum ReduceError {
     Observer(#[from] std::io::Error),
     #[error(transparent)]
     Validator(ToolError),
+    #[error("the pass {pass} made an invalid module: {message}")]
+    Invalid { pass: &'static str, message: String },
 }
 
 type Observer<'a> = &'a mut dyn FnMut(Event) -> std::io::Result<()>;

@@ -204,7 +204,7 @@ impl<'a> Run<'a> {
         }
         let validations = std::mem::take(&mut *self.gate.validator.validations());
         if let Some(outage) = validations.outage {
-            return Err(ReduceError::Validator(outage));
+            return Err(outage);
         }
         for pass in self.job.settings.passes.passes() {
             validations
@@ -230,6 +230,7 @@ impl<'a> Run<'a> {
             passes,
             history,
             stopped,
+            is_trivial: super::measure::is_trivial(&self.best.module),
             confirmed: self.retest.map(|verdict| verdict == Verdict::Interesting),
         })
     }

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::Job;
 use super::candidate::{Fingerprint, Specimen};
 use super::newer_rules::NewerRules;
+use super::{Job, ReduceError};
 use crate::analysis::Analysis;
 use crate::khronos::ToolError;
-use crate::passes::Pass;
+use crate::oracle::{Slot, Verdict};
+use crate::passes::{Pass, Step};
 
 #[derive(Default)]
 pub struct Validations {
@@ -18,8 +19,8 @@ pub struct Validations {
     /// By pass: its candidates, and how many of them were invalid.
     pub counts: FxHashMap<&'static str, (usize, usize)>,
     pub time: Duration,
-    /// Why no validator could be run. Going on would pass every candidate off as invalid.
-    pub outage: Option<ToolError>,
+    /// What has to end the run, such as that no validator can be started.
+    pub outage: Option<ReduceError>,
 }
 
 pub struct Validator<'a> {
@@ -46,20 +47,16 @@ impl<'a> Validator<'a> {
 
     /// A validator that crashes or hangs rejects the candidate.
     pub fn accepts(&self, pass: &Pass, specimen: &Specimen) -> bool {
-        let Some(rules) = &self.job.settings.rules else {
+        if self.job.settings.rules.is_none() && self.job.validator.is_none() {
             return true;
-        };
+        }
         let fingerprint = specimen.fingerprint();
         if let Some(&valid) = self.validations().verdicts.get(&fingerprint) {
             return valid;
         }
         let started = Instant::now();
-        let words = self
-            .newer_rules
-            .hold(&specimen.module)
-            .then(|| specimen.module.to_words());
-        let verdict = words.map(|words| self.job.tools.validate(&words, rules));
-        let (valid, elapsed) = (matches!(verdict, Some(Ok(()))), started.elapsed());
+        let verdict = self.ask(&specimen.module);
+        let (valid, elapsed) = (verdict.is_ok(), started.elapsed());
 
         let mut validations = self.validations();
         validations.time += elapsed;
@@ -68,9 +65,55 @@ impl<'a> Validator<'a> {
             *candidates += 1;
             *invalid += usize::from(!valid);
         }
-        if let Some(Err(outage @ ToolError::Unavailable(_))) = verdict {
-            validations.outage = Some(outage);
+        // The slice has a second try for an invalid cut, and the optimiser is not ours to vouch for.
+        let promises_validity =
+            !pass.is_speculative() && !matches!(pass.step, Step::Slice | Step::Optimiser(_));
+        match verdict {
+            Err(Refusal::Outage(outage)) => validations.outage = Some(outage),
+            Err(Refusal::Invalid(message))
+                if self.job.settings.fail_on_invalid && promises_validity =>
+            {
+                validations.outage = Some(ReduceError::Invalid {
+                    pass: pass.name,
+                    message,
+                });
+            }
+            _ => {}
         }
         valid
     }
+
+    fn ask(&self, module: &Analysis) -> Result<(), Refusal> {
+        if !self.newer_rules.hold(module) {
+            return Err(Refusal::Invalid(
+                "it breaks a rule of newer validators".to_owned(),
+            ));
+        }
+        let words = module.to_words();
+        if let Some(command) = self.job.validator {
+            return match command.test(&words, Slot(0), &self.job.stop) {
+                Ok(Verdict::Interesting) => Ok(()),
+                Ok(Verdict::Boring) => Err(Refusal::Invalid("the validator rejects it".to_owned())),
+                Ok(_) => Err(Refusal::NoAnswer),
+                Err(error) => Err(Refusal::Outage(error.into())),
+            };
+        }
+        let verdict = self
+            .job
+            .settings
+            .rules
+            .as_ref()
+            .map_or(Ok(()), |rules| self.job.tools.validate(&words, rules));
+        verdict.map_err(|error| match error {
+            ToolError::Rejected(message) => Refusal::Invalid(message),
+            ToolError::Unavailable(_) => Refusal::Outage(ReduceError::Validator(error)),
+            _ => Refusal::NoAnswer,
+        })
+    }
+}
+
+enum Refusal {
+    Invalid(String),
+    NoAnswer,
+    Outage(ReduceError),
 }

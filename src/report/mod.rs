@@ -18,12 +18,16 @@ pub struct Report<'a> {
     pub jobs: usize,
     pub timeout: Option<Duration>,
     pub elapsed: Duration,
+    /// Tests that retried or confirmed another.
+    pub repeats: usize,
+    /// Whether a signal ended the run.
+    pub interrupted: bool,
     pub outcome: &'a Outcome,
 }
 
 impl Report<'_> {
     /// All tests started, the input's included.
     pub fn tests(&self) -> usize {
-        self.outcome.tests + INPUT_TESTS
+        self.outcome.tests + INPUT_TESTS + self.repeats
     }
 }

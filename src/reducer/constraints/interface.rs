@@ -9,20 +9,9 @@ use crate::ir::{Instruction, Key, OpExt, Section};
 /// What a pipeline sees: entry points, their modes and parameters, the variables and
 /// specialisation constants that it supplies, and their types and decorations.
 pub fn interface(module: &Analysis) -> FxHashSet<Key> {
-    let is_visible = |global: &Instruction| match global.op() {
-        op if op.is_variable() => !matches!(
-            global.storage_class(),
-            Some(StorageClass::Private | StorageClass::Workgroup)
-        ),
-        op if op.declares_constant() => global.result.is_some_and(|id| {
-            module.has_decoration(id, Decoration::SpecId)
-                || module.has_decoration(id, Decoration::BuiltIn)
-        }),
-        op => matches!(op.section(), Section::EntryPoints | Section::ExecutionModes),
-    };
     let mut wanted: Vec<usize> = module
         .globals()
-        .filter(|(_, global)| is_visible(global))
+        .filter(|(_, global)| is_visible(module, global))
         .map(|(at, _)| at)
         .collect();
     let mut pinned = FxHashSet::default();
@@ -50,4 +39,18 @@ pub fn interface(module: &Analysis) -> FxHashSet<Key> {
         );
     }
     pinned
+}
+
+pub fn is_visible(module: &Analysis, global: &Instruction) -> bool {
+    match global.op() {
+        op if op.is_variable() => !matches!(
+            global.storage_class(),
+            Some(StorageClass::Private | StorageClass::Workgroup)
+        ),
+        op if op.declares_constant() => global.result.is_some_and(|id| {
+            module.has_decoration(id, Decoration::SpecId)
+                || module.has_decoration(id, Decoration::BuiltIn)
+        }),
+        op => matches!(op.section(), Section::EntryPoints | Section::ExecutionModes),
+    }
 }

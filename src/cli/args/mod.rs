@@ -1,0 +1,97 @@
+//! The command's flags. The groups are apart so that subcommands can share them.
+
+mod shrink;
+mod test;
+mod validation;
+mod values;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::{Parser, Subcommand};
+
+pub use shrink::ShrinkArgs;
+pub use test::{TestArgs, TestFormat};
+pub use validation::ValidationArgs;
+
+/// Shrinks a SPIR-V module for as long as a test finds it interesting.
+#[derive(Parser)]
+#[command(name = "spv-reduce", version, arg_required_else_help = true)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    args_override_self = true
+)]
+#[command(override_usage = "spv-reduce [OPTIONS] <INPUT> --test <CMD>
+       spv-reduce [OPTIONS] <INPUT> -o <FILE> [--] <PROGRAM> [ARGS]...
+       spv-reduce <COMMAND>")]
+#[command(after_help = "Examples:
+  spv-reduce shader.spv --test ./crash.sh
+  spv-reduce shader.spv --test ./crash.sh --check
+  spv-reduce shader.spv --test 'spirv-cross {} 2>&1 | grep -q \"not supported\"'
+  spv-reduce shader.spv --test ./crash.sh -o small.spvasm --time-limit 600
+  spv-reduce shader.spv -o small.spv -- ./crash.sh --fast")]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    /// The module to reduce: binary, assembly, hex or a C array; - for standard input
+    #[arg(required_unless_present = "list_passes")]
+    pub input: Option<PathBuf>,
+
+    /// The test as spirv-reduce takes it: it gets the candidate last, and runs in this folder and,
+    /// unless -j says otherwise, alone
+    #[arg(value_name = "PROGRAM", group = "oracle")]
+    pub program: Vec<OsString>,
+
+    /// Where to keep the best result; assembly if it ends in .spvasm [default: NAME.reduced.spv
+    /// in the current folder]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// Go on from the result that is in the output, if there is one
+    #[arg(long)]
+    pub resume: bool,
+
+    /// Reduce nothing, but find out whether the test is flaky, always true or tied to a folder
+    #[arg(long)]
+    pub check: bool,
+
+    /// Write sizes, tests, time and the gain per pass to this file
+    #[arg(long, value_name = "FILE.json", value_parser = PathBufValueParser::new().try_map(values::report))]
+    pub report: Option<PathBuf>,
+
+    /// Keep each accepted step in this folder, with what the test printed for it
+    #[arg(long, value_name = "DIR")]
+    pub keep_temps: Option<PathBuf>,
+
+    /// Write every candidate as PREFIX0001.spv and so on, and leave it there
+    #[arg(long, value_name = "PREFIX")]
+    pub temp_file_prefix: Option<PathBuf>,
+
+    /// List the passes and exit
+    #[arg(long)]
+    pub list_passes: bool,
+
+    /// Print nothing but errors and warnings
+    #[arg(short, long)]
+    pub quiet: bool,
+
+    #[command(flatten)]
+    pub test: TestArgs,
+
+    #[command(flatten)]
+    pub shrink: ShrinkArgs,
+
+    #[command(flatten)]
+    pub validation: ValidationArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff
+    Man,
+}
