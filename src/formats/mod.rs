@@ -10,7 +10,6 @@ mod form;
 mod numbers;
 mod source;
 
-pub use binary::encode;
 pub use decode::{DecodeError, decode};
 pub use destination::{Destination, WriteError};
 #[allow(unused_imports)]
