@@ -32,6 +32,9 @@ mod cli;
 mod edit;
 mod error;
 mod formats;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod ir;
 mod khronos;
 mod oracle;

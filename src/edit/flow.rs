@@ -1,6 +1,6 @@
 //! Repairs a function whose branches have changed.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
 use super::draft::Draft;
@@ -25,10 +25,10 @@ pub fn repair(draft: &mut Draft, sweep: Sweep) {
         });
     };
     each_function(&|patch, function| prune_blocks(patch, function, base, sweep));
-    each_function(&order_blocks);
+    each_function(&|patch, function| order_blocks(patch, function, base));
     each_function(&|patch, function| {
-        match_phis(patch, function);
-        cut_off_undominated(patch, function);
+        match_phis(patch, function, base);
+        cut_off_undominated(patch, function, base);
     });
 }
 
@@ -80,10 +80,17 @@ fn prune_blocks(patch: &mut Patch, function: &Function, base: &Analysis, sweep: 
 }
 
 /// A block must come after its dominators.
-fn order_blocks(patch: &mut Patch, function: &Function) {
+fn order_blocks(patch: &mut Patch, function: &Function, base: &Analysis) {
+    let is_disordered = |module: &Analysis, function: &Function| {
+        let flow = module.flow(function);
+        (0..function.blocks.len()).any(|block| flow.immediate_dominator(block) > Some(block))
+    };
+    let was_disordered = || {
+        base.function(function.id)
+            .is_some_and(|old| is_disordered(base, old))
+    };
     let flow = patch.module.flow(function);
-    let mut blocks = 0..function.blocks.len();
-    if blocks.any(|block| flow.immediate_dominator(block) > Some(block)) {
+    if is_disordered(patch.module, function) && !was_disordered() {
         for &block in flow.structured_order() {
             let first = function.blocks[0].range.start;
             function.blocks[block]
@@ -95,11 +102,14 @@ fn order_blocks(patch: &mut Patch, function: &Function) {
 }
 
 /// Gives each phi one available value for each predecessor.
-fn match_phis(patch: &mut Patch, function: &Function) {
+fn match_phis(patch: &mut Patch, function: &Function, base: &Analysis) {
     let (module, flow) = (patch.module, patch.module.flow(function));
     for (block, predecessors) in function.blocks.iter().zip(&flow.predecessors) {
         for at in block.body().filter(|&at| module[at].op() == Op::Phi) {
             let phi = &module[at];
+            if was_mismatched(base, phi) {
+                continue;
+            }
             let pairs = phi.operands.chunks_exact(2);
             let known: FxHashMap<Id, Id> = pairs
                 .filter_map(|pair| Some((pair[1].id()?, pair[0].id()?)))
@@ -124,15 +134,47 @@ fn match_phis(patch: &mut Patch, function: &Function) {
     }
 }
 
-fn cut_off_undominated(patch: &mut Patch, function: &Function) {
+/// Whether a phi did not name each predecessor even before the edit.
+fn was_mismatched(base: &Analysis, phi: &Instruction) -> bool {
+    let mismatch = || {
+        let at = base
+            .position(phi.key)
+            .filter(|&at| base[at].op() == Op::Phi)?;
+        let (function, block) = base.block_at(at)?;
+        let named: FxHashSet<Id> = base[at]
+            .ids()
+            .skip(1)
+            .step_by(2)
+            .map(|(_, id)| id)
+            .collect();
+        let predecessors = base.flow(function).predecessors[block].iter();
+        Some(
+            named
+                != predecessors
+                    .map(|&from| function.blocks[from].label)
+                    .collect(),
+        )
+    };
+    mismatch() == Some(true)
+}
+
+fn cut_off_undominated(patch: &mut Patch, function: &Function, base: &Analysis) {
     let module = patch.module;
+    let was_undominated = |at: usize, index: usize, id: Id| {
+        base.position(module[at].key).is_some_and(|at| {
+            base[at].op() != Op::Phi && base[at].id(index) == Some(id) && !base.is_available(id, at)
+        })
+    };
     for at in function
         .range
         .clone()
         .filter(|&at| module[at].op() != Op::Phi)
     {
         for (index, id) in module[at].ids() {
-            if module.type_of(id).is_some() && !module.is_available(id, at) {
+            if module.type_of(id).is_some()
+                && !module.is_available(id, at)
+                && !was_undominated(at, index, id)
+            {
                 mend::cut_off(patch, at, index);
             }
         }

@@ -1,7 +1,8 @@
 //! The only code that changes a module.
 //!
 //! A pass describes what to change as an [`Opportunity`]. [`apply`] makes any set of them and then
-//! repairs what they leave behind, so that no pass has to tidy up.
+//! repairs what they leave behind, so that no pass has to tidy up. What was wrong before the edit
+//! stays wrong, since it may be what shows the bug.
 
 mod change;
 mod claims;
@@ -70,18 +71,18 @@ pub fn apply<'a>(
     draft.edit(|patch| localise::localise(patch, &changes));
 
     if draft.touched.types {
-        draft.edit(globals::merge_duplicate_types);
+        draft.edit(|patch| globals::merge_duplicate_types(patch, base));
     }
     if draft.touched.signatures {
-        draft.edit(signature::retype_functions);
+        draft.edit(|patch| signature::retype_functions(patch, base));
     }
     flow::repair(&mut draft, sweep);
     join::join_blocks(&mut draft, &changes, sweep);
     while draft.edit(|patch| sweep::sweep(patch, base, sweep)) {}
     if draft.touched.interface {
-        draft.edit(interface::relist);
+        draft.edit(|patch| interface::relist(patch, base));
     }
-    draft.edit(globals::define_before_use);
+    draft.edit(|patch| globals::define_before_use(patch, base));
     if changes.contains(&&Change::Renumber) {
         return renumber::renumber(&draft.module);
     }

@@ -88,6 +88,7 @@ impl<'a> Patch<'a> {
         let function = (self.module[at].op() == Op::Function).then(|| self.module.function_at(at));
         function
             .flatten()
+            .filter(|function| function.range.start == at)
             .map_or(at..at + 1, |function| function.range.clone())
     }
 

@@ -3,7 +3,7 @@
 use spirv::Op;
 
 use super::patch::Patch;
-use crate::analysis::Function;
+use crate::analysis::{Analysis, Function};
 use crate::ir::{Instruction, Operand, Operands};
 
 /// Makes a function and its calls void. What used a call's result gets a stand-in.
@@ -42,22 +42,28 @@ pub fn return_at(patch: &mut Patch, terminator: usize) -> Option<()> {
 }
 
 /// Gives each function the type that its parameters and result call for.
-pub fn retype_functions(patch: &mut Patch) {
+pub fn retype_functions(patch: &mut Patch, base: &Analysis) {
     let module = patch.module;
     for function in module.functions() {
-        let at = function.range.start;
-        let parts = [at].into_iter().chain(function.parameters.iter().copied());
-        let wanted: Operands = parts
-            .filter_map(|at| module[at].ty)
-            .map(Operand::Id)
-            .collect();
-        if module[at]
-            .id(1)
-            .and_then(|ty| module.def(ty))
-            .is_some_and(|ty| ty.operands != wanted)
-        {
+        let was_mistyped = || {
+            base.function(function.id)
+                .and_then(|old| better_signature(base, old))
+                .is_some()
+        };
+        if let Some(wanted) = better_signature(module, function).filter(|_| !was_mistyped()) {
             let ty = patch.global(Op::TypeFunction, None, wanted);
-            patch.set_operand(at, 1, ty);
+            patch.set_operand(function.range.start, 1, ty);
         }
     }
+}
+
+/// The operands that a function's type should have, if it has others.
+fn better_signature(module: &Analysis, function: &Function) -> Option<Operands> {
+    let at = function.range.start;
+    let parts = [at].into_iter().chain(function.parameters.iter().copied());
+    let wanted: Operands = parts
+        .filter_map(|at| module[at].ty)
+        .map(Operand::Id)
+        .collect();
+    (module.def(module[at].id(1)?)?.operands != wanted).then_some(wanted)
 }

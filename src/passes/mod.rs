@@ -11,6 +11,7 @@ mod tests;
 mod control;
 mod functions;
 mod header;
+mod malformed;
 mod memory;
 mod preserving;
 pub mod slice;

@@ -22,6 +22,7 @@ static PASSES: &[Pass] = &[
     pass("constructs", Finder(control::constructs::find), "Reduce a selection or loop to its header block"),
     pass("instructions", Finder(values::instructions::find), "Remove an instruction from a block"),
     pass("globals", Finder(header::globals::find), "Remove a global variable, or an unused type, constant or import"),
+    pass("malformed", Speculative(malformed::find), "Remove an instruction that is out of place, or has a duplicate or undefined id"),
     pass("unreachable-blocks", Finder(control::unreachable_blocks::find), "Remove a block that nothing leads to"),
     pass("branches", Finder(control::branches::find), "Keep one arm of a conditional branch or switch"),
     pass("hoist", Finder(control::hoist::find), "Take a loop's body out of the loop"),

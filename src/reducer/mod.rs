@@ -15,6 +15,8 @@ mod validator;
 
 pub use constraints::{Constraints, TargetError, find_function};
 pub use ledger::{Outcome, PassGain, Progress, Size};
+#[cfg(any(test, fuzzing))]
+pub use newer_rules::NewerRules;
 
 use crate::ir::Module;
 use crate::khronos::{Rules, ToolError, Tools};

@@ -56,7 +56,24 @@ pub struct NewerRules<'a> {
 impl<'a> NewerRules<'a> {
     /// Without `rules`, nothing is demanded.
     pub fn obeyed_by(input: &Analysis, tools: &'a Tools, rules: Option<&'a Rules>) -> Self {
-        let in_force = |rule: &Rule| match (rule, rules?.is_vulkan()) {
+        let Some(rules) = rules else {
+            return Self {
+                faults: Vec::new(),
+                tools,
+                debug_info_rules: None,
+            };
+        };
+        let checks_debug_info =
+            debug_info::passes_as_version_100(input, tools, rules) == Some(true);
+        Self {
+            debug_info_rules: checks_debug_info.then_some(rules),
+            ..Self::without_validator(input, tools, rules)
+        }
+    }
+
+    /// Only the rules that need no call of SPIRV-Tools.
+    pub fn without_validator(input: &Analysis, tools: &'a Tools, rules: &Rules) -> Self {
+        let in_force = |rule: &Rule| match (rule, rules.is_vulkan()) {
             (&Rule::Universal(fault), _) | (&Rule::Vulkan(fault), true) => Some(fault),
             _ => None,
         };
@@ -64,9 +81,7 @@ impl<'a> NewerRules<'a> {
         Self {
             faults: faults.filter(|fault| !fault(input)).collect(),
             tools,
-            debug_info_rules: rules.filter(|rules| {
-                debug_info::passes_as_version_100(input, tools, rules) == Some(true)
-            }),
+            debug_info_rules: None,
         }
     }
 
