@@ -15,3 +15,6 @@ pub use destination::{Destination, WriteError};
 #[allow(unused_imports)]
 pub use form::Form;
 pub use source::read;
+
+#[cfg(test)]
+mod tests;

@@ -5,6 +5,7 @@ mod constraints;
 mod display;
 mod errors;
 mod files;
+mod inputs;
 mod library;
 mod listing;
 mod options;
