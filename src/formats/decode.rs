@@ -59,8 +59,9 @@ pub fn decode(bytes: &[u8], tools: &Tools) -> Result<Vec<u32>, DecodeError> {
     if text.trim().is_empty() {
         return Err(DecodeError::Empty);
     }
-    if assembly::starts(&text) {
-        return assembly::decode(&text, is_lossy, tools);
+    let plain = assembly::as_written(&text);
+    if assembly::starts(&plain) {
+        return assembly::decode(&plain, is_lossy, tools);
     }
     match dump::decode(&text).or_else(|| numbers::decode(&text)) {
         Some(bytes) => binary::decode(&bytes?),

@@ -127,3 +127,16 @@ fn other_text_never_reaches_the_assembler() {
         assert!(error.contains("magic number"), "{text}: {error}");
     }
 }
+
+#[test]
+fn colours_and_no_break_spaces_count_only_in_strings() {
+    let tools = Tools::in_process();
+    let string = "\"\\\"; \x1b[0m\u{a0}\"";
+    let clean = format!("; Generator: Google spiregg; 0\n%1 = OpString {string}");
+    let copied = format!(
+        "\x1b[1;30m; Generator: Google\u{a0}spiregg; 0\n; \"\n\x1b[34m%1\x1b[0m\u{a0}= OpString {string}\x1b[0m"
+    );
+    let words = decode(copied.as_bytes(), &tools).unwrap();
+    assert_eq!(words, tools.assemble(&clean).unwrap());
+    assert_eq!(words[2], 14 << 16);
+}

@@ -164,3 +164,37 @@ fn rules_have_spirv_vals_names() {
     assert!(!Rules::named("opengl4.5").unwrap().is_vulkan());
     assert!(Rules::named("vulkan9").is_err() && Rules::named("webgpu0_DEPRECATED").is_err());
 }
+
+#[test]
+fn each_relaxation_admits_what_it_names_and_applies_to_the_ladder() {
+    let tools = Tools::in_process();
+    let pointers = shader(
+        "1.0",
+        "",
+        "%pointer = OpTypePointer Function %float \n %outer = OpTypePointer Function %pointer",
+        "%variable = OpVariable %outer Function",
+    );
+    let store = shader(
+        "1.0",
+        "",
+        "%one = OpTypeStruct %float
+         %other = OpTypeStruct %float
+         %pointer = OpTypePointer Function %one
+         %value = OpUndef %other",
+        "%variable = OpVariable %pointer Function \n OpStore %variable %value",
+    );
+    let strict = Rules::named("vulkan1.0").unwrap();
+    for (flag, text) in [
+        ("--relax-block-layout", block_with_vector_at(4)),
+        ("--scalar-block-layout", block_with_vector_at(12)),
+        ("--skip-block-layout", block_with_vector_at(1)),
+        ("--relax-logical-pointer", pointers.clone()),
+        ("--before-hlsl-legalization", pointers),
+        ("--relax-struct-store", store),
+    ] {
+        let words = tools.assemble(&text).unwrap();
+        assert!(tools.validate(&words, &strict).is_err(), "{flag}");
+        let found = Rules::strictest_with(&tools, &words, &[flag]).unwrap();
+        assert_eq!(found, strict.clone().with_flags(&[flag, flag]));
+    }
+}
