@@ -32,6 +32,8 @@ pub enum CliError {
     Disassembly(ToolError),
     #[error("the validator does not accept the input (--no-validate does without one): {0}")]
     Refused(String),
+    #[error("cannot start the validator {command:?}: {cause}")]
+    NoValidator { command: String, cause: String },
     #[error(transparent)]
     Reduce(ReduceError),
     #[error(transparent)]

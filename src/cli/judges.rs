@@ -63,6 +63,9 @@ pub fn validator(
     let mut script = Script::new(command, ScriptOptions::default())?;
     match script.calibrate(input, Slot(0), &context.abort) {
         Err(OracleError::InputNotInteresting(why)) => Err(CliError::Refused(why)),
+        Err(OracleError::CannotStart { command, cause }) => {
+            Err(CliError::NoValidator { command, cause })
+        }
         result => Ok(result.map(|()| Some(script))?),
     }
 }

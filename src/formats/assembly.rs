@@ -1,48 +1,7 @@
 //! Assembly text, as spirv-dis writes it and spirv-as reads it.
 
-use std::borrow::Cow;
-
 use super::DecodeError;
 use crate::khronos::Tools;
-
-/// Undoes what copying adds outside strings: spirv-dis's colours, and a web page's no-break spaces.
-pub fn as_written(text: &str) -> Cow<'_, str> {
-    if !text.contains(['\x1b', '\u{a0}']) {
-        return text.into();
-    }
-    let mut plain = String::new();
-    let (mut in_string, mut in_comment) = (false, false);
-    let mut characters = text.chars();
-    while let Some(character) = characters.next() {
-        match character {
-            '\x1b' if !in_string => {
-                if let Some(rest) = after_colour(characters.as_str()) {
-                    characters = rest.chars();
-                    continue;
-                }
-            }
-            '\\' if in_string => {
-                plain.push(character);
-                plain.extend(characters.next());
-                continue;
-            }
-            '"' if !in_comment => in_string = !in_string,
-            ';' if !in_string => in_comment = true,
-            '\n' => in_comment = false,
-            _ => {}
-        }
-        let is_space = character == '\u{a0}' && !in_string;
-        plain.push(if is_space { ' ' } else { character });
-    }
-    plain.into()
-}
-
-/// What follows a colour code such as `[1;30m` at the start of `text`.
-fn after_colour(text: &str) -> Option<&str> {
-    text.strip_prefix('[')?
-        .trim_start_matches(|it: char| it.is_ascii_digit() || it == ';')
-        .strip_prefix('m')
-}
 
 /// Whether the first thing after the comments is an instruction.
 pub fn starts(text: &str) -> bool {

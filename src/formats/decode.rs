@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{assembly, binary, dump, foreign, numbers};
+use super::{assembly, binary, copied, dump, foreign, numbers};
 use crate::khronos::{ToolError, Tools};
 
 /// Each message is a clause about the file.
@@ -59,10 +59,11 @@ pub fn decode(bytes: &[u8], tools: &Tools) -> Result<Vec<u32>, DecodeError> {
     if text.trim().is_empty() {
         return Err(DecodeError::Empty);
     }
-    let plain = assembly::as_written(&text);
+    let plain = copied::plain_assembly(&text);
     if assembly::starts(&plain) {
         return assembly::decode(&plain, is_lossy, tools);
     }
+    let text = copied::plain(&text);
     match dump::decode(&text).or_else(|| numbers::decode(&text)) {
         Some(bytes) => binary::decode(&bytes?),
         None => Err(assembly::misplaced(&text)

@@ -1,5 +1,4 @@
 //! The forms in which a module is written.
-#![allow(dead_code)]
 
 use std::path::Path;
 

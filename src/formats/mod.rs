@@ -2,6 +2,7 @@
 
 mod assembly;
 mod binary;
+mod copied;
 mod decode;
 mod destination;
 mod dump;
@@ -12,7 +13,6 @@ mod source;
 
 pub use decode::{DecodeError, decode};
 pub use destination::{Destination, WriteError};
-#[allow(unused_imports)]
 pub use form::Form;
 pub use source::read;
 

@@ -129,14 +129,22 @@ fn other_text_never_reaches_the_assembler() {
 }
 
 #[test]
-fn colours_and_no_break_spaces_count_only_in_strings() {
+fn copying_from_a_terminal_or_a_page_changes_nothing() {
     let tools = Tools::in_process();
-    let string = "\"\\\"; \x1b[0m\u{a0}\"";
-    let clean = format!("; Generator: Google spiregg; 0\n%1 = OpString {string}");
-    let copied = format!(
-        "\x1b[1;30m; Generator: Google\u{a0}spiregg; 0\n; \"\n\x1b[34m%1\x1b[0m\u{a0}= OpString {string}\x1b[0m"
-    );
-    let words = decode(copied.as_bytes(), &tools).unwrap();
-    assert_eq!(words, tools.assemble(&clean).unwrap());
+    let clean = "; Generator: Google spiregg; 0\n; \"\n%1 = OpString \"\\\"; a\u{a0}b\"";
+    let words = tools.assemble(clean).unwrap();
     assert_eq!(words[2], 14 << 16);
+    for copied in [
+        clean.replace(" s", "\u{a0}s").replace(" =", "\u{a0}="),
+        format!("\x1b[1;30m{}", clean.replace("b\"", "b\x1b[0m\"")),
+    ] {
+        assert_eq!(decode(copied.as_bytes(), &tools).unwrap(), words);
+    }
+    let meant = "%1 = OpString \"\x1b[0m\"";
+    assert_eq!(
+        decode(meant.as_bytes(), &tools).unwrap(),
+        tools.assemble(meant).unwrap()
+    );
+    let dump = "\x1b[32m0000:\x1b[0m 0302 2307\u{a0} ..#.";
+    assert_eq!(without_tools(dump), Ok(vec![spirv::MAGIC_NUMBER]));
 }

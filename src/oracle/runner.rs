@@ -62,10 +62,11 @@ impl Runner {
         cwd: Option<&Path>,
         cancel: &Cancel,
     ) -> Result<Finished, OracleError> {
-        let text = match (self.options.assembly.as_ref()).map(|tools| tools.disassemble(words)) {
-            Some(Err(ToolError::Cancelled)) => return Ok(Finished::never_started()),
-            text => text.transpose().map_err(OracleError::Disassembly)?,
-        };
+        let text =
+            match (self.options.assembly.as_ref()).map(|tools| tools.disassemble_exactly(words)) {
+                Some(Err(ToolError::Cancelled)) => return Ok(Finished::never_started()),
+                text => text.transpose().map_err(OracleError::Disassembly)?,
+            };
         let (bytes, extension) = match &text {
             Some(text) => (text.as_bytes(), "spvasm"),
             None => (bytemuck::cast_slice(words), "spv"),

@@ -8,8 +8,13 @@ use crate::sandbox::{EXECUTABLE, INPUT, OUTPUT, Run, SHADER, Sandbox, assemble, 
 
 const NEEDLE: &str = "grep -q needle";
 
-/// Finds only the very bytes of the input interesting.
-const SAME: &str = r#"cmp -s "$SANDBOX/shader.spv""#;
+/// Finds only the very bytes of the input interesting, so no search is worth its time.
+const SAME: [&str; 4] = [
+    "--test",
+    r#"cmp -s "$SANDBOX/shader.spv""#,
+    "--only",
+    "debug-info",
+];
 
 /// As spirv-dis writes it, with gaps in the ids and slack in the bound.
 const ASSEMBLY: &str = r#"; SPIR-V
@@ -110,6 +115,11 @@ fn sandbox_with(words: &[u32]) -> Sandbox {
     sandbox
 }
 
+#[track_caller]
+fn convert(sandbox: &Sandbox, arguments: &[&str]) {
+    sandbox.run(&[arguments, &SAME].concat()).succeeds();
+}
+
 /// Runs `script` in a shell whose memory is capped, with the executable as `$0`.
 fn capped(sandbox: &Sandbox, script: &str) -> Run {
     let mut shell = Command::new("sh");
@@ -126,9 +136,7 @@ fn every_form_gives_the_same_words() {
     let sandbox = sandbox_with(&WORDS);
     for (name, contents) in forms() {
         sandbox.write(name, contents);
-        sandbox
-            .run(&[name, "--test", SAME, "-o", OUTPUT])
-            .succeeds();
+        convert(&sandbox, &[name, "-o", OUTPUT]);
         assert_eq!(sandbox.read(OUTPUT), bytes(&WORDS), "{name}");
     }
 }
@@ -180,11 +188,9 @@ fn a_mistake_in_assembly_has_its_line() {
 #[test]
 fn the_outputs_name_chooses_its_form() {
     let sandbox = sandbox_with(&WORDS);
-    sandbox.reduce(SAME, &["-o", "a.spvasm"]).succeeds();
+    convert(&sandbox, &[INPUT, "-o", "a.spvasm"]);
     assert_eq!(sandbox.read("a.spvasm"), ASSEMBLY.as_bytes());
-    sandbox
-        .run(&["a.spvasm", "--test", SAME, "-o", "a.txt"])
-        .succeeds();
+    convert(&sandbox, &["a.spvasm", "-o", "a.txt"]);
     assert_eq!(sandbox.read("a.txt"), bytes(&WORDS));
 }
 
@@ -198,6 +204,16 @@ fn the_test_can_take_assembly() {
     sandbox.reduce(test, &["--test-format", "asm"]).succeeds();
     sandbox.assert_reduced_to_needle(OUTPUT);
     assert!(sandbox.read(OUTPUT).starts_with(&bytes(&WORDS[..1])));
+
+    sandbox.write(INPUT, bytes(&invalid_modules()[2]));
+    let flags = [
+        "--test-format",
+        "asm",
+        "--no-validate",
+        "--only",
+        "debug-info",
+    ];
+    sandbox.reduce("grep -q 0x0002fff0", &flags).succeeds();
 }
 
 /// With a wrong type, an undefined id, an unknown opcode and a missing end.
@@ -226,12 +242,8 @@ fn an_invalid_module_needs_no_validate() {
 fn an_invalid_module_survives_assembly() {
     for words in invalid_modules() {
         let sandbox = sandbox_with(&words);
-        sandbox
-            .reduce(SAME, &["--no-validate", "-o", "a.spvasm"])
-            .succeeds();
-        sandbox
-            .run(&["a.spvasm", "--no-validate", "--test", SAME, "-o", OUTPUT])
-            .succeeds();
+        convert(&sandbox, &[INPUT, "--no-validate", "-o", "a.spvasm"]);
+        convert(&sandbox, &["a.spvasm", "--no-validate", "-o", OUTPUT]);
         assert_eq!(sandbox.read(OUTPUT), bytes(&words));
     }
 }
