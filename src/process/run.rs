@@ -64,7 +64,6 @@ pub struct Limits {
 }
 
 /// [`run_within`] a limit on time alone.
-#[cfg_attr(not(test), allow(dead_code))]
 pub fn run(command: Command, time: Option<Duration>, cancel: &Cancel) -> io::Result<Finished> {
     run_within(command, Limits { time, memory: None }, cancel)
 }
