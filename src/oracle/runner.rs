@@ -81,7 +81,7 @@ impl Runner {
             time: self.options.timeout,
             memory: self.options.memory_limit,
         };
-        process::run_within(command, limits, cancel).map_err(|error| self.cannot_start(&error, cwd))
+        process::run(command, limits, cancel).map_err(|error| self.cannot_start(&error, cwd))
     }
 
     /// Gives the candidate's absolute path.

@@ -15,7 +15,7 @@ mod worker;
 
 pub use cancel::Cancel;
 pub use janitor::Janitor;
-pub use run::{Ending, Finished, Limits, find_program, run, run_within};
+pub use run::{Ending, Finished, Limits, find_program, run};
 pub use signals::Interrupts;
 pub use temporary::Temporary;
 pub use worker::{Death, WorkerProcess, WorkerSide};

@@ -63,15 +63,10 @@ pub struct Limits {
     pub memory: Option<u64>,
 }
 
-/// [`run_within`] a limit on time alone.
-pub fn run(command: Command, time: Option<Duration>, cancel: &Cancel) -> io::Result<Finished> {
-    run_within(command, Limits { time, memory: None }, cancel)
-}
-
 /// Runs `command`, with no standard input, until it exits, runs out of time or is cancelled. Only
 /// its program, arguments, folder and single variables count. A daemon that has left both its group
 /// and its parent dies only if there is a [`Janitor`](super::Janitor).
-pub fn run_within(command: Command, limits: Limits, cancel: &Cancel) -> io::Result<Finished> {
+pub fn run(command: Command, limits: Limits, cancel: &Cancel) -> io::Result<Finished> {
     signals::expect_children();
     let hired = janitor::hire()
         .map_err(|error| io::Error::other(format!("cannot start a process to run it: {error}")))?;
@@ -177,7 +172,7 @@ mod tests {
     #[test]
     fn gives_the_status_and_both_streams() {
         let command = shell("cat; echo out; echo err >&2; exit 3");
-        let finished = run(command, None, &Cancel::default()).unwrap();
+        let finished = run(command, Limits::default(), &Cancel::default()).unwrap();
         assert_eq!(finished.ending.to_string(), "exited with status 3");
         assert_eq!(finished.stdout.to_string(), "out\n");
         assert_eq!(finished.stderr.to_string(), "err\n");
@@ -186,7 +181,7 @@ mod tests {
     #[test]
     fn keeps_both_ends_of_long_output() {
         let command = shell("echo first; head -c 1000000 /dev/zero; echo last");
-        let text = run(command, None, &Cancel::default())
+        let text = run(command, Limits::default(), &Cancel::default())
             .unwrap()
             .stdout
             .to_string();
@@ -198,7 +193,10 @@ mod tests {
     fn endless_output_still_times_out() {
         let finished = run(
             shell("yes"),
-            Some(Duration::from_millis(50)),
+            Limits {
+                time: Some(Duration::from_millis(50)),
+                memory: None,
+            },
             &Cancel::default(),
         );
         assert_eq!(finished.unwrap().ending, Ending::TimedOut);
@@ -208,7 +206,8 @@ mod tests {
     fn cancelling_a_parent_ends_the_command() {
         let parent = Cancel::default();
         let child = parent.child();
-        let running = std::thread::spawn(move || run(shell("sleep 1000; true"), None, &child));
+        let running =
+            std::thread::spawn(move || run(shell("sleep 1000; true"), Limits::default(), &child));
         std::thread::sleep(Duration::from_millis(20));
         parent.cancel();
         assert_eq!(running.join().unwrap().unwrap().ending, Ending::Cancelled);
