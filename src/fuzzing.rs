@@ -12,12 +12,12 @@ use crate::khronos::{Rules, Tools};
 use crate::passes::slice::{Closure, Slicer};
 use crate::reducer::{Constraints, NewerRules};
 
-/// A whole reduction costs as much as all the rest, so only small modules get one.
+/// A whole reduction costs many times all the rest, so only a few small modules get one.
 const LONGEST_REDUCED: usize = 60;
 
 /// Reads a file of any form. What splits into instructions must be written back word for word.
 pub fn readers(bytes: &[u8]) {
-    let decoded = None::<Vec<u32>>;
+    let decoded = crate::formats::decode(bytes, &Tools::in_process());
     for words in decoded.into_iter().chain([whole_words(bytes)]) {
         if let Ok(module) = Module::from_words(&words) {
             assert_eq!(module.to_words(), words);
@@ -55,7 +55,7 @@ pub fn passes(bytes: &[u8]) {
             Ok(candidate.len())
         );
     }
-    if module.len() <= LONGEST_REDUCED {
+    if module.len() <= LONGEST_REDUCED && random.u8(..16) == 0 {
         reduce(&module, random);
     }
 }

@@ -46,7 +46,7 @@ fn run(target: fn(&[u8]), bytes: &[u8], seed: u64) -> Option<u64> {
 fn the_passes_take_damaged_modules() {
     let mut corpus = corpus();
     corpus.retain(|(_, module, _)| module.len() < 400);
-    let failed = seeds(60).filter_map(|seed| {
+    let failed = seeds(150).filter_map(|seed| {
         let random = &mut fastrand::Rng::with_seed(seed);
         let mut module = Module::clone(&random.choice(&corpus).unwrap().1);
         (0..1 << random.u8(..6)).for_each(|_| mutate(&mut module, random));

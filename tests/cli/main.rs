@@ -11,6 +11,7 @@ mod limits;
 mod listing;
 mod misleading;
 mod options;
+mod peer_form;
 mod processes;
 mod promises;
 mod sandbox;
