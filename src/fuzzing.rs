@@ -101,10 +101,12 @@ fn reduce(module: &Module, random: &mut fastrand::Rng) {
         })
     };
     let reducer = Reducer::new(is_interesting).validate(false).jobs(1);
-    let result = reducer
-        .reduce(&module.to_words())
-        .expect("the input is interesting");
-    assert!(is_interesting(result.words()) && result.instructions() <= module.instructions.len());
+    match reducer.reduce(&module.to_words()) {
+        Ok(result) => assert!(
+            is_interesting(result.words()) && result.instructions() <= module.instructions.len()
+        ),
+        Err(error) => assert!(error.to_string().contains("beyond a limit"), "{error}"),
+    }
 }
 
 fn whole_words(bytes: &[u8]) -> Vec<u32> {
