@@ -80,6 +80,7 @@ impl Runner {
         let limits = Limits {
             time: self.options.timeout,
             memory: self.options.memory_limit,
+            trace: false,
         };
         process::run(command, limits, cancel).map_err(|error| self.cannot_start(&error, cwd))
     }

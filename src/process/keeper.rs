@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::job::{Failure, Job};
+use super::supervise::Children;
 use super::{Cancel, Finished, kill, orphans, run, signals};
 
 #[derive(Serialize, Deserialize)]
@@ -100,10 +101,15 @@ pub(super) fn serve() -> io::Result<()> {
         current.cancel();
     })?;
     for (job, cancel) in jobs {
-        let result = run::captured(job.command(), job.limits.memory, |child| {
-            news.send(&News::Started { leader: child.id() });
-            orphans::supervise(child, job.limits.time, &cancel)
-        });
+        let result = run::captured(
+            job.command(),
+            job.limits,
+            &cancel,
+            Children::Adopted,
+            |leader| {
+                news.send(&News::Started { leader });
+            },
+        );
         news.send(&News::Done(result.map_err(Failure::from)));
     }
     Ok(())

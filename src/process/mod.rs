@@ -10,7 +10,10 @@ mod orphans;
 mod resources;
 mod run;
 mod signals;
+mod supervise;
 mod temporary;
+mod trace;
+mod wait;
 mod worker;
 
 pub use cancel::Cancel;
@@ -18,4 +21,5 @@ pub use janitor::Janitor;
 pub use run::{Ending, Finished, Limits, find_program, run};
 pub use signals::Interrupts;
 pub use temporary::Temporary;
+pub use trace::Fault;
 pub use worker::{Death, WorkerProcess, WorkerSide};

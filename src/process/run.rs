@@ -5,16 +5,17 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use wait_timeout::ChildExt;
 
 use super::capture::{Captured, capture};
 use super::job::{Job, RawStatus};
 use super::resources::{Resource, cap};
-use super::{Cancel, janitor, kill, signals};
+use super::supervise::{Children, supervise};
+use super::trace::Tracer;
+use super::{Cancel, Fault, janitor, signals};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Ending {
@@ -42,6 +43,7 @@ pub struct Finished {
     pub elapsed: Duration,
     pub stdout: Captured,
     pub stderr: Captured,
+    pub fault: Fault,
 }
 
 impl Finished {
@@ -52,6 +54,7 @@ impl Finished {
             elapsed: Duration::ZERO,
             stdout: Captured::default(),
             stderr: Captured::default(),
+            fault: Fault::None,
         }
     }
 }
@@ -61,6 +64,9 @@ pub struct Limits {
     pub time: Option<Duration>,
     /// Bytes of address space, for each process.
     pub memory: Option<u64>,
+    /// Find the [`Fault`]. A traced command cannot itself use `ptrace`, as debuggers and
+    /// LeakSanitizer do.
+    pub trace: bool,
 }
 
 /// Runs `command`, with no standard input, until it exits, runs out of time or is cancelled. Only
@@ -71,22 +77,22 @@ pub fn run(command: Command, limits: Limits, cancel: &Cancel) -> io::Result<Fini
     let hired = janitor::hire()
         .map_err(|error| io::Error::other(format!("cannot start a process to run it: {error}")))?;
     let Some(mut keeper) = hired else {
-        return captured(command, limits.memory, |child| {
-            supervise(child, limits.time, cancel)
-        });
+        return captured(command, limits, cancel, Children::Shared, |_| {});
     };
     let result = keeper.run(Job::new(&command, limits), cancel)?;
     janitor::release(keeper);
     result
 }
 
-/// Starts `command`, and reads its output for as long as `supervise` takes.
+/// Starts `command`, gives its id to `started`, and reads its output until it has ended.
 pub(super) fn captured(
     mut command: Command,
-    memory: Option<u64>,
-    supervise: impl FnOnce(&mut Child) -> io::Result<Ending>,
+    limits: Limits,
+    cancel: &Cancel,
+    children: Children,
+    started: impl FnOnce(u32),
 ) -> io::Result<Finished> {
-    if let Some(bytes) = memory {
+    if let Some(bytes) = limits.memory {
         // SAFETY: `cap` makes only system calls, which are allowed between fork and exec.
         unsafe {
             command.pre_exec(move || {
@@ -103,6 +109,10 @@ pub(super) fn captured(
         .stdout(stdout_writer)
         .stderr(stderr_writer)
         .process_group(0);
+    let tracer = limits
+        .trace
+        .then(|| Tracer::prepare(&mut command))
+        .transpose()?;
 
     std::thread::scope(|scope| {
         let reader = std::thread::Builder::new()
@@ -111,40 +121,23 @@ pub(super) fn captured(
         let child = command.spawn();
         // The command holds our copies of the streams' writing ends.
         drop(command);
-        let ending = child.and_then(|mut child| supervise(&mut child));
+        let outcome = child.and_then(|child| {
+            started(child.id());
+            supervise(child, tracer, limits.time, cancel, children)
+        });
         let elapsed = start.elapsed();
         drop(running);
         let [stdout, stderr] = reader
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let (ending, fault) = outcome?;
         Ok(Finished {
-            ending: ending?,
+            ending,
+            fault,
             elapsed,
             stdout,
             stderr,
         })
-    })
-}
-
-fn supervise(child: &mut Child, limit: Option<Duration>, cancel: &Cancel) -> io::Result<Ending> {
-    let leader = child.id();
-    let watch = cancel.watch(move || kill::tree(leader));
-    let status = match limit {
-        Some(limit) => child.wait_timeout(limit),
-        None => child.wait().map(Some),
-    };
-    drop(watch);
-    if matches!(status, Ok(Some(_))) {
-        // The command may have left something in the background.
-        kill::group(leader);
-    } else {
-        kill::tree(leader);
-        child.wait()?;
-    }
-    Ok(match status? {
-        _ if cancel.is_cancelled() => Ending::Cancelled,
-        Some(status) => Ending::Exited(status),
-        None => Ending::TimedOut,
     })
 }
 
@@ -195,7 +188,7 @@ mod tests {
             shell("yes"),
             Limits {
                 time: Some(Duration::from_millis(50)),
-                memory: None,
+                ..Limits::default()
             },
             &Cancel::default(),
         );

@@ -48,7 +48,7 @@ pub(super) fn raise(signal: c_int) {
     let _ = signal_hook::low_level::raise(signal);
 }
 
-/// With `SIGCHLD` inherited as ignored, exit statuses are lost and `wait-timeout` crashes.
+/// With `SIGCHLD` inherited as ignored, exit statuses are lost.
 pub(super) fn expect_children() {
     static RESET: Once = Once::new();
     RESET.call_once(|| {
