@@ -36,8 +36,10 @@ pub struct Stack<'a> {
     tables: HashMap<u64, Option<Tables>>,
 }
 
-enum Caller {
-    Function(Registers),
+enum Frame {
+    Function {
+        pc: u64,
+    },
     /// The kernel, which called a signal handler.
     Signal,
 }
@@ -60,8 +62,8 @@ impl<'a> Stack<'a> {
         };
         let top = self.top.pc;
         let mut frames = self.walk().map_while(|frame| match frame {
-            Caller::Function(registers) => Some(registers.pc),
-            Caller::Signal => None,
+            Frame::Function { pc } => Some(pc),
+            Frame::Signal => None,
         });
         let pc = frames.find(is_ours).unwrap_or(top);
         match memory.object(pc) {
@@ -72,29 +74,25 @@ impl<'a> Stack<'a> {
     }
 
     pub fn is_in_signal_handler(&mut self) -> bool {
-        self.walk().any(|frame| matches!(frame, Caller::Signal))
+        self.walk().any(|frame| matches!(frame, Frame::Signal))
     }
 
     /// Unwinds a frame only when the next is asked for: the tables of a large library are costly.
-    fn walk(&mut self) -> impl Iterator<Item = Caller> {
-        let mut last: Option<Registers> = None;
-        (0..MOST_FRAMES).map_while(move |depth| {
-            let frame = match depth {
-                0 => Caller::Function(self.top),
-                _ => self.caller(last.take()?, depth == 1)?,
-            };
-            if let Caller::Function(registers) = frame {
-                last = Some(registers);
-            }
-            Some(frame)
+    fn walk(&mut self) -> impl Iterator<Item = Frame> {
+        let mut frame = self.top;
+        (0..MOST_FRAMES).map_while(move |depth| match depth {
+            0 => Some(Frame::Function { pc: frame.pc }),
+            _ => self.caller(&mut frame, depth == 1),
         })
     }
 
-    fn caller(&mut self, frame: Registers, innermost: bool) -> Option<Caller> {
+    /// Turns `frame` into its caller's.
+    fn caller(&mut self, frame: &mut Registers, innermost: bool) -> Option<Frame> {
         let memory = self.memory;
         if innermost && !is_code(memory, frame.pc) {
             // A call through a bad pointer.
-            return frame.before_call(memory).map(Caller::Function);
+            *frame = frame.before_call(memory)?;
+            return Some(Frame::Function { pc: frame.pc });
         }
         // A call that never returns may be the last instruction of its function.
         let pc = frame.pc.wrapping_sub(u64::from(!innermost));
@@ -134,7 +132,7 @@ impl Tables {
         })
     }
 
-    fn caller(&self, memory: &Memory, frame: Registers, pc: u64) -> Option<Caller> {
+    fn caller(&self, memory: &Memory, frame: &mut Registers, pc: u64) -> Option<Frame> {
         let index = EhFrameHdr::new(&self.index, NativeEndian)
             .parse(&self.bases, 8)
             .ok()?;
@@ -143,7 +141,7 @@ impl Tables {
             .fde_for_address(&frames, &self.bases, pc, EhFrame::cie_from_offset)
             .ok()?;
         if function.is_signal_trampoline() {
-            return Some(Caller::Signal);
+            return Some(Frame::Signal);
         }
         let mut context = UnwindContext::new();
         let row = function
@@ -155,7 +153,7 @@ impl Tables {
         };
         let base = value(register)?.wrapping_add_signed(offset);
 
-        let mut caller = frame;
+        let mut caller = *frame;
         caller.general[Registers::SP] = base;
         for (register, rule) in row.registers() {
             if let Some(saved) = caller.general.get_mut(usize::from(register.0)) {
@@ -171,6 +169,7 @@ impl Tables {
         }
         let link = usize::from(function.cie().return_address_register().0);
         caller.pc = Registers::code_address(*caller.general.get(link)?);
-        Some(Caller::Function(caller))
+        *frame = caller;
+        Some(Frame::Function { pc: frame.pc })
     }
 }
