@@ -39,6 +39,8 @@ mod ir;
 mod khronos;
 mod oracle;
 mod passes;
+#[allow(dead_code)]
+mod pipeline;
 mod process;
 mod reducer;
 mod report;

@@ -1,0 +1,12 @@
+//! The stages that a pipeline lacks, each made to fit its neighbours.
+
+mod link;
+mod mesh;
+mod raster;
+mod rays;
+mod tessellation;
+
+pub use mesh::{mesh, task};
+pub use raster::{fragment, vertex};
+pub use rays::ray_generation;
+pub use tessellation::{control, evaluation, patch_size};

@@ -1,0 +1,148 @@
+//! What a module needs in order to run: its resources, its attachments and the stages round it.
+
+mod attributes;
+mod companions;
+mod descriptors;
+mod error;
+mod shader;
+mod shape;
+mod specialise;
+mod stages;
+#[cfg(test)]
+mod tests;
+mod varyings;
+mod writer;
+
+use spirv::{BuiltIn, Capability, ExecutionModel, Op, StorageClass};
+
+pub use error::PlanError;
+use shader::Shader;
+
+use crate::khronos::Tools;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stage {
+    pub model: ExecutionModel,
+    pub entry: String,
+    pub words: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DescriptorKind {
+    Sampler,
+    CombinedImageSampler,
+    SampledImage,
+    StorageImage,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
+    UniformBuffer,
+    StorageBuffer,
+    InputAttachment,
+    AccelerationStructure,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Descriptor {
+    pub set: u32,
+    pub binding: u32,
+    pub kind: DescriptorKind,
+    /// `None` for a runtime array.
+    pub count: Option<u32>,
+    pub stages: Vec<ExecutionModel>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Numeric {
+    Float,
+    Signed,
+    Unsigned,
+}
+
+/// What one location holds. Three or four components of 64 bits fill the next location too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attribute {
+    pub location: u32,
+    pub numeric: Numeric,
+    pub bits: u32,
+    pub components: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topology {
+    Points,
+    Lines,
+    LinesAdjacency,
+    Triangles,
+    TrianglesAdjacency,
+    Patches(u32),
+}
+
+/// Descriptors are sorted by set and binding, attributes by location.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The module's own, then the user's companions, then generated ones.
+    pub stages: Vec<Stage>,
+    pub descriptors: Vec<Descriptor>,
+    pub push_constant_bytes: u32,
+    pub vertex_inputs: Vec<Attribute>,
+    pub colour_outputs: Vec<Attribute>,
+    /// The location is the attachment's index.
+    pub input_attachments: Vec<Attribute>,
+    pub writes_depth: bool,
+    pub writes_stencil: bool,
+    pub topology: Topology,
+    /// Of all stages, as are the extensions.
+    pub capabilities: Vec<Capability>,
+    pub extensions: Vec<String>,
+    /// Each `SpecId` with the bytes of its value.
+    pub specialisation: Vec<(u32, Vec<u8>)>,
+}
+
+/// Plans a pipeline round the entry point called `entry`, or the first.
+///
+/// An id in `spec` that no stage has is ignored, as a reduction may have removed it.
+pub fn plan(
+    words: &[u32],
+    entry: Option<&str>,
+    with: &[Vec<u32>],
+    spec: &[(u32, String)],
+    tools: &Tools,
+) -> Result<Plan, PlanError> {
+    let mut shaders = stages::given(words, entry, with)?;
+    let specialisation = specialise::parse(&shaders, spec, tools)?;
+    for shader in &mut shaders {
+        shader.integers = specialise::integers(&shader.module, &specialisation);
+    }
+    stages::complete(&mut shaders, tools)?;
+
+    let fragment = stages::find(&shaders, ExecutionModel::Fragment);
+    let writes = |built_in| {
+        fragment.is_some_and(|shader| shader.has_built_in(StorageClass::Output, built_in))
+    };
+    let vertex = stages::find(&shaders, ExecutionModel::Vertex);
+    let declared = |op| {
+        shaders
+            .iter()
+            .flat_map(move |shader| shader.module.with_op(op))
+    };
+    let capabilities =
+        declared(Op::Capability).filter_map(|(_, it)| Capability::from_u32(it.word(0)?));
+    Ok(Plan {
+        descriptors: descriptors::descriptors(&shaders)?,
+        push_constant_bytes: descriptors::push_constant_bytes(&shaders)?,
+        vertex_inputs: attributes::located(vertex, StorageClass::Input)?,
+        colour_outputs: attributes::located(fragment, StorageClass::Output)?,
+        input_attachments: attributes::input_attachments(fragment)?,
+        writes_depth: writes(BuiltIn::FragDepth),
+        writes_stencil: writes(BuiltIn::FragStencilRefEXT),
+        topology: stages::topology(&shaders),
+        capabilities: distinct(capabilities),
+        extensions: distinct(declared(Op::Extension).filter_map(|(_, it)| it.text())),
+        specialisation,
+        stages: shaders.iter().map(Shader::stage).collect(),
+    })
+}
+
+fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    Vec::from_iter(std::collections::BTreeSet::from_iter(items))
+}
