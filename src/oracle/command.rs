@@ -5,13 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::OracleError;
+use super::pipeline::{self, KEYWORDS, Stage, Token};
 use super::shell::{self, PLACEHOLDER, Word};
 use crate::process::find_program;
-
-/// Words after which the shell still expects a command.
-const KEYWORDS: [&str; 9] = [
-    "!", "{", "if", "then", "elif", "else", "while", "until", "do",
-];
 
 /// Commands that exist only in a shell.
 const BUILTINS: [&str; 6] = [":", ".", "command", "eval", "exec", "exit"];
@@ -28,18 +24,30 @@ pub struct Template {
     arguments: Vec<Vec<OsString>>,
     /// Arguments that name a file only when seen from the caller's folder.
     pub relative_files: Vec<String>,
+    /// The commands whose endings are marked on standard error.
+    pub stages: Vec<Stage>,
 }
 
 impl Template {
     /// `text` is a program's path, or else a command line. Programs are looked for from `folder`,
     /// which is absolute. A shell is started only for a line that needs one.
     pub fn parse(text: &str, folder: &Path) -> Result<Self, OracleError> {
+        Self::parse_line(text, folder, false)
+    }
+
+    /// As [`Template::parse`], but a pipeline tells how each of its commands ended.
+    pub fn parse_pipeline(text: &str, folder: &Path) -> Result<Self, OracleError> {
+        Self::parse_line(text, folder, true)
+    }
+
+    fn parse_line(text: &str, folder: &Path, mark: bool) -> Result<Self, OracleError> {
         if folder.join(text).is_file() {
             let (program, arguments) = (folder.join(text), vec![candidate()]);
             return Ok(Template {
                 program,
                 arguments,
                 relative_files: Vec::new(),
+                stages: Vec::new(),
             });
         }
         let (words, end) = shell::split(text)?;
@@ -51,14 +59,30 @@ impl Template {
             .filter_map(|(word, &local)| word.literal().filter(|_| !local))
             .filter(|name| Path::new(name).is_relative() && folder.join(name).is_file())
             .collect();
+        let mut stages = Vec::new();
         let (program, arguments) = match plain_words(&words).filter(|_| end.is_empty()) {
             Some(literals) => direct(&literals, &local, folder),
-            None => through_shell(&words, &end, &local, folder),
+            None => {
+                let tokens = tokens(&words, &end, &local);
+                let script;
+                (script, stages) = (mark.then(|| pipeline::marked(&tokens)).flatten())
+                    .unwrap_or_else(|| {
+                        (
+                            tokens
+                                .iter()
+                                .flat_map(|token| [token.before, &token.word])
+                                .collect(),
+                            Vec::new(),
+                        )
+                    });
+                through_shell(script, folder)
+            }
         };
         Ok(Template {
             program,
             arguments,
             relative_files,
+            stages,
         })
     }
 
@@ -81,6 +105,7 @@ impl Template {
                 .filter(|name| Path::new(name).is_relative() && is_local_file(name))
                 .map(|name| name.to_string_lossy().into_owned())
                 .collect(),
+            stages: Vec::new(),
         })
     }
 
@@ -141,20 +166,30 @@ fn direct(literals: &[String], local: &[bool], folder: &Path) -> Invocation {
     (program, arguments)
 }
 
-/// Paths travel as parameters, so that the shell never parses them.
-fn through_shell(words: &[Word], end: &str, local: &[bool], folder: &Path) -> Invocation {
-    let mut script = String::new();
-    for (word, &local) in words.iter().zip(local) {
-        script.extend([
-            word.before.as_str(),
-            if local { r#""${2}"/"# } else { "" },
-            &word.script,
-        ]);
-    }
+/// The line for a shell that has the candidate as `$1` and the caller's folder as `$2`.
+fn tokens<'a>(words: &'a [Word], end: &'a str, local: &[bool]) -> Vec<Token<'a>> {
+    let token = |(word, &local): (&'a Word, _)| Token {
+        before: &word.before,
+        word: [if local { r#""${2}"/"# } else { "" }, &word.script].concat(),
+        name: word
+            .literal()
+            .filter(|name| !name.is_empty() && !word.is_assignment()),
+    };
+    let nameless = |before, word: &str| Token {
+        before,
+        word: word.to_owned(),
+        name: None,
+    };
+    let mut tokens: Vec<Token> = words.iter().zip(local).map(token).collect();
     if !words.iter().any(Word::has_placeholder) {
-        script += r#" "${1}""#;
+        tokens.push(nameless(" ", r#""${1}""#));
     }
-    script += end;
+    tokens.push(nameless(end, ""));
+    tokens
+}
+
+/// Paths travel as parameters, so that the shell never parses them.
+fn through_shell(script: String, folder: &Path) -> Invocation {
     let arguments = vec![
         fixed("-c"),
         fixed(script),

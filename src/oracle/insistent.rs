@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::{Oracle, OracleError, Slot, Verdict};
+use super::{Oracle, OracleError, OtherFailure, Slot, Verdict};
 use crate::process::Cancel;
 
 pub struct Insistent<'a> {
@@ -65,6 +65,18 @@ impl Oracle for Insistent<'_> {
 
     fn time_limit(&self) -> Option<Duration> {
         self.inner.time_limit()
+    }
+
+    fn signature(&self) -> Option<String> {
+        self.inner.signature()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.inner.notes()
+    }
+
+    fn take_other_failures(&self) -> Vec<OtherFailure> {
+        self.inner.take_other_failures()
     }
 }
 

@@ -1,18 +1,30 @@
 //! Is this candidate interesting?
 
+mod candidate;
 mod command;
+mod crash;
+mod differ;
+mod hang;
 mod insistent;
+mod others;
 mod outputs;
+mod pipeline;
 mod pool;
 mod runner;
 mod script;
 mod shell;
+mod signature;
+mod tool;
 
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use crash::Crash;
+pub use differ::Differ;
+pub use hang::Hang;
 pub use insistent::Insistent;
+pub use others::OtherFailure;
 pub use pool::{Pool, Slot};
 pub use runner::ScriptOptions;
 pub use script::Script;
@@ -67,6 +79,21 @@ pub trait Oracle: Sync {
     /// The time that one test may take.
     fn time_limit(&self) -> Option<Duration> {
         None
+    }
+
+    /// One line that says what a candidate must show, once calibration has learned it.
+    fn signature(&self) -> Option<String> {
+        None
+    }
+
+    /// What the user should know about how far to trust the verdicts.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The different failures that candidates have shown. Each signature is handed out once.
+    fn take_other_failures(&self) -> Vec<OtherFailure> {
+        Vec::new()
     }
 }
 

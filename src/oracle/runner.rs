@@ -1,15 +1,23 @@
 //! Hands a candidate to a command, and runs that command apart from every other.
 
+use std::borrow::Cow;
+use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use super::candidate::Candidate;
 use super::command::Template;
-use super::{OracleError, Slot};
+use super::{OracleError, Slot, Verdict};
 use crate::khronos::{ToolError, Tools};
-use crate::process::{self, Cancel, Finished, Limits, Temporary};
+use crate::process::{self, Cancel, Finished, Limits};
+
+/// The default time limit is this many times the first run, and no less than the minimum.
+const LIMIT_FACTOR: u32 = 10;
+const MINIMUM_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Default)]
 pub struct ScriptOptions {
@@ -27,9 +35,18 @@ pub struct ScriptOptions {
     pub keep_output: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner<'a> {
+    Plain,
+    /// So as to learn where it crashes.
+    Traced,
+    /// With standard output in this file.
+    PrintingTo(&'a Path),
+}
+
 pub struct Runner {
     /// The command as the user gave it.
-    text: String,
+    pub text: String,
     pub template: Template,
     pub options: ScriptOptions,
     written: AtomicUsize,
@@ -54,6 +71,12 @@ impl Runner {
         })
     }
 
+    /// `argv` is a program and its arguments, which no shell sees. The candidate comes last.
+    pub fn from_words(argv: &[OsString], options: ScriptOptions) -> Result<Self, OracleError> {
+        let text = argv.join(" ".as_ref()).to_string_lossy().into_owned();
+        Runner::new(text, |folder| Template::from_words(argv, folder), options)
+    }
+
     /// Runs the command in `cwd`, or else in a private folder.
     pub fn run(
         &self,
@@ -62,42 +85,84 @@ impl Runner {
         cwd: Option<&Path>,
         cancel: &Cancel,
     ) -> Result<Finished, OracleError> {
-        let text =
-            match (self.options.assembly.as_ref()).map(|tools| tools.disassemble_exactly(words)) {
-                Some(Err(ToolError::Cancelled)) => return Ok(Finished::never_started()),
-                text => text.transpose().map_err(OracleError::Disassembly)?,
-            };
-        let (bytes, extension) = match &text {
-            Some(text) => (text.as_bytes(), "spvasm"),
-            None => (bytemuck::cast_slice(words), "spv"),
-        };
-        let folder = Temporary::folder().map_err(OracleError::Scratch)?;
-        let mut command = (self.template).command(&self.write(bytes, extension, folder.path())?);
-        // A killed test cannot remove its temporary files, so they go where we will.
-        command.env("TMPDIR", folder.path());
-        command.env("SPV_REDUCE_SLOT", slot.0.to_string());
-        command.current_dir(cwd.unwrap_or(folder.path()));
-        let limits = Limits {
-            time: self.options.timeout,
-            memory: self.options.memory_limit,
-            trace: false,
-        };
-        process::run(command, limits, cancel).map_err(|error| self.cannot_start(&error, cwd))
+        match self.candidate(words)? {
+            Some(candidate) => self.start(&candidate, slot, cwd, Manner::Plain, cancel),
+            None => Ok(Finished::never_started()),
+        }
     }
 
-    /// Gives the candidate's absolute path.
-    fn write(&self, bytes: &[u8], extension: &str, folder: &Path) -> Result<PathBuf, OracleError> {
+    /// `words` in the form that the command takes, unless disassembly was cancelled.
+    pub fn candidate<'a>(&self, words: &'a [u32]) -> Result<Option<Candidate<'a>>, OracleError> {
+        let assembly = self.options.assembly.as_ref();
+        let (bytes, extension) = match assembly.map(|tools| tools.disassemble_exactly(words)) {
+            None => (Cow::Borrowed(bytemuck::cast_slice(words)), "spv"),
+            Some(Ok(text)) => (Cow::Owned(text.into_bytes()), "spvasm"),
+            Some(Err(ToolError::Cancelled)) => return Ok(None),
+            Some(Err(error)) => return Err(OracleError::Disassembly(error)),
+        };
+        Candidate::new(&self.next_path(extension)?, bytes).map(Some)
+    }
+
+    fn next_path(&self, extension: &str) -> Result<PathBuf, OracleError> {
         let Some(prefix) = &self.options.temp_file_prefix else {
-            let path = folder.join("candidate").with_extension(extension);
-            std::fs::write(&path, bytes).map_err(OracleError::Scratch)?;
-            return Ok(path);
+            return Ok(Path::new("candidate").with_extension(extension));
         };
         let number = self.written.fetch_add(1, Ordering::Relaxed) + 1;
         let mut path = prefix.clone();
         (path.as_mut_os_string()).push(format!("{number:04}.{extension}"));
-        std::fs::write(&path, bytes)
-            .and_then(|()| std::path::absolute(&path))
-            .map_err(|cause| OracleError::Candidate { path, cause })
+        std::path::absolute(&path).map_err(|cause| OracleError::Candidate { path, cause })
+    }
+
+    /// Runs the command in `cwd`, or else in the candidate's folder.
+    pub fn start(
+        &self,
+        candidate: &Candidate,
+        slot: Slot,
+        cwd: Option<&Path>,
+        manner: Manner,
+        cancel: &Cancel,
+    ) -> Result<Finished, OracleError> {
+        candidate.lay_out()?;
+        let mut command = self.template.command(candidate.path());
+        if let Manner::PrintingTo(file) = manner {
+            command = redirected(&command, file);
+        }
+        // A killed test cannot remove its temporary files, so they go where we will.
+        command.env("TMPDIR", candidate.folder());
+        command.env("SPV_REDUCE_SLOT", slot.0.to_string());
+        command.current_dir(cwd.unwrap_or(candidate.folder()));
+        let limits = Limits {
+            time: self.options.timeout,
+            memory: self.options.memory_limit,
+            trace: manner == Manner::Traced,
+        };
+        process::run(command, limits, cancel).map_err(|error| self.cannot_start(&error, cwd))
+    }
+
+    /// Sets a time limit by the first run, if there is none.
+    pub fn settle_limit(&mut self, first_run: Duration) {
+        self.options.timeout.get_or_insert(default_limit(first_run));
+    }
+
+    /// Lines to follow the news that a run went wrong: what it printed, and likely causes.
+    pub fn evidence(&self, stdout: &str, stderr: &str) -> String {
+        let mut text = String::new();
+        for (name, stream) in [("output", stdout), ("error", stderr)] {
+            if !stream.trim().is_empty() {
+                text += &format!("\nits standard {name}:");
+                text.extend(stream.trim_end().lines().flat_map(|line| ["\n  ", line]));
+            }
+        }
+        if let Some(bytes) = self.options.memory_limit {
+            text += &format!("\nnote: --memory-limit gives it {bytes} bytes of address space");
+        }
+        if let (None, Some(file)) = (&self.options.cwd, self.template.relative_files.first()) {
+            text += &format!(
+                "\nnote: the test runs in a private folder; if it reads {file:?}, \
+                 give an absolute path or use --cwd"
+            );
+        }
+        text
     }
 
     fn cannot_start(&self, error: &io::Error, cwd: Option<&Path>) -> OracleError {
@@ -116,5 +181,46 @@ impl Runner {
             command: self.text.clone(),
             cause: format!("{error}{hint}"),
         }
+    }
+}
+
+/// Without validation, a candidate may have no assembly text. It is then boring.
+pub fn unless_unprintable(result: Result<Verdict, OracleError>) -> Result<Verdict, OracleError> {
+    match result {
+        Err(OracleError::Disassembly(
+            ToolError::Rejected(_) | ToolError::Crashed(_) | ToolError::TimedOut,
+        )) => Ok(Verdict::Boring),
+        result => result,
+    }
+}
+
+fn redirected(command: &Command, stdout: &Path) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", r#"file=$1; shift; exec "$@" >"$file""#, "sh"]);
+    shell
+        .arg(stdout)
+        .arg(command.get_program())
+        .args(command.get_args());
+    shell
+}
+
+fn default_limit(first_run: Duration) -> Duration {
+    (first_run * LIMIT_FACTOR).max(MINIMUM_LIMIT)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_limit_is_ten_first_runs_and_at_least_five_seconds() {
+        assert_eq!(
+            default_limit(Duration::from_millis(10)),
+            Duration::from_secs(5)
+        );
+        assert_eq!(
+            default_limit(Duration::from_secs(2)),
+            Duration::from_secs(20)
+        );
     }
 }

@@ -6,14 +6,9 @@ use std::time::Duration;
 
 use super::command::Template;
 use super::outputs::Outputs;
-use super::runner::{Runner, ScriptOptions};
+use super::runner::{Runner, ScriptOptions, unless_unprintable};
 use super::{Oracle, OracleError, Slot, Verdict};
-use crate::khronos::ToolError;
 use crate::process::{Cancel, Ending, Finished};
-
-/// The default time limit is this many times the first run, and no less than the minimum.
-const LIMIT_FACTOR: u32 = 10;
-const MINIMUM_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct Script {
     runner: Runner,
@@ -29,8 +24,7 @@ impl Script {
 
     /// `argv` is a program and its arguments, which no shell sees. The candidate comes last.
     pub fn from_words(argv: &[OsString], options: ScriptOptions) -> Result<Self, OracleError> {
-        let text = argv.join(" ".as_ref()).to_string_lossy().into_owned();
-        Runner::new(text, |folder| Template::from_words(argv, folder), options).map(Self::with)
+        Runner::from_words(argv, options).map(Self::with)
     }
 
     fn with(runner: Runner) -> Self {
@@ -72,26 +66,8 @@ impl Script {
             (Ending::TimedOut, Some(limit)) => format!(" after {} s", limit.as_secs_f64()),
             _ => ", and only status 0 means interesting".to_owned(),
         };
-        for (name, stream) in [("output", &finished.stdout), ("error", &finished.stderr)] {
-            let stream = stream.to_string();
-            if !stream.trim().is_empty() {
-                text += &format!("\nits standard {name}:");
-                text.extend(stream.trim_end().lines().flat_map(|line| ["\n  ", line]));
-            }
-        }
-        let Runner {
-            template, options, ..
-        } = &self.runner;
-        if let Some(bytes) = options.memory_limit {
-            text += &format!("\nnote: --memory-limit gives it {bytes} bytes of address space");
-        }
-        if let (None, Some(file)) = (&options.cwd, template.relative_files.first()) {
-            text += &format!(
-                "\nnote: the test runs in a private folder; if it reads {file:?}, \
-                 give an absolute path or use --cwd"
-            );
-        }
-        text
+        let (stdout, stderr) = (finished.stdout.to_string(), finished.stderr.to_string());
+        text + &self.runner.evidence(&stdout, &stderr)
     }
 }
 
@@ -100,14 +76,8 @@ impl Oracle for Script {
         if cancel.is_cancelled() {
             return Ok(Verdict::Cancelled);
         }
-        match self.run(candidate, slot, cancel) {
-            Ok(finished) => Ok(verdict(finished.ending)),
-            // Without validation, a candidate may have no assembly text.
-            Err(OracleError::Disassembly(
-                ToolError::Rejected(_) | ToolError::Crashed(_) | ToolError::TimedOut,
-            )) => Ok(Verdict::Boring),
-            Err(error) => Err(error),
-        }
+        let finished = self.run(candidate, slot, cancel);
+        unless_unprintable(finished.map(|finished| verdict(finished.ending)))
     }
 
     fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
@@ -118,8 +88,7 @@ impl Oracle for Script {
         ) {
             return Err(OracleError::InputNotInteresting(self.explain(&finished)));
         }
-        let limit = &mut self.runner.options.timeout;
-        limit.get_or_insert(default_limit(finished.elapsed));
+        self.runner.settle_limit(finished.elapsed);
         Ok(())
     }
 
@@ -138,26 +107,5 @@ fn verdict(ending: Ending) -> Verdict {
         Ending::Exited(_) => Verdict::Boring,
         Ending::TimedOut => Verdict::TimedOut,
         Ending::Cancelled => Verdict::Cancelled,
-    }
-}
-
-fn default_limit(first_run: Duration) -> Duration {
-    (first_run * LIMIT_FACTOR).max(MINIMUM_LIMIT)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_default_limit_is_ten_first_runs_and_at_least_five_seconds() {
-        assert_eq!(
-            default_limit(Duration::from_millis(10)),
-            Duration::from_secs(5)
-        );
-        assert_eq!(
-            default_limit(Duration::from_secs(2)),
-            Duration::from_secs(20)
-        );
     }
 }

@@ -1,0 +1,59 @@
+//! A candidate's file and the private folder round it, for one run or for several.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::OracleError;
+use crate::process::Temporary;
+
+pub struct Candidate<'a> {
+    folder: Temporary,
+    /// Absolute.
+    path: PathBuf,
+    bytes: Cow<'a, [u8]>,
+    used: Cell<bool>,
+}
+
+impl<'a> Candidate<'a> {
+    /// `path` is absolute, or else relative to the new folder.
+    pub fn new(path: &Path, bytes: Cow<'a, [u8]>) -> Result<Self, OracleError> {
+        let folder = Temporary::folder().map_err(OracleError::Scratch)?;
+        Ok(Candidate {
+            path: folder.path().join(path),
+            folder,
+            bytes,
+            used: Cell::new(false),
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Writes the file, and leaves nothing of an earlier run in the folder.
+    pub fn lay_out(&self) -> Result<(), OracleError> {
+        if self.used.replace(true) {
+            empty(self.folder()).map_err(OracleError::Scratch)?;
+        }
+        fs::write(&self.path, &self.bytes).map_err(|cause| match self.path.clone() {
+            path if path.starts_with(self.folder()) => OracleError::Scratch(cause),
+            path => OracleError::Candidate { path, cause },
+        })
+    }
+}
+
+fn empty(folder: &Path) -> io::Result<()> {
+    fs::read_dir(folder)?.try_for_each(|entry| {
+        let entry = entry?;
+        match entry.file_type()?.is_dir() {
+            true => fs::remove_dir_all(entry.path()),
+            false => fs::remove_file(entry.path()),
+        }
+    })
+}

@@ -1,0 +1,91 @@
+//! The names in a module, as tools spell them in messages.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::FxHashSet;
+use spirv::Op;
+
+use crate::ir::Module;
+
+/// What tools call things that have no name: `_29_28`, `_m0`, `m_12`, `ssa_7`, `param_1`.
+static INVENTED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:_m?[0-9]+(?:_.*)?|[a-z]+(?:_m?[0-9]+)+|_RESERVED_IDENTIFIER_FIXUP_.*)$")
+        .unwrap()
+});
+
+#[derive(Default)]
+pub struct Names {
+    spellings: FxHashSet<String>,
+    /// Those with punctuation, which do not stand out as one word. The longest is first.
+    punctuated: Vec<String>,
+}
+
+impl Names {
+    pub fn of(words: &[u32]) -> Self {
+        let instructions =
+            Module::from_words(words).map_or(Vec::new(), |module| module.instructions);
+        let has_name = |op| matches!(op, Op::Name | Op::MemberName | Op::EntryPoint);
+        (instructions.iter())
+            .filter(|instruction| has_name(instruction.op()))
+            .filter_map(|instruction| instruction.text())
+            .collect()
+    }
+
+    /// The length of the name with punctuation that `text` starts with.
+    pub fn punctuated_at(&self, text: &str) -> Option<usize> {
+        let is_whole = |name: &str| {
+            (text.strip_prefix(name))
+                .is_some_and(|rest| !(name.ends_with(is_in_word) && rest.starts_with(is_in_word)))
+        };
+        let name = self.punctuated.iter().find(|name| is_whole(name))?;
+        Some(name.len())
+    }
+
+    /// Whether `word` is a name, one numbered to make it unique (`main0`), or two joined by `_`.
+    pub fn contains(&self, word: &str) -> bool {
+        let is_name = |word: &str| {
+            let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
+            [word, stem, stem.trim_end_matches('_')]
+                .iter()
+                .any(|word| self.spellings.contains(*word))
+        };
+        is_name(word)
+            || word.match_indices('_').any(|(at, _)| {
+                let (left, right) = (&word[..at], &word[at + 1..]);
+                is_name(left) && (is_name(right) || matches!(right, "in" | "out"))
+            })
+    }
+}
+
+impl FromIterator<String> for Names {
+    fn from_iter<I: IntoIterator<Item = String>>(given: I) -> Self {
+        let mut names = Names::default();
+        for name in given {
+            if !name.contains(char::is_alphanumeric) {
+                continue;
+            }
+            // glslang appends a function's parameter types: `shade(vf3;`.
+            let unmangled = name.split('(').next().unwrap_or_default();
+            for spelling in [unmangled, &name] {
+                let identifier = spelling.replace(|c| !is_in_word(c), "_");
+                names.spellings.insert(identifier);
+            }
+            if !name.chars().all(is_in_word) {
+                names.punctuated.push(name);
+            }
+        }
+        names.spellings.remove("");
+        (names.punctuated).sort_unstable_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
+        names.punctuated.dedup();
+        names
+    }
+}
+
+pub fn is_invented(word: &str) -> bool {
+    INVENTED.is_match(word)
+}
+
+pub fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}

@@ -1,0 +1,194 @@
+//! A command that a built-in test watches: how a run of it ended, and what to call a failure.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+use super::candidate::Candidate;
+use super::command::Template;
+use super::runner::{Manner, Runner, ScriptOptions};
+use super::signature::{Failure, Signature, Status};
+use super::{OracleError, Slot, pipeline};
+use crate::process::{Cancel, Ending, Fault};
+
+/// LeakSanitizer stops the program's threads through ptrace, which a traced program cannot do.
+const UNTRACEABLE: &str = "LeakSanitizer has encountered a fatal error";
+
+pub enum Outcome {
+    Succeeded,
+    Failed(Failure),
+    TimedOut,
+    Cancelled,
+}
+
+pub struct Run {
+    pub outcome: Outcome,
+    pub elapsed: Duration,
+    pub stdout: String,
+    pub stderr: String,
+    /// Only if the run was traced.
+    pub fault: Option<Fault>,
+}
+
+impl Run {
+    pub fn output(&self) -> String {
+        format!("{}{}", self.stdout, self.stderr)
+    }
+
+    /// Where the signal that ended the run was raised.
+    pub fn site(&self) -> Option<String> {
+        match (&self.outcome, &self.fault) {
+            (Outcome::Failed(failure), Some(Fault::Site { signal, site }))
+                if failure.status == Status::Signal(*signal) =>
+            {
+                Some(site.clone())
+            }
+            _ => None,
+        }
+    }
+}
+
+/// One candidate's turn in a slot.
+pub struct Trial<'a> {
+    pub words: &'a [u32],
+    pub candidate: Candidate<'a>,
+    pub slot: Slot,
+    pub cancel: &'a Cancel,
+}
+
+impl Trial<'_> {
+    /// The failure's signature, without a site.
+    pub fn signature(&self, failure: &Failure) -> Signature {
+        let scratch = [self.candidate.path(), self.candidate.folder()];
+        Signature::new(failure, self.words, &scratch)
+    }
+}
+
+pub struct Tool {
+    pub runner: Runner,
+}
+
+impl Tool {
+    pub fn new(text: &str, options: ScriptOptions) -> Result<Self, OracleError> {
+        let template = |folder: &Path| Template::parse_pipeline(text, folder);
+        Runner::new(text.to_owned(), template, options).map(|runner| Tool { runner })
+    }
+
+    pub fn from_words(argv: &[OsString], options: ScriptOptions) -> Result<Self, OracleError> {
+        Runner::from_words(argv, options).map(|runner| Tool { runner })
+    }
+
+    /// There is none once cancelled.
+    pub fn trial<'a>(
+        &self,
+        words: &'a [u32],
+        slot: Slot,
+        cancel: &'a Cancel,
+    ) -> Result<Option<Trial<'a>>, OracleError> {
+        if cancel.is_cancelled() {
+            return Ok(None);
+        }
+        Ok(self.runner.candidate(words)?.map(|candidate| Trial {
+            words,
+            candidate,
+            slot,
+            cancel,
+        }))
+    }
+
+    pub fn run(&self, trial: &Trial, manner: Manner) -> Result<Run, OracleError> {
+        let cwd = self.runner.options.cwd.as_deref();
+        let finished =
+            (self.runner).start(&trial.candidate, trial.slot, cwd, manner, trial.cancel)?;
+        let (stdout, stderr) = (finished.stdout.to_string(), finished.stderr.to_string());
+        let traced = manner == Manner::Traced;
+        if traced && stderr.contains(UNTRACEABLE) {
+            return self.run(trial, Manner::Plain);
+        }
+        Ok(Run {
+            outcome: match finished.ending {
+                Ending::Exited(status) => self.outcome(Status::of(status), &stdout, &stderr),
+                Ending::TimedOut => Outcome::TimedOut,
+                Ending::Cancelled => Outcome::Cancelled,
+            },
+            elapsed: finished.elapsed,
+            stdout,
+            stderr: pipeline::without_marks(&stderr),
+            fault: traced.then_some(finished.fault),
+        })
+    }
+
+    /// The first command of a pipeline that fails is the cause: later ones only lack their input.
+    /// A command whose reader has left did not fail, and one that never ran spoils all the others.
+    fn outcome(&self, status: Status, stdout: &str, stderr: &str) -> Outcome {
+        let stages = &self.runner.template.stages;
+        let (marks, unmarked) = pipeline::marks(stderr);
+        let failures = marks.iter().filter_map(|mark| {
+            let (stage, status) = (stages.get(mark.stage)?, Status::from_shell(mark.status));
+            let cut_off = status == Status::BROKEN_PIPE || mark.stderr.contains("Broken pipe");
+            (status != Status::SUCCESS && !(stage.piped && cut_off)).then(|| Failure {
+                stage: Some((mark.stage, stage.name.clone())),
+                status,
+                stdout: if stage.piped { "" } else { stdout }.to_owned(),
+                stderr: mark.stderr.to_owned(),
+            })
+        });
+        match failures.min_by_key(|failure| !failure.status.is_unstarted()) {
+            Some(failure) => Outcome::Failed(failure),
+            None if status == Status::SUCCESS => Outcome::Succeeded,
+            None => Outcome::Failed(Failure {
+                stage: None,
+                status,
+                stdout: stdout.to_owned(),
+                stderr: unmarked.to_owned(),
+            }),
+        }
+    }
+
+    /// The whole signature of a run's failure. A silent crash that was not traced is run again.
+    pub fn identify(&self, trial: &Trial, run: &Run) -> Result<Option<Signature>, OracleError> {
+        let Outcome::Failed(failure) = &run.outcome else {
+            return Ok(None);
+        };
+        let signature = trial.signature(failure);
+        let site = match (signature.is_silent(), &run.fault) {
+            (false, _) => None,
+            (true, Some(_)) => run.site(),
+            (true, None) => self.run(trial, Manner::Traced)?.site(),
+        };
+        Ok((!trial.cancel.is_cancelled()).then(|| signature.at(site)))
+    }
+
+    /// The first run of all. Its failure to start is an error, and no finding.
+    pub fn first_run(&self, trial: &Trial, manner: Manner) -> Result<Run, OracleError> {
+        let run = self.run(trial, manner)?;
+        match &run.outcome {
+            Outcome::Failed(failure) if failure.status.is_unstarted() => {
+                Err(OracleError::CannotStart {
+                    command: self.runner.text.clone(),
+                    cause: format!(
+                        "{} means that a program was not found or could not run{}",
+                        failure.status,
+                        self.runner.evidence("", &run.stderr)
+                    ),
+                })
+            }
+            _ => Ok(run),
+        }
+    }
+
+    /// Says that the input is not interesting, because `subject` ran as it did and not as `wanted`.
+    pub fn refusal(&self, subject: &str, run: &Run, wanted: &str) -> OracleError {
+        let seconds = run.elapsed.as_secs_f64();
+        let ended = match &run.outcome {
+            Outcome::Succeeded => format!("succeeded after {seconds:.2} s"),
+            Outcome::Failed(Failure { stage, status, .. }) => match stage {
+                Some((index, _)) => format!("failed with {status} from command {}", index + 1),
+                None => format!("failed with {status}"),
+            },
+            Outcome::TimedOut | Outcome::Cancelled => format!("timed out after {seconds:.2} s"),
+        };
+        let evidence = self.runner.evidence(&run.stdout, &run.stderr);
+        OracleError::InputNotInteresting(format!("{subject} {ended}, {wanted}{evidence}"))
+    }
+}
