@@ -138,10 +138,12 @@ impl Shader {
         length().ok_or(PlanError::UnknownLength(array.0))
     }
 
-    /// A part of a type. It has to be defined first, so that a walk down the parts ends.
+    /// A part of a type. Unless it is a pointer it has to be defined first, so that
+    /// a walk down the parts ends.
     pub fn part(&self, ty: Id, index: usize) -> Option<Id> {
         let part = self.module.def(ty)?.id(index)?;
-        (self.module.def_at(part)? < self.module.def_at(ty)?).then_some(part)
+        let comes_first = self.module.def_at(part)? < self.module.def_at(ty)?;
+        (comes_first || self.module.is_pointer_type(part)).then_some(part)
     }
 
     /// The type inside any arrays, and how many there are of it: `None` in a runtime array.
