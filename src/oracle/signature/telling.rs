@@ -40,7 +40,7 @@ patterns! {
     UNCAUGHT = r"^terminate called|terminating (?:with|due to) uncaught exception";
     FATAL = concat!(
         r"LLVM ERROR: |fatal error: error in backend: |UNREACHABLE executed|",
-        r"(?i-u:\bassert(?:ion)?\b.*\bfail|internal compiler error)|(Check failed: .*)|^panic: |",
+        r"(?i-u:\bassert(?:ion)?\b(?u:.*)\bfail|internal compiler error)|(Check failed: .*)|^panic: |",
         r"^(?:free|malloc|realloc|munmap_chunk)\(\): |^double free|^corrupted |^\*\*\* .* \*\*\*: ",
     );
     UNDEFINED = r": runtime error: ";
