@@ -39,13 +39,13 @@ mod ir;
 mod khronos;
 mod oracle;
 mod passes;
-#[allow(dead_code)]
 mod pipeline;
 mod process;
 mod reducer;
 mod report;
 mod search;
 mod start;
+mod vulkan;
 
 pub use builder::{Reducer, Reduction};
 #[doc(hidden)]

@@ -44,6 +44,10 @@ pub enum CliError {
     Start(#[from] StartError),
     #[error("{cause}\nthe best result so far is in {output:?}")]
     Midway { cause: ReduceError, output: PathBuf },
+    #[error("{0}")]
+    Driver(String),
+    #[error("{0}")]
+    Usage(String),
     #[error("cannot {task}: {cause}")]
     System {
         task: &'static str,
@@ -65,6 +69,7 @@ impl CliError {
         match self {
             CliError::UnknownPass(_)
             | CliError::Start(StartError::Target(_))
+            | CliError::Usage(_)
             | CliError::Overwrite { .. }
             | CliError::Oracle(OracleError::Syntax(_)) => 2,
             _ => 1,

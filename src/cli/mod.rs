@@ -7,6 +7,7 @@ mod error;
 mod judges;
 mod outputs;
 mod print;
+mod probe;
 mod progress;
 mod reduce;
 mod summary;
@@ -31,6 +32,7 @@ pub fn main() -> ExitCode {
     {
         return khronos::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
+    probe::serve_if_asked();
     let args = Args::parse();
     match (&args.command, &args.input) {
         (Some(command), _) => subcommand(command),
@@ -53,6 +55,7 @@ pub fn main() -> ExitCode {
 fn subcommand(command: &Command) -> ExitCode {
     let mut text = Vec::new();
     match *command {
+        Command::Probe(ref args) => return probe::run(args),
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Args::command(), "spv-reduce", &mut text)
         }

@@ -2,6 +2,7 @@
 
 mod cancel;
 mod capture;
+mod foreign;
 mod janitor;
 mod job;
 mod keeper;
@@ -17,6 +18,7 @@ mod wait;
 mod worker;
 
 pub use cancel::Cancel;
+pub use foreign::{exit_at_once, expect_crashes};
 pub use janitor::Janitor;
 pub use run::{Ending, Finished, Limits, find_program, run};
 pub use signals::Interrupts;

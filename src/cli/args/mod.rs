@@ -3,7 +3,7 @@
 mod shrink;
 mod test;
 mod validation;
-mod values;
+pub(super) mod values;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -90,6 +90,8 @@ pub struct Args {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Build a Vulkan pipeline for a module, and say how the driver took it
+    Probe(super::probe::ProbeArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, in roff

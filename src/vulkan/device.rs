@@ -1,0 +1,66 @@
+//! A logical device with what a plan needs.
+
+use ash::vk;
+use spirv::ExecutionModel;
+
+use super::features::Features;
+use super::requirements::Requirements;
+use super::{Adapter, Failure};
+use crate::pipeline::Plan;
+
+pub struct Device {
+    pub(super) adapter: Adapter,
+    pub(super) raw: ash::Device,
+}
+
+impl Device {
+    /// Creates it with one queue, of the adapter's `queue_family`.
+    pub fn open(adapter: Adapter, plan: &Plan) -> Result<Self, Failure> {
+        let mut requirements = Requirements::of(plan, &adapter)?;
+        let draws = plan.stages.iter().any(|stage| {
+            use ExecutionModel::{MeshEXT, MeshNV, Vertex};
+            matches!(stage.model, Vertex | MeshEXT | MeshNV)
+        });
+        let (family, _) = (adapter.queue_family())
+            .filter(|(_, flags)| !draws || flags.contains(vk::QueueFlags::GRAPHICS))
+            .ok_or_else(|| Failure::Lacks("a queue for this kind of shader".into()))?;
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(family)
+            .queue_priorities(&[1.0])];
+        let names: Vec<_> = (requirements.extensions.iter().map(|name| name.as_ptr())).collect();
+        let mut info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&names);
+        info.p_next = Features::chain(&mut requirements.features);
+
+        let driver = adapter.driver;
+        // SAFETY: `requirements` holds the names and the chain, and outlives the call.
+        let create = || unsafe { driver.instance.create_device(adapter.handle, &info, None) };
+        // The driver has not seen the module yet, so this failure is not about it.
+        let raw = (driver.messages.explain(create))
+            .map_err(|cause| Failure::NoDevice(format!("cannot open the device: {cause}")))?;
+        Ok(Device { adapter, raw })
+    }
+
+    /// Makes a Vulkan call, and gives the driver's own cause if it fails.
+    pub(super) fn call<T>(
+        &self,
+        call: impl FnOnce(&ash::Device) -> Result<T, vk::Result>,
+    ) -> Result<T, Failure> {
+        self.adapter.driver.messages.explain(|| call(&self.raw))
+    }
+
+    pub(super) fn limits(&self) -> &vk::PhysicalDeviceLimits {
+        &self.adapter.properties.limits
+    }
+}
+
+/// Checks a number against one of the device's limits.
+pub(super) fn within(needed: u64, limit: u32, things: &str) -> Result<(), Failure> {
+    match needed <= limit.into() {
+        true => Ok(()),
+        false => Err(Failure::Lacks(format!(
+            "room for {needed} {things} (its limit is {limit})"
+        ))),
+    }
+}

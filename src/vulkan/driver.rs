@@ -1,0 +1,114 @@
+//! The loader and the instance.
+
+use std::ffi::CStr;
+
+use ash::{ext, khr, vk};
+
+use super::messages::{Message, Messages};
+use super::{Adapter, Failure};
+
+/// The newest version whose rules we know. A device may offer less.
+pub(super) const NEWEST_VERSION: u32 = vk::make_api_version(0, 1, 4, 0);
+
+pub struct Driver {
+    /// Keeps the library loaded.
+    _entry: ash::Entry,
+    pub(super) instance: ash::Instance,
+    pub(super) messages: &'static Messages,
+}
+
+impl Driver {
+    /// `listener` hears each warning and error at once, so that none is lost in a crash.
+    pub fn load(listener: fn(&Message)) -> Result<&'static Driver, Failure> {
+        // SAFETY: the library is the system's Vulkan loader, and is never unloaded.
+        let entry = unsafe { ash::Entry::load() }.map_err(|error| {
+            Failure::NoDevice(format!("cannot load the Vulkan loader: {error}"))
+        })?;
+        // SAFETY: the call has no preconditions.
+        let offered = unsafe { entry.enumerate_instance_extension_properties(None) };
+        let offered = offered.map_err(no_driver)?;
+        let has = |name: &CStr| (offered.iter()).any(|it| it.extension_name_as_c_str() == Ok(name));
+        let names: Vec<_> = [ext::debug_utils::NAME, khr::portability_enumeration::NAME]
+            .into_iter()
+            .filter(|name| has(name))
+            .map(CStr::as_ptr)
+            .collect();
+        let application = vk::ApplicationInfo::default()
+            .application_name(c"spv-reduce")
+            .api_version(NEWEST_VERSION);
+        let mut info = vk::InstanceCreateInfo::default()
+            .application_info(&application)
+            .enabled_extension_names(&names);
+        if has(khr::portability_enumeration::NAME) {
+            info.flags = vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+        }
+        // SAFETY: `info` borrows all that it points to.
+        let instance = unsafe { entry.create_instance(&info, None) }.map_err(no_driver)?;
+
+        let messages = Messages::new(listener);
+        if has(ext::debug_utils::NAME) {
+            let debug = ext::debug_utils::Instance::new(&entry, &instance);
+            // SAFETY: the extension is enabled, and the callback's data is static.
+            unsafe { debug.create_debug_utils_messenger(&messages.messenger(), None) }
+                .map_err(no_driver)?;
+        }
+        Ok(Box::leak(Box::new(Driver {
+            _entry: entry,
+            instance,
+            messages,
+        })))
+    }
+
+    /// At least one, in the loader's order.
+    pub fn adapters(&'static self) -> Result<Vec<Adapter>, Failure> {
+        // SAFETY: the instance is alive.
+        let handles = unsafe { self.instance.enumerate_physical_devices() }.map_err(no_driver)?;
+        if handles.is_empty() {
+            return Err(Failure::NoDevice("no Vulkan driver finds a device".into()));
+        }
+        (handles.into_iter())
+            .map(|handle| Adapter::new(self, handle).map_err(no_driver))
+            .collect()
+    }
+
+    /// The device with this number, or else the first whose description contains this text.
+    pub fn choose(&'static self, wanted: Option<&str>) -> Result<Adapter, Failure> {
+        let mut adapters = self.adapters()?;
+        let descriptions: Vec<_> = adapters.iter().map(Adapter::description).collect();
+        let wanted = wanted.unwrap_or("0");
+        match position(&descriptions, wanted) {
+            Some(index) => Ok(adapters.swap_remove(index)),
+            None => Err(Failure::NoDevice(descriptions.iter().enumerate().fold(
+                format!("no Vulkan device matches {wanted:?}; the devices are:"),
+                |text, (index, description)| format!("{text}\n{index}: {description}"),
+            ))),
+        }
+    }
+}
+
+fn position(descriptions: &[String], wanted: &str) -> Option<usize> {
+    let text = wanted.to_lowercase();
+    let by_text = || (descriptions.iter()).position(|it| it.to_lowercase().contains(&text));
+    match wanted.parse::<usize>() {
+        Ok(index) if index < descriptions.len() => Some(index),
+        // A model number such as 4090 is text; a single digit is a mistaken index.
+        Ok(_) if wanted.len() < 3 => None,
+        _ => by_text(),
+    }
+}
+
+fn no_driver(result: vk::Result) -> Failure {
+    Failure::NoDevice(format!("no Vulkan driver is usable (VK_{result:?})"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_is_chosen_by_number_or_by_text() {
+        let devices = ["llvmpipe, Vulkan 1.3", "GeForce RTX 4090"].map(String::from);
+        let found = ["1", "3", "4090", "LLVM", "radeon"].map(|text| position(&devices, text));
+        assert_eq!(found, [Some(1), None, Some(1), Some(0), None]);
+    }
+}

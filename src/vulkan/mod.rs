@@ -1,0 +1,44 @@
+//! Gives a module to the real Vulkan driver.
+//!
+//! A driver may crash or hang, so this code runs only in a child that ends straight afterwards. It
+//! destroys no Vulkan object: a fault in tearing down would not be the compiler's.
+
+mod adapter;
+mod caches;
+mod capabilities;
+mod device;
+mod driver;
+mod extensions;
+mod features;
+mod graphics;
+mod layout;
+mod messages;
+mod pipeline;
+mod ray_tracing;
+mod render_pass;
+mod requirements;
+mod stages;
+
+pub use adapter::Adapter;
+pub use caches::CACHES_OFF;
+pub use device::Device;
+pub use driver::Driver;
+pub use layout::Layout;
+pub use messages::{Message, Source};
+pub use pipeline::build_pipeline;
+
+/// Why there is no pipeline.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// There is no loader, no driver or no such device, whatever the module.
+    #[error("{0}")]
+    NoDevice(String),
+    #[error("the device lacks {0}")]
+    Lacks(String),
+    /// The shortcoming is ours.
+    #[error("{0}")]
+    Unhandled(String),
+    /// The driver refused, with this cause.
+    #[error("{0}")]
+    Driver(String),
+}
