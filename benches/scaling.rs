@@ -17,6 +17,9 @@ const LIMIT: Duration = Duration::from_secs(60);
 /// The predicate asks for these two, which lie a third and two thirds of the way through.
 const NEEDED: [Op; 2] = [Op::BitReverse, Op::BitCount];
 
+/// Just under what SPIR-V allows. A larger module has more such nests.
+const DEPTH: usize = 1000;
+
 const MAIN: u32 = 1;
 const VOID: u32 = 2;
 const FUNCTION: u32 = 3;
@@ -125,6 +128,10 @@ fn generate(shape: &str, size: usize) -> Vec<u32> {
             if shape == "deep-nesting" {
                 open.push(merge);
                 value = inner;
+                if open.len() == DEPTH {
+                    open.drain(..).rev().for_each(|merge| out.close_selection(merge));
+                    value = ONE;
+                }
             } else {
                 out.close_selection(merge);
                 value = out.arithmetic(30, value);
@@ -190,7 +197,11 @@ fn in_child(shape: &str, size: usize, validate: bool) -> Result<String, Box<dyn 
         child.wait()?;
         return Ok(format!("over {} s", LIMIT.as_secs()));
     }
-    Ok(String::from_utf8(child.wait_with_output()?.stdout)?)
+    let output = child.wait_with_output()?;
+    if !output.status.success() {
+        return Err(format!("{shape} at {size} failed").into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -204,13 +215,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         .into_iter()
         .flat_map(|shape| SIZES.map(|size| (shape, size)))
     {
-        // SPIR-V allows a nesting depth of 1,023.
-        let is_valid = shape != "deep-nesting" || size <= 20_000;
-        let validated = if is_valid {
-            in_child(shape, size, true)?
-        } else {
-            "too deep to be valid".to_owned()
-        };
+        // The validator takes the better part of a minute for each nest.
+        let is_feasible = shape != "deep-nesting" || size <= 20_000;
+        let validated = if is_feasible { in_child(shape, size, true)? } else { "not tried".to_owned() };
         println!(
             "| {shape} | {size} | {} | {validated} |",
             in_child(shape, size, false)?

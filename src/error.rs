@@ -21,7 +21,9 @@ pub enum ErrorKind {
     Malformed,
     /// The validator rejects the input.
     Invalid,
-    /// The predicate is false for the input.
+    /// The input is beyond a stated limit, such as that on its id bound.
+TooLarge,
+/// The predicate is false for the input.
     NotInteresting,
     /// Anything else, such as a worker that cannot start.
     Other,
@@ -43,7 +45,8 @@ impl Error {
     pub(crate) fn at_start(cause: StartError) -> Self {
         let kind = match cause {
             StartError::Malformed(_) => ErrorKind::Malformed,
-            StartError::Target(_) => ErrorKind::UnknownName,
+            StartError::Limit(_) => ErrorKind::TooLarge,
+StartError::Target(_) => ErrorKind::UnknownName,
             StartError::Invalid { .. } => ErrorKind::Invalid,
             StartError::Oracle(OracleError::InputNotInteresting(_)) => ErrorKind::NotInteresting,
             _ => ErrorKind::Other,

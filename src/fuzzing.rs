@@ -105,7 +105,7 @@ fn reduce(module: &Module, random: &mut fastrand::Rng) {
         Ok(result) => assert!(
             is_interesting(result.words()) && result.instructions() <= module.instructions.len()
         ),
-        Err(error) => assert!(error.to_string().contains("beyond a limit"), "{error}"),
+        Err(error) => assert_eq!(error.kind(), crate::ErrorKind::TooLarge, "{error}"),
     }
 }
 

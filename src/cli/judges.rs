@@ -5,7 +5,10 @@ use std::sync::Arc;
 use super::args::{Args, TestArgs, TestFormat, ValidationArgs};
 use super::context::Context;
 use super::error::{CliError, system};
-use crate::oracle::{Oracle, OracleError, Pool, Script, ScriptOptions, Slot};
+use super::probe;
+use crate::khronos::Rules;
+use crate::oracle::{Crash, Differ, Hang, Oracle, OracleError, Pool, Script, ScriptOptions, Slot};
+use crate::start::Validation;
 
 pub fn options(test: &TestArgs, context: &Context) -> ScriptOptions {
     ScriptOptions {
@@ -35,14 +38,42 @@ pub fn script(args: &Args, options: ScriptOptions) -> Result<Script, CliError> {
     })
 }
 
-/// The test as one line, for reports.
-pub fn description(args: &Args) -> String {
-    let words = args.program.iter().map(|word| word.to_string_lossy());
-    let quoted = words.map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned());
-    args.test
-        .test
-        .clone()
-        .unwrap_or_else(|| quoted.collect::<Vec<_>>().join(" "))
+pub fn oracle(args: &Args, options: ScriptOptions) -> Result<Box<dyn Oracle>, CliError> {
+    let (test, expect) = (&args.test, args.test.expect.clone());
+    Ok(if let Some(command) = &test.crash {
+        Box::new(Crash::new(command, expect, options)?)
+    } else if test.driver {
+        let probe =
+            probe::crash_command(&test.device).map_err(system("find our own executable"))?;
+        Box::new(Crash::from_words(&probe, expect, options)?)
+    } else if let Some(command) = &test.hang {
+        Box::new(Hang::new(command, test.hang_after, options)?)
+    } else if let [first, second] = &test.differ[..] {
+        Box::new(Differ::new(first, second, options)?)
+    } else {
+        Box::new(script(args, options)?)
+    })
+}
+
+/// What the built-in validator is to enforce. A driver need only take what is valid for its own
+/// Vulkan version, with scalar layout if the input needs that.
+pub fn validation(args: &Args, input: &[u32], context: &Context) -> Result<Validation, CliError> {
+    match args.validation.built_in() {
+        Validation::Strictest(flags) if args.test.driver => {
+            let device = probe::device_info(&args.test.device, context)?;
+            let rules = Rules::named(device.target_env)
+                .expect("a known environment")
+                .with_flags(&flags);
+            let scalar = rules.clone().with_flags(&["--scalar-block-layout"]);
+            let passes = |rules| context.tools.validate(input, rules).is_ok();
+            Ok(Validation::Given(if !passes(&rules) && passes(&scalar) {
+                scalar
+            } else {
+                rules
+            }))
+        }
+        validation => Ok(validation),
+    }
 }
 
 /// spirv-reduce's scripts also expect to run alone.

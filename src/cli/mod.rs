@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod context;
 mod error;
+mod evidence;
 mod judges;
 mod outputs;
 mod print;
@@ -37,11 +38,8 @@ pub fn main() -> ExitCode {
     match (&args.command, &args.input) {
         (Some(command), _) => subcommand(command),
         (None, Some(input)) if !args.list_passes => {
-            if args.test.test.is_none() && args.program.is_empty() {
-                let message = "say what is interesting: give --test <CMD>";
-                Args::command()
-                    .error(ErrorKind::MissingRequiredArgument, message)
-                    .exit();
+            if let Some((kind, message)) = misuse(&args) {
+                Args::command().error(kind, message).exit();
             }
             Context::run_on(input, |context, words| match args.check {
                 true => check::run(context, &words, &args),
@@ -50,6 +48,23 @@ pub fn main() -> ExitCode {
         }
         _ => list_passes(),
     }
+}
+
+/// The mistakes that clap's rules do not catch.
+fn misuse(args: &Args) -> Option<(ErrorKind, &'static str)> {
+    let test = &args.test;
+    if test.test.is_none()
+        && test.tools().next().is_none()
+        && !test.driver
+        && args.program.is_empty()
+    {
+        let message =
+            "say what is interesting: give --test <CMD>, --crash, --hang, --differ or --driver";
+        return Some((ErrorKind::MissingRequiredArgument, message));
+    }
+    let message = "--device, --entry, --spec and --with go with --driver";
+    (!test.driver && !test.device.to_arguments().is_empty())
+        .then_some((ErrorKind::ArgumentConflict, message))
 }
 
 fn subcommand(command: &Command) -> ExitCode {

@@ -2,14 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::args::Args;
 use super::error::CliError;
 use crate::formats::{Destination, Form};
 use crate::khronos::Tools;
+use crate::oracle::OtherFailure;
+use crate::report::View;
 
 pub struct Outputs<'a> {
     pub module: Destination,
-    pub report: Option<Destination>,
+    pub reports: Vec<(View, Destination)>,
+    /// The other failures saved so far: each signature and its file.
+    pub others: Vec<(String, PathBuf)>,
     /// The folder for accepted steps, and the number of the next.
     steps: Option<(PathBuf, usize)>,
     tools: &'a Tools,
@@ -20,26 +26,31 @@ impl<'a> Outputs<'a> {
     pub fn new(input: &Path, args: &Args, tools: &'a Tools) -> Result<Self, CliError> {
         let module =
             Destination::new(&args.output.clone().unwrap_or_else(|| default_output(input)))?;
-        let report = args.report.as_deref().map(Destination::new).transpose()?;
-        let clash = match &report {
-            _ if args.output.is_none() && module.replaces(input) => {
-                Some(("output", &module, "input"))
-            }
-            Some(report) if report.replaces(input) => Some(("report", report, "input")),
-            Some(report) if report.is_same_as(&module) => Some(("report", report, "output")),
-            _ => None,
-        };
-        if let Some((writer, file, victim)) = clash {
-            return Err(CliError::Overwrite {
+        let overwrite = |writer, file: &Destination, victim| {
+            Err(CliError::Overwrite {
                 writer,
                 path: file.path().to_owned(),
                 victim,
-            });
+            })
+        };
+        if args.output.is_none() && module.replaces(input) {
+            return overwrite("output", &module, "input");
+        }
+        let mut reports = Vec::new();
+        for (view, path) in &args.report {
+            match Destination::new(path)? {
+                report if report.replaces(input) => return overwrite("report", &report, "input"),
+                report if report.is_same_as(&module) => {
+                    return overwrite("report", &report, "output");
+                }
+                report => reports.push((*view, report)),
+            }
         }
         let steps = args.keep_temps.as_deref().map(steps_folder).transpose()?;
         Ok(Self {
             module,
-            report,
+            reports,
+            others: Vec::new(),
             steps,
             tools,
         })
@@ -60,6 +71,27 @@ impl<'a> Outputs<'a> {
             Destination::new(&step)?.finish(bytemuck::cast_slice(words))?;
             Destination::new(&step.with_extension("txt"))?
                 .finish(printed.unwrap_or_default().as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Saves modules that fail in another way beside the result. Each is named after its signature,
+    /// so a later run replaces only its like.
+    pub fn save_others(&mut self, failures: Vec<OtherFailure>) -> Result<(), CliError> {
+        for OtherFailure { signature, words } in failures {
+            let output = self.module.path();
+            // A pipe or a device has no folder of its own to put files in.
+            let beside = if output.is_file() {
+                output
+            } else {
+                Path::new("reduced")
+            };
+            let path = beside.with_extension(format!(
+                "other-{:08x}.spv",
+                xxh3_64(signature.as_bytes()) as u32
+            ));
+            Destination::new(&path)?.finish(bytemuck::cast_slice(&words))?;
+            self.others.push((signature, path));
         }
         Ok(())
     }

@@ -9,10 +9,10 @@ use super::context::Context;
 use super::error::CliError;
 use super::outputs::Outputs;
 use super::progress::Display;
-use super::{judges, print, summary};
+use super::{evidence, judges, print, summary};
 use crate::oracle::{Insistent, Oracle};
 use crate::reducer::{self, Event, Job};
-use crate::report::Report;
+use crate::report::{Report, View};
 use crate::start::{self, Validation};
 
 pub fn run(
@@ -23,8 +23,8 @@ pub fn run(
 ) -> Result<u8, CliError> {
     let started = Instant::now();
     let mut settings = args.shrink.settings(&words)?;
-    let script = judges::script(args, judges::options_of(args, context)?)?;
-    let mut oracle = Insistent::new(Box::new(script), args.test.retries, args.test.confirm);
+    let test = judges::oracle(args, judges::options_of(args, context)?)?;
+    let mut oracle = Insistent::new(test, args.test.retries, args.test.confirm);
     let mut outputs = Outputs::new(input, args, &context.saving_tools)?;
     let pool = judges::pool(&args.test, !args.program.is_empty());
     let stop = context.abort.child();
@@ -37,7 +37,7 @@ pub fn run(
     }
 
     let display = Display::new(args.quiet, started);
-    let mut validation = args.validation.built_in();
+    let mut validation = judges::validation(args, &words, context)?;
     if args.resume && outputs.module.path().is_file() {
         // The rules stay those of the input, though the result may pass stricter ones.
         let (_, rules) = start::prepare(&words, validation, &context.tools)?;
@@ -64,6 +64,15 @@ pub fn run(
         (None, None) => "Not validating".to_owned(),
     });
 
+    oracle
+        .signature()
+        .iter()
+        .for_each(|signature| display.note(&format!("Keeping this failure: {signature}")));
+    oracle
+        .notes()
+        .iter()
+        .for_each(|note| print::status(&format!("warning: {note}")));
+
     settings.rules = rules.clone();
     settings.fail_on_invalid = args.validation.fail_on_validation_error;
     let validator = validator.as_ref().map(|script| script as &dyn Oracle);
@@ -83,6 +92,9 @@ pub fn run(
                 .update(words, oracle.output_for(words))
                 .map_err(io::Error::other)?;
         }
+        outputs
+            .save_others(oracle.take_other_failures())
+            .map_err(io::Error::other)?;
         display.show(&event);
         Ok(())
     });
@@ -92,11 +104,19 @@ pub fn run(
         output: outputs.module.path().to_owned(),
     })?;
     outputs.finish(&outcome.words)?;
+    outputs.save_others(oracle.take_other_failures())?;
 
     let report = Report {
         input,
         output: outputs.module.path(),
-        test: &judges::description(args),
+        test: &args
+            .test
+            .test
+            .clone()
+            .unwrap_or_else(|| evidence::commands(args).join("\n")),
+        reproduce: &evidence::reproduce(args, outputs.module.path()),
+        signature: oracle.signature(),
+        others: &outputs.others,
         rules: rules.as_ref(),
         jobs: pool.jobs(),
         timeout: oracle.time_limit(),
@@ -109,8 +129,18 @@ pub fn run(
         print::result(&summary::summary(&report));
     }
     summary::warnings(&report).for_each(|warning| print::status(&format!("warning: {warning}")));
-    if let Some(file) = &outputs.report {
-        file.finish(report.to_json().as_bytes())?;
+    let is_for_people = outputs.reports.iter().any(|(view, _)| *view != View::Json);
+    let versions = if is_for_people {
+        evidence::versions(args, context)
+    } else {
+        Vec::new()
+    };
+    for (view, file) in &outputs.reports {
+        file.finish(
+            report
+                .render(*view, &versions, &context.saving_tools)
+                .as_bytes(),
+        )?;
     }
     Ok(0)
 }

@@ -17,6 +17,9 @@ pub fn summary(report: &Report) -> String {
         0 => String::new(),
         count => format!(", {count} timed out"),
     };
+    let others = report.others.iter().map(|(signature, path)| {
+        format!("Another failure, saved as {}: {signature}", path.display())
+    });
     [
         format!(
             "{verb} {} instructions to {} ({} bytes to {}, {smaller:.1}% smaller)",
@@ -29,6 +32,9 @@ pub fn summary(report: &Report) -> String {
         ),
         format!("Result: {}", report.output.display()),
     ]
+    .into_iter()
+    .chain(others)
+    .collect::<Vec<_>>()
     .join("\n")
 }
 
@@ -37,7 +43,14 @@ pub fn warnings(report: &Report) -> impl Iterator<Item = &'static str> {
     let trivial =
         "the result is a trivial module, so the test probably accepts anything; --check will tell";
     let flaky = "the result failed when it was tested once more, so the test is flaky; see --confirm and --retries";
+    let slow = "many tests timed out, which can leave the result large; on a busy machine, raise --timeout or lower -j";
     let outcome = report.outcome;
-    (outcome.is_trivial.then_some(trivial).into_iter())
-        .chain((outcome.confirmed == Some(false)).then_some(flaky))
+    let doubts = [
+        (outcome.is_trivial, trivial),
+        (outcome.confirmed == Some(false), flaky),
+        (outcome.timeouts * 4 > report.tests(), slow),
+    ];
+    doubts
+        .into_iter()
+        .filter_map(|(holds, warning)| holds.then_some(warning))
 }

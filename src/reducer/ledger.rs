@@ -65,6 +65,8 @@ pub struct Outcome {
     pub history: Vec<(usize, Size)>,
     /// Whether it was stopped while there was more to try.
     pub stopped: bool,
+    /// Of the last candidates that failed, the one most like the result.
+    pub nearest_miss: Option<Vec<u32>>,
     /// Whether nothing but empty functions is left.
     pub is_trivial: bool,
     /// Whether the result passed when it was tested once more. `None` if the run was aborted first.

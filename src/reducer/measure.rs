@@ -60,6 +60,7 @@ fn complexity(module: &Analysis, instruction: &Instruction) -> u64 {
 pub fn is_trivial(module: &Analysis) -> bool {
     module.instructions.iter().all(|each| {
         each.op().section() <= Section::ExecutionModes
+            && !matches!(each.op(), Op::ExtInstImport | Op::Extension)
             || matches!(
                 each.op(),
                 Op::TypeVoid

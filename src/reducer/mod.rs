@@ -6,6 +6,7 @@ mod constraints;
 mod gate;
 mod ledger;
 mod measure;
+mod nearest;
 mod newer_rules;
 mod round;
 mod run;

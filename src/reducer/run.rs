@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::candidate::{Candidate, Fingerprint, Specimen};
 use super::gate::Gate;
 use super::ledger::Ledger;
+use super::nearest::Misses;
 use super::{Event, Job, Observer, Outcome, Progress, ReduceError, Size, round};
 use crate::analysis::Analysis;
 use crate::ir::Module;
@@ -27,6 +28,7 @@ pub struct Run<'a> {
     tested: FxHashSet<Fingerprint>,
     /// Candidates tested so far.
     steps: usize,
+    misses: Misses,
     /// Whether failures from before a real gain still rule edits out.
     has_undoubted_failures: bool,
     /// What a second test said of `best`.
@@ -52,6 +54,7 @@ impl<'a> Run<'a> {
             unlearned: Vec::new(),
             tested: FxHashSet::default(),
             steps: 0,
+            misses: Misses::default(),
             has_undoubted_failures: false,
             retest: None,
             before,
@@ -164,6 +167,9 @@ impl<'a> Run<'a> {
             return;
         }
         self.steps += 1;
+        if verdict == Verdict::Boring {
+            self.misses.note(&candidate.specimen);
+        }
         self.tested.insert(candidate.specimen.fingerprint());
         let passed = match verdict {
             Verdict::Cancelled => return,
@@ -230,6 +236,10 @@ impl<'a> Run<'a> {
             passes,
             history,
             stopped,
+            nearest_miss: self
+                .misses
+                .nearest(&self.best)
+                .map(|module| module.to_words()),
             is_trivial: super::measure::is_trivial(&self.best.module),
             confirmed: self.retest.map(|verdict| verdict == Verdict::Interesting),
         })

@@ -12,17 +12,22 @@ use crate::start::INPUT_TESTS;
 const VERSION: u32 = 1;
 
 impl Report<'_> {
-    pub fn to_json(&self) -> String {
+    pub(super) fn to_json(&self) -> String {
         let outcome = self.outcome;
         let history = outcome
             .history
             .iter()
             .map(|&(tests, best)| json!({ "tests": tests + INPUT_TESTS, "size": size(best) }));
+        let others = self.others.iter().map(
+            |(signature, path)| json!({ "signature": signature, "module": path.to_string_lossy() }),
+        );
         let report = json!({
             "version": VERSION,
             "input": self.input.to_string_lossy(),
             "output": self.output.to_string_lossy(),
             "test": self.test,
+            "signature": self.signature,
+            "other_failures": others.collect::<Value>(),
             "validator_arguments": self.rules.map(Rules::arguments),
             "jobs": self.jobs,
             "timeout_seconds": self.timeout.map(|timeout| timeout.as_secs_f64()),

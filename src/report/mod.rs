@@ -1,11 +1,15 @@
 //! Views of one finished reduction.
 
+mod bug;
+mod html;
 mod json;
+mod markdown;
+mod plot;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::khronos::Rules;
+use crate::khronos::{Rules, Tools};
 use crate::reducer::Outcome;
 use crate::start::INPUT_TESTS;
 
@@ -14,6 +18,11 @@ pub struct Report<'a> {
     pub input: &'a Path,
     pub output: &'a Path,
     pub test: &'a str,
+    /// Shell lines that show the bug in the result.
+    pub reproduce: &'a str,
+    pub signature: Option<String>,
+    /// Other failures that were met: each signature, and where its module was saved.
+    pub others: &'a [(String, PathBuf)],
     pub rules: Option<&'a Rules>,
     pub jobs: usize,
     pub timeout: Option<Duration>,
@@ -25,7 +34,46 @@ pub struct Report<'a> {
     pub outcome: &'a Outcome,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum View {
+    Json,
+    Markdown,
+    Html,
+}
+
+impl View {
+    pub fn of_path(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "json" => Some(Self::Json),
+            "md" => Some(Self::Markdown),
+            "html" => Some(Self::Html),
+            _ => None,
+        }
+    }
+}
+
+/// Names and tools' output may hold control characters, which must stay text.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len() + 1);
+    for c in text.chars() {
+        if c.is_control() && c != '\n' && c != '\t' {
+            shown.extend(c.escape_debug());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
 impl Report<'_> {
+    /// `versions` has a line for each tool or device under test.
+    pub fn render(&self, view: View, versions: &[String], tools: &Tools) -> String {
+        match view {
+            View::Json => self.to_json(),
+            View::Markdown => markdown::page(&self.sections(versions, tools)),
+            View::Html => html::page(&self.sections(versions, tools)),
+        }
+    }
     /// All tests started, the input's included.
     pub fn tests(&self) -> usize {
         self.outcome.tests + INPUT_TESTS + self.repeats

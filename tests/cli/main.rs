@@ -14,6 +14,7 @@ mod options;
 mod peer_form;
 mod processes;
 mod promises;
+mod reports;
 mod sandbox;
 mod slots;
 mod test_command;

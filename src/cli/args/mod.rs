@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 
+use crate::report::View;
 pub use shrink::ShrinkArgs;
 pub use test::{TestArgs, TestFormat};
 pub use validation::ValidationArgs;
@@ -24,9 +25,12 @@ pub use validation::ValidationArgs;
     args_override_self = true
 )]
 #[command(override_usage = "spv-reduce [OPTIONS] <INPUT> --test <CMD>
+       spv-reduce [OPTIONS] <INPUT> --crash <CMD> | --hang <CMD> | --differ <CMD> <CMD> | --driver
        spv-reduce [OPTIONS] <INPUT> -o <FILE> [--] <PROGRAM> [ARGS]...
        spv-reduce <COMMAND>")]
 #[command(after_help = "Examples:
+  spv-reduce shader.spv --crash 'spirv-opt -O {} -o /dev/null' --report bug.md
+  spv-reduce shader.spv --driver
   spv-reduce shader.spv --test ./crash.sh
   spv-reduce shader.spv --test ./crash.sh --check
   spv-reduce shader.spv --test 'spirv-cross {} 2>&1 | grep -q \"not supported\"'
@@ -55,12 +59,12 @@ pub struct Args {
     pub resume: bool,
 
     /// Reduce nothing, but find out whether the test is flaky, always true or tied to a folder
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["crash", "hang", "differ", "driver"])]
     pub check: bool,
 
-    /// Write sizes, tests, time and the gain per pass to this file
-    #[arg(long, value_name = "FILE.json", value_parser = PathBufValueParser::new().try_map(values::report))]
-    pub report: Option<PathBuf>,
+    /// Write a bug report (.md or .html), or the figures of the run (.json); may be repeated
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(values::report))]
+    pub report: Vec<(View, PathBuf)>,
 
     /// Keep each accepted step in this folder, with what the test printed for it
     #[arg(long, value_name = "DIR")]

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::values;
+use crate::cli::probe::DeviceArgs;
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "The test")]
@@ -15,6 +16,35 @@ pub struct TestArgs {
     /// candidate's path where {} stands, or else last
     #[arg(long, value_name = "CMD", group = "oracle")]
     pub test: Option<String>,
+
+    /// A command that fails on the input. Candidates must make it fail in the same way
+    #[arg(long, value_name = "CMD", group = "oracle", group = "failure")]
+    pub crash: Option<String>,
+
+    /// Reduce a crash or an error of the Vulkan driver, as `spv-reduce probe` shows it
+    #[arg(long, group = "oracle", group = "failure", conflicts_with_all = ["test_format", "target_env"])]
+    pub driver: bool,
+
+    /// What the failing command must print, in place of the message that it printed for the input
+    #[arg(
+        long,
+        value_name = "REGEX",
+        requires = "failure",
+        allow_hyphen_values = true
+    )]
+    pub expect: Option<regex::Regex>,
+
+    /// A command that must still be running after --hang-after
+    #[arg(long, value_name = "CMD", group = "oracle", conflicts_with = "timeout")]
+    pub hang: Option<String>,
+
+    /// When a command counts as hanging
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds, requires = "hang", default_value = "10")]
+    pub hang_after: Duration,
+
+    /// Two commands that must both succeed, and print different things
+    #[arg(long, value_name = "CMD", group = "oracle", num_args = 2, action = clap::ArgAction::Set)]
+    pub differ: Vec<String>,
 
     /// How many tests to run at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
@@ -45,6 +75,16 @@ pub struct TestArgs {
     /// Repeat a success this many times before it counts
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub confirm: usize,
+
+    #[command(flatten, next_help_heading = "With --driver")]
+    pub device: DeviceArgs,
+}
+
+impl TestArgs {
+    /// The commands of the built-in tests.
+    pub fn tools(&self) -> impl Iterator<Item = &String> {
+        self.crash.iter().chain(&self.hang).chain(&self.differ)
+    }
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]

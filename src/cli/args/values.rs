@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::report::View;
+
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     (text.parse().ok())
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
@@ -28,13 +30,9 @@ pub fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
 }
 
 /// The extension picks the format.
-pub fn report(path: PathBuf) -> Result<PathBuf, &'static str> {
-    let is_json = path
-        .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-    if is_json {
-        Ok(path)
-    } else {
-        Err("a report's name must end in .json")
-    }
+pub fn report(path: PathBuf) -> Result<(View, PathBuf), &'static str> {
+    Ok((
+        View::of_path(&path).ok_or("a report's name must end in .json, .md or .html")?,
+        path,
+    ))
 }

@@ -1,0 +1,60 @@
+//! The tested module that is most like the result and yet does not show the bug.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::candidate::Specimen;
+use crate::ir::{Id, Module};
+
+/// Candidates come ever closer to the result, so only the last few matter.
+const KEPT: usize = 16;
+const LARGEST: usize = 20_000;
+
+#[derive(Default)]
+pub struct Misses(VecDeque<Arc<Specimen>>);
+
+impl Misses {
+    pub fn note(&mut self, specimen: &Arc<Specimen>) {
+        if specimen.measure.instructions <= LARGEST {
+            self.0.push_front(Arc::clone(specimen));
+            self.0.truncate(KEPT);
+        }
+    }
+
+    /// Under the ids of `result` where it has the same instructions, so that a diff is short.
+    pub fn nearest(&self, result: &Specimen) -> Option<Module> {
+        let distance = |miss: &&Arc<Specimen>| {
+            let difference = result.profile().difference(miss.profile());
+            difference.lost.len() + difference.gained.len()
+        };
+        let miss = &self.0.iter().min_by_key(distance)?.module;
+        let mut nearest = Module::clone(miss);
+        nearest.bound = result.module.bound;
+        let mut ids = FxHashMap::default();
+        for (id, key) in miss
+            .instructions
+            .iter()
+            .filter_map(|def| Some((def.result?, def.key)))
+        {
+            let same = result
+                .module
+                .position(key)
+                .and_then(|at| result.module[at].result);
+            ids.insert(
+                id,
+                same.unwrap_or_else(|| {
+                    nearest.bound = nearest.bound.saturating_add(1);
+                    Id(nearest.bound - 1)
+                }),
+            );
+        }
+        let renumbered = |id| ids.get(&id).copied().unwrap_or(id);
+        for instruction in &mut nearest.instructions {
+            instruction.map_references(renumbered);
+            instruction.result = instruction.result.map(renumbered);
+        }
+        Some(nearest)
+    }
+}
