@@ -129,7 +129,9 @@ fn generate(shape: &str, size: usize) -> Vec<u32> {
                 open.push(merge);
                 value = inner;
                 if open.len() == DEPTH {
-                    open.drain(..).rev().for_each(|merge| out.close_selection(merge));
+                    open.drain(..)
+                        .rev()
+                        .for_each(|merge| out.close_selection(merge));
                     value = ONE;
                 }
             } else {
@@ -217,7 +219,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     {
         // The validator takes the better part of a minute for each nest.
         let is_feasible = shape != "deep-nesting" || size <= 20_000;
-        let validated = if is_feasible { in_child(shape, size, true)? } else { "not tried".to_owned() };
+        let validated = if is_feasible {
+            in_child(shape, size, true)?
+        } else {
+            "not tried".to_owned()
+        };
         println!(
             "| {shape} | {size} | {} | {validated} |",
             in_child(shape, size, false)?

@@ -22,8 +22,8 @@ pub enum ErrorKind {
     /// The validator rejects the input.
     Invalid,
     /// The input is beyond a stated limit, such as that on its id bound.
-TooLarge,
-/// The predicate is false for the input.
+    TooLarge,
+    /// The predicate is false for the input.
     NotInteresting,
     /// Anything else, such as a worker that cannot start.
     Other,
@@ -46,7 +46,7 @@ impl Error {
         let kind = match cause {
             StartError::Malformed(_) => ErrorKind::Malformed,
             StartError::Limit(_) => ErrorKind::TooLarge,
-StartError::Target(_) => ErrorKind::UnknownName,
+            StartError::Target(_) => ErrorKind::UnknownName,
             StartError::Invalid { .. } => ErrorKind::Invalid,
             StartError::Oracle(OracleError::InputNotInteresting(_)) => ErrorKind::NotInteresting,
             _ => ErrorKind::Other,

@@ -9,7 +9,10 @@ const HOSTILE: &str = "``` </pre><script>alert(one)</script>";
 /// A tool that fails on the needle, with a message that would break out of a careless page.
 fn with_tool() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.script("tool", &format!("grep -q needle \"$1\" || exit 0\necho 'error: {HOSTILE}' >&2\nexit 3"));
+    sandbox.script(
+        "tool",
+        &format!("grep -q needle \"$1\" || exit 0\necho 'error: {HOSTILE}' >&2\nexit 3"),
+    );
     sandbox
 }
 
@@ -19,7 +22,10 @@ fn text(sandbox: &Sandbox, name: &str) -> String {
 
 /// The first code block after a heading, by Markdown's rule for closing fences.
 fn block<'a>(page: &'a str, heading: &str) -> Vec<&'a str> {
-    let section = page.split_once(&format!("\n## {heading}\n")).unwrap_or_else(|| panic!("{heading}: {page}")).1;
+    let section = page
+        .split_once(&format!("\n## {heading}\n"))
+        .unwrap_or_else(|| panic!("{heading}: {page}"))
+        .1;
     let mut lines = section.lines().skip_while(|line| !line.starts_with("```"));
     let fence = lines.next().unwrap().trim_end_matches(char::is_alphabetic);
     lines.take_while(|line| !line.starts_with(fence)).collect()
@@ -29,43 +35,100 @@ fn block<'a>(page: &'a str, heading: &str) -> Vec<&'a str> {
 fn markdown_tells_the_whole_story() {
     let sandbox = with_tool();
     let flags = ["--report", "bug.md", "--report", "run.json"];
-    sandbox.run(&[&[INPUT, "--crash", "./tool {}"], &flags[..]].concat()).succeeds();
+    sandbox
+        .run(&[&[INPUT, "--crash", "./tool {}"], &flags[..]].concat())
+        .succeeds();
     let (page, json) = (text(&sandbox, "bug.md"), sandbox.json("run.json"));
 
-    assert_eq!(block(&page, "Failure"), [json["signature"].as_str().unwrap()]);
-    assert!(page.contains("````text\n") && block(&page, "Failure")[0].contains("<script>"), "{page}");
-    assert_eq!(block(&page, "To reproduce"), ["./tool ./shader.reduced.spv"]);
+    assert_eq!(
+        block(&page, "Failure"),
+        [json["signature"].as_str().unwrap()]
+    );
+    assert!(
+        page.contains("````text\n") && block(&page, "Failure")[0].contains("<script>"),
+        "{page}"
+    );
+    assert_eq!(
+        block(&page, "To reproduce"),
+        ["./tool ./shader.reduced.spv"]
+    );
     assert!(block(&page, "Versions").contains(&concat!("spv-reduce ", env!("CARGO_PKG_VERSION"))));
-    assert!(page.contains(&format!("| Result | {} | {} |", json["after"]["instructions"], json["after"]["bytes"])));
-    assert!(block(&page, "Module").iter().any(|line| line.contains("OpEntryPoint")));
+    assert!(page.contains(&format!(
+        "| Result | {} | {} |",
+        json["after"]["instructions"], json["after"]["bytes"]
+    )));
+    assert!(
+        block(&page, "Module")
+            .iter()
+            .any(|line| line.contains("OpEntryPoint"))
+    );
     let diff = block(&page, "What makes the difference");
-    assert!(diff.iter().any(|line| line.starts_with('-') && line.contains("needle")), "{diff:?}");
-    assert_eq!(block(&page, "Strings that remain"), ["\"main\"", "\"needle\""]);
+    assert!(
+        diff.iter()
+            .any(|line| line.starts_with('-') && line.contains("needle")),
+        "{diff:?}"
+    );
+    assert_eq!(
+        block(&page, "Strings that remain"),
+        ["\"main\"", "\"needle\""]
+    );
     assert!(page.contains("| Pass | Tests | Instructions removed | Bytes removed |\n|---|"));
 }
 
 #[test]
 fn html_is_one_file_in_which_tool_output_stays_text() {
     let sandbox = with_tool();
-    sandbox.run(&[INPUT, "--crash", "./tool", "--report", "bug.html"]).succeeds();
+    sandbox
+        .run(&[INPUT, "--crash", "./tool", "--report", "bug.html"])
+        .succeeds();
     let page = text(&sandbox, "bug.html");
-    assert!(page.contains("&lt;script&gt;") && page.contains("<svg") && page.contains("<del>"), "{page}");
-    assert!(["<script", "http:", "https:", "src="].iter().all(|foreign| !page.contains(foreign)), "{page}");
+    assert!(
+        page.contains("&lt;script&gt;") && page.contains("<svg") && page.contains("<del>"),
+        "{page}"
+    );
+    assert!(
+        ["<script", "http:", "https:", "src="]
+            .iter()
+            .all(|foreign| !page.contains(foreign)),
+        "{page}"
+    );
 }
 
 #[test]
 fn the_command_in_a_report_reproduces_the_bug_whatever_the_output_is_called() {
     let sandbox = with_tool();
-    sandbox.run(&[INPUT, "--crash", "./tool \"{}\"", "-o", "it's $(false) \"odd\".spv", "--report", "bug.md"]).succeeds();
+    sandbox
+        .run(&[
+            INPUT,
+            "--crash",
+            "./tool \"{}\"",
+            "-o",
+            "it's $(false) \"odd\".spv",
+            "--report",
+            "bug.md",
+        ])
+        .succeeds();
     let lines = block(&text(&sandbox, "bug.md"), "To reproduce").join("\n");
-    let run = Command::new("sh").args(["-c", &lines]).current_dir(sandbox.path("")).output().unwrap();
+    let run = Command::new("sh")
+        .args(["-c", &lines])
+        .current_dir(sandbox.path(""))
+        .output()
+        .unwrap();
     assert_eq!(run.status.code(), Some(3), "{lines}");
 }
 
 #[test]
 fn a_program_is_asked_for_its_version() {
     let sandbox = Sandbox::new();
-    sandbox.run(&[INPUT, "--crash", "env ls no-such-file {}", "--report", "bug.md"]).succeeds();
+    sandbox
+        .run(&[
+            INPUT,
+            "--crash",
+            "env ls no-such-file {}",
+            "--report",
+            "bug.md",
+        ])
+        .succeeds();
     let page = text(&sandbox, "bug.md");
     assert!(block(&page, "Versions")[0].starts_with("env: "), "{page}");
 }
