@@ -22,7 +22,7 @@ if ! VK_LOADER_DEBUG=layer "$executable" probe "$(dirname "$0")/../corpus/histog
 fi
 
 # The layer's own SPIRV-Tools and tables of capabilities, which may be older than the module.
-about_module='InconsistentSpirv|VkShaderModuleCreateInfo-pCode'
+about_module='InconsistentSpirv|VkShaderModuleCreateInfo-pCode|does not contain valid spirv'
 # A structure or an extension that the driver has and the layer has never heard of.
 newer_than_layer='unknown VkStructureType|is not supported by this layer'
 

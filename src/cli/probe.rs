@@ -93,6 +93,7 @@ fn probe(words: &[u32], args: &ProbeArgs, context: &Context) -> Result<Outcome, 
         if !args.no_validate
             && let Some(complaint) = complaint(words, context)?
         {
+            print::status("--no-validate gives it to the driver all the same");
             return Ok(Outcome::Invalid(format!("{label}{complaint}")));
         }
         let path = folder.path().join(format!("{index}.spv"));

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod companions;
+mod demands;
 mod descriptors;
 mod error;
 mod shader;
@@ -15,6 +16,7 @@ mod writer;
 
 use spirv::{BuiltIn, Capability, ExecutionModel, Op, StorageClass};
 
+pub use demands::Demands;
 pub use error::PlanError;
 use shader::Shader;
 
@@ -82,6 +84,8 @@ pub enum Topology {
 pub struct Plan {
     /// The module's own, then the user's companions, then generated ones.
     pub stages: Vec<Stage>,
+    /// One for each stage.
+    pub demands: Vec<Demands>,
     pub descriptors: Vec<Descriptor>,
     pub push_constant_bytes: u32,
     pub vertex_inputs: Vec<Attribute>,
@@ -128,6 +132,7 @@ pub fn plan(
     let capabilities =
         declared(Op::Capability).filter_map(|(_, it)| Capability::from_u32(it.word(0)?));
     Ok(Plan {
+        demands: shaders.iter().map(Demands::of).collect(),
         descriptors: descriptors::descriptors(&shaders)?,
         push_constant_bytes: descriptors::push_constant_bytes(&shaders)?,
         vertex_inputs: attributes::located(vertex, StorageClass::Input)?,

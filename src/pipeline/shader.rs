@@ -7,7 +7,7 @@ use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass
 
 use super::{PlanError, Stage};
 use crate::analysis::Analysis;
-use crate::ir::{Id, Module};
+use crate::ir::{Id, Instruction, Module};
 
 pub struct Shader {
     pub module: Analysis,
@@ -107,10 +107,16 @@ impl Shader {
 
     /// The first parameter of an execution mode, or 0 if it takes none.
     pub fn mode(&self, mode: ExecutionMode) -> Option<u32> {
-        let mut modes = self.module.with_op(Op::ExecutionMode);
-        let (_, found) = modes
-            .find(|(_, it)| it.id(0) == Some(self.function) && it.word(1) == Some(mode as u32))?;
-        Some(found.word(2).unwrap_or(0))
+        Some(
+            self.mode_instruction(Op::ExecutionMode, mode)?
+                .word(2)
+                .unwrap_or(0),
+        )
+    }
+
+    pub fn mode_instruction(&self, op: Op, mode: ExecutionMode) -> Option<&Instruction> {
+        let mut modes = self.module.with_op(op).map(|(_, it)| it);
+        modes.find(|it| it.id(0) == Some(self.function) && it.word(1) == Some(mode as u32))
     }
 
     pub fn has_mode(&self, mode: ExecutionMode) -> bool {

@@ -5,7 +5,7 @@ use spirv::ExecutionModel;
 
 use super::features::Features;
 use super::requirements::Requirements;
-use super::{Adapter, Failure};
+use super::{Adapter, Failure, limits};
 use crate::pipeline::Plan;
 
 pub struct Device {
@@ -17,6 +17,9 @@ impl Device {
     /// Creates it with one queue, of the adapter's `queue_family`.
     pub fn open(adapter: Adapter, plan: &Plan) -> Result<Self, Failure> {
         let mut requirements = Requirements::of(plan, &adapter)?;
+        for demands in &plan.demands {
+            limits::check_stage(demands, &adapter.properties.limits)?;
+        }
         let draws = plan.stages.iter().any(|stage| {
             use ExecutionModel::{MeshEXT, MeshNV, Vertex};
             matches!(stage.model, Vertex | MeshEXT | MeshNV)
@@ -52,15 +55,5 @@ impl Device {
 
     pub(super) fn limits(&self) -> &vk::PhysicalDeviceLimits {
         &self.adapter.properties.limits
-    }
-}
-
-/// Checks a number against one of the device's limits.
-pub(super) fn within(needed: u64, limit: u32, things: &str) -> Result<(), Failure> {
-    match needed <= limit.into() {
-        true => Ok(()),
-        false => Err(Failure::Lacks(format!(
-            "room for {needed} {things} (its limit is {limit})"
-        ))),
     }
 }

@@ -2,7 +2,7 @@
 
 use ash::vk::{self, Format, PrimitiveTopology, ShaderStageFlags};
 
-use super::device::within;
+use super::limits::within;
 use super::pipeline::only;
 use super::render_pass::{RenderPass, wide_format};
 use super::{Device, Failure, Layout};

@@ -2,7 +2,7 @@
 
 use ash::vk;
 
-use super::device::within;
+use super::limits::within;
 use super::{Device, Failure, stages};
 use crate::pipeline::{Descriptor, DescriptorKind, Plan};
 

@@ -12,6 +12,7 @@ mod extensions;
 mod features;
 mod graphics;
 mod layout;
+mod limits;
 mod messages;
 mod pipeline;
 mod ray_tracing;

@@ -2,7 +2,7 @@
 
 use ash::vk::{self, Format};
 
-use super::device::within;
+use super::limits::within;
 use super::{Device, Failure};
 use crate::pipeline::{Attribute, Numeric, Plan};
 

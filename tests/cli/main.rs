@@ -3,6 +3,7 @@
 
 mod constraints;
 mod display;
+mod drivers;
 mod errors;
 mod files;
 mod inputs;
@@ -12,6 +13,7 @@ mod listing;
 mod misleading;
 mod options;
 mod peer_form;
+mod probe;
 mod processes;
 mod promises;
 mod reports;
