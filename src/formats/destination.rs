@@ -2,12 +2,14 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
-use crate::process::Temporary;
+use crate::process::{Temporary, finish_stdout};
 
 /// Enough to need a block of its own, which a full disk cannot give.
 const PROBE: [u8; 4096] = [0; 4096];
+
+const STANDARD_OUTPUT: &str = "-";
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {path:?}: {cause}")]
@@ -36,6 +38,7 @@ impl Destination {
 
     fn resolve(path: &Path) -> io::Result<Self> {
         let (target, is_stream) = match fs::metadata(path) {
+            _ if path == Path::new(STANDARD_OUTPUT) => (path.to_owned(), true),
             Ok(file) if file.is_dir() => return Err(ErrorKind::IsADirectory.into()),
             // Renaming would replace it all the same, against its owner's wish.
             Ok(file) if file.permissions().readonly() => {
@@ -50,7 +53,15 @@ impl Destination {
             }
             Ok(_) => (path.to_owned(), true),
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                let absolute = std::path::absolute(path)?;
+                // The chain ends, or the error would be another.
+                let mut absolute = std::path::absolute(path)?;
+                while let Ok(next) = fs::read_link(&absolute) {
+                    absolute.pop();
+                    absolute.push(next);
+                }
+                if absolute.to_string_lossy().ends_with(is_separator) {
+                    return Err(ErrorKind::IsADirectory.into());
+                }
                 let (folder, name) = absolute.parent().zip(absolute.file_name()).ok_or(error)?;
                 (folder.canonicalize()?.join(name), false)
             }
@@ -91,7 +102,9 @@ impl Destination {
 
     /// Saves the final contents.
     pub fn finish(&self, bytes: &[u8]) -> Result<(), WriteError> {
-        let written = if self.is_stream {
+        let written = if self.target == Path::new(STANDARD_OUTPUT) {
+            finish_stdout(bytes)
+        } else if self.is_stream {
             fs::write(&self.target, bytes)
         } else {
             self.replace(bytes)

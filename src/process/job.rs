@@ -32,6 +32,14 @@ impl Job {
         }
     }
 
+    /// Makes `sh` read the program, as a shell does with a script that has no `#!` line.
+    pub fn through_shell(mut self) -> Self {
+        let exec = ["-c".into(), r#"exec "$0" "$@""#.into(), self.program];
+        self.arguments.splice(..0, exec);
+        self.program = "/bin/sh".into();
+        self
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments);

@@ -73,13 +73,23 @@ pub struct Limits {
 /// its program, arguments, folder and single variables count. A daemon that has left both its group
 /// and its parent dies only if there is a [`Janitor`](super::Janitor).
 pub fn run(command: Command, limits: Limits, cancel: &Cancel) -> io::Result<Finished> {
+    let job = || Job::new(&command, limits);
+    match run_job(job(), cancel) {
+        Err(error) if error.raw_os_error() == Some(libc::ENOEXEC) => {
+            run_job(job().through_shell(), cancel)
+        }
+        result => result,
+    }
+}
+
+fn run_job(job: Job, cancel: &Cancel) -> io::Result<Finished> {
     signals::expect_children();
     let hired = janitor::hire()
         .map_err(|error| io::Error::other(format!("cannot start a process to run it: {error}")))?;
     let Some(mut keeper) = hired else {
-        return captured(command, limits, cancel, Children::Shared, |_| {});
+        return captured(job.command(), job.limits, cancel, Children::Shared, |_| {});
     };
-    let result = keeper.run(Job::new(&command, limits), cancel)?;
+    let result = keeper.run(job, cancel)?;
     janitor::release(keeper);
     result
 }

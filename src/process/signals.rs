@@ -2,14 +2,19 @@
 
 use std::io;
 use std::sync::{Arc, Once, OnceLock};
+use std::time::{Duration, Instant};
 
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ, c_int};
 use signal_hook::iterator::Signals;
 
 use super::Cancel;
 
+/// A repeat this soon is the same request: `timeout` signals its child and then its group.
+const ECHO: Duration = Duration::from_secs(1);
+
 /// Turns the signals that ask a program to end into a cancellation. Children have process groups
-/// of their own, so the terminal's Ctrl-C reaches them in no other way.
+/// of their own, so the terminal's Ctrl-C reaches them in no other way. A later signal ends us
+/// at once, since no cancellation frees a write to a pipe that nobody reads.
 pub struct Interrupts {
     first: Arc<OnceLock<c_int>>,
 }
@@ -20,7 +25,11 @@ impl Interrupts {
         signal_hook::flag::register(SIGXFSZ, Arc::default())?;
         let first = Arc::new(OnceLock::new());
         let record = first.clone();
+        let mut since = None;
         intercept(move |signal| {
+            if since.get_or_insert_with(Instant::now).elapsed() > ECHO {
+                signal_hook::low_level::exit(128 + signal);
+            }
             record.get_or_init(|| signal);
             cancel.cancel();
         })?;

@@ -93,6 +93,7 @@ fn an_unwritable_file_is_found_before_any_test() {
     for flags in [
         ["-o", "lost/a.spv"],
         ["-o", "."],
+        ["-o", "lost/"],
         ["--report", "lost/a.json"],
     ] {
         sandbox

@@ -98,6 +98,15 @@ fn a_link_or_a_pipe_is_written_through() {
     sandbox.reduce(TEST, &["-o", "link.spv"]).succeeds();
     sandbox.assert_reduced_to_needle("target.spv");
 
+    symlink("future.spv", sandbox.path("dangling.spv")).unwrap();
+    sandbox.reduce(TEST, &["-o", "dangling.spv"]).succeeds();
+    sandbox.assert_reduced_to_needle("future.spv");
+
+    let printed = sandbox
+        .command(&[INPUT, "--test", TEST, "-o", "-"])
+        .output();
+    assert_eq!(printed.unwrap().stdout, sandbox.read("target.spv"));
+
     let pipe = sandbox.path("pipe");
     assert!(
         std::process::Command::new("mkfifo")

@@ -263,3 +263,13 @@ fn the_examples_in_the_help_run() {
         assert!(output.status.success(), "{example}: {output:?}");
     }
 }
+
+#[test]
+fn a_script_needs_no_interpreter_line() {
+    let sandbox = Sandbox::new();
+    sandbox.executable("bare.sh", "grep -q \"$1\" \"$2\"\n");
+    sandbox
+        .run(&[INPUT, "-o", OUT, "--", "./bare.sh", "needle"])
+        .succeeds();
+    sandbox.assert_reduced_to_needle(OUT);
+}

@@ -340,3 +340,20 @@ fn a_worker_that_is_killed_costs_only_the_candidate_in_hand() {
     assert!(lost_a_candidate && workers.len() == 2, "{workers:?}");
     assert_eq!(outcome(), (false, result));
 }
+
+#[test]
+fn a_second_signal_ends_a_run_whose_output_nobody_reads() {
+    let sandbox = Sandbox::new();
+    let made = Command::new("mkfifo").arg(sandbox.path("pipe")).status();
+    assert!(made.unwrap().success());
+    sandbox.script("test.sh", r#"echo >>"$SANDBOX/tally"; grep -q needle "$1""#);
+    let mut command = sandbox.command(&[INPUT, "--test", "./test.sh", "-qj1", "-o", "pipe"]);
+    let mut run = command.spawn().unwrap();
+    eventually(|| sandbox.path("tally").exists() && sandbox.lines("tally").len() > 1);
+    eventually(|| {
+        // SAFETY: takes no pointers, and the child is not yet reaped.
+        unsafe { libc::kill(run.id() as i32, libc::SIGINT) };
+        run.try_wait().unwrap().is_some()
+    });
+    assert_eq!(run.wait().unwrap().code(), Some(130));
+}
