@@ -1,8 +1,7 @@
 //! The oracle that asks for two commands to succeed, and to print different things.
 
 use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::{self, ErrorKind};
 use std::time::Duration;
 
 use xxhash_rust::xxh3::Xxh3;
@@ -18,9 +17,6 @@ const SUBJECTS: [&str; 2] = ["the first command", "the second command"];
 
 /// The file in a candidate's folder that takes standard output, all of which counts.
 const STDOUT: &str = ".stdout";
-
-/// Bytes of each output that are kept for people to read.
-const SHOWN: u64 = 16 * 1024;
 
 pub struct Differ {
     tools: [Tool; 2],
@@ -82,27 +78,13 @@ fn digested(
     run: impl FnOnce(Manner) -> Result<Run, OracleError>,
 ) -> Result<(Run, u128), OracleError> {
     let path = trial.candidate.folder().join(STDOUT);
-    let mut run = run(Manner::PrintingTo(&path))?;
-    let (start, digest) = match read(&path) {
-        // The run ended before it began.
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok((run, 0)),
-        result => result.map_err(OracleError::Scratch)?,
-    };
-    if let Outcome::Failed(failure) = &mut run.outcome {
-        failure.stdout.clone_from(&start);
+    let run = run(Manner::PrintingTo(&path))?;
+    let mut hasher = Xxh3::new();
+    match File::open(&path).and_then(|mut file| io::copy(&mut file, &mut hasher)) {
+        // A run may end before the file is made.
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(OracleError::Scratch(error)),
+        _ => Ok((run, hasher.digest128())),
     }
-    run.stdout = start;
-    Ok((run, digest))
-}
-
-fn read(path: &Path) -> io::Result<(String, u128)> {
-    let (mut file, mut start, mut hasher) = (File::open(path)?, Vec::new(), Xxh3::new());
-    file.by_ref().take(SHOWN).read_to_end(&mut start)?;
-    io::copy(&mut start.as_slice().chain(file), &mut hasher)?;
-    Ok((
-        String::from_utf8_lossy(&start).into_owned(),
-        hasher.digest128(),
-    ))
 }
 
 impl Oracle for Differ {

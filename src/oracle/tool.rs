@@ -1,6 +1,8 @@
 //! A command that a built-in test watches: how a run of it ended, and what to call a failure.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
@@ -13,6 +15,9 @@ use crate::process::{Cancel, Ending, Fault};
 
 /// LeakSanitizer stops the program's threads through ptrace, which a traced program cannot do.
 const UNTRACEABLE: &str = "LeakSanitizer has encountered a fatal error";
+
+/// Bytes that are read back from a file that took standard output.
+const SHOWN: u64 = 16 * 1024;
 
 pub enum Outcome {
     Succeeded,
@@ -100,7 +105,11 @@ impl Tool {
         let cwd = self.runner.options.cwd.as_deref();
         let finished =
             (self.runner).start(&trial.candidate, trial.slot, cwd, manner, trial.cancel)?;
-        let (stdout, stderr) = (finished.stdout.to_string(), finished.stderr.to_string());
+        let stdout = match manner {
+            Manner::PrintingTo(path) => start_of(path).unwrap_or_default(),
+            Manner::Plain | Manner::Traced => finished.stdout.to_string(),
+        };
+        let stderr = finished.stderr.to_string();
         let traced = manner == Manner::Traced;
         if traced && stderr.contains(UNTRACEABLE) {
             return self.run(trial, Manner::Plain);
@@ -191,4 +200,10 @@ impl Tool {
         let evidence = self.runner.evidence(&run.stdout, &run.stderr);
         OracleError::InputNotInteresting(format!("{subject} {ended}, {wanted}{evidence}"))
     }
+}
+
+fn start_of(path: &Path) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(SHOWN).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
