@@ -314,3 +314,32 @@ fn push_constants_may_end_in_a_forward_pointer() {
     let plan = try_plan(&shader("GLCompute", offsets, &globals), &[], &[]).unwrap();
     assert_eq!(plan.push_constant_bytes, 24);
 }
+
+#[test]
+fn a_mesh_companion_expects_a_payload_only_if_the_task_passes_one() {
+    let tools = Tools::in_process();
+    let expects_payload = |operand: &str| {
+        let text = format!(
+            r#"OpCapability MeshShadingEXT
+            OpExtension "SPV_EXT_mesh_shader"
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint TaskEXT %main "main" %payload
+            OpExecutionMode %main LocalSize 1 1 1
+            %void = OpTypeVoid
+            %signature = OpTypeFunction %void
+            %uint = OpTypeInt 32 0
+            %one = OpConstant %uint 1
+            %pointer = OpTypePointer TaskPayloadWorkgroupEXT %uint
+            %payload = OpVariable %pointer TaskPayloadWorkgroupEXT
+            %main = OpFunction %void None %signature
+            %entry = OpLabel
+            OpEmitMeshTasksEXT %one %one %one {operand}
+            OpFunctionEnd"#
+        );
+        let plan = plan(&tools.assemble(&text).unwrap(), None, &[], &[], &tools).unwrap();
+        let mesh = tools.disassemble(&plan.stages[1].words).unwrap();
+        mesh.contains("TaskPayloadWorkgroupEXT")
+    };
+    assert!(expects_payload("%payload"));
+    assert!(!expects_payload(""));
+}

@@ -1,7 +1,7 @@
 //! Task and mesh companions.
 
 use spirv::StorageClass::{Input, Output, TaskPayloadWorkgroupEXT};
-use spirv::{BuiltIn, Capability, ExecutionModel};
+use spirv::{BuiltIn, Capability, ExecutionModel, Op};
 
 use super::link::outputs_for;
 use crate::pipeline::shape::{INT, Marks, Shape, UINT};
@@ -20,12 +20,19 @@ fn start(
     });
     writer.mode("LocalSize 1 1 1");
     writer.read_built_in(BuiltIn::WorkgroupId, Shape::Vector(UINT, 3));
-    let shape = partner.and_then(|partner| {
-        Some(Shape::of(
-            partner,
-            partner.variables(TaskPayloadWorkgroupEXT).next()?,
-        ))
-    });
+    // A task shader may declare a payload and not pass it on.
+    let withholds = |partner: &Shader| {
+        let mut launches = partner.module.with_op(Op::EmitMeshTasksEXT);
+        partner.model == ExecutionModel::TaskEXT && launches.all(|(_, it)| it.id(3).is_none())
+    };
+    let shape = partner
+        .filter(|partner| !withholds(partner))
+        .and_then(|partner| {
+            Some(Shape::of(
+                partner,
+                partner.variables(TaskPayloadWorkgroupEXT).next()?,
+            ))
+        });
     let payload = shape
         .transpose()?
         .map(|shape| writer.variable(TaskPayloadWorkgroupEXT, shape, Marks::default()));
