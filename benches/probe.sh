@@ -21,8 +21,9 @@ if ! VK_LOADER_DEBUG=layer "$executable" probe "$(dirname "$0")/../corpus/histog
     exit 1
 fi
 
-# The layer's own SPIRV-Tools and tables of capabilities, which may be older than the module.
+# The layer's own SPIRV-Tools and tables of capabilities, which may be older or newer than ours.
 about_module='InconsistentSpirv|VkShaderModuleCreateInfo-pCode|does not contain valid spirv'
+about_module+='|with spirv-opt but failed|spirv-val produced an error'
 # A structure or an extension that the driver has and the layer has never heard of.
 newer_than_layer='unknown VkStructureType|is not supported by this layer'
 

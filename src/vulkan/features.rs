@@ -109,8 +109,6 @@ impl Features {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-
     #[test]
     fn a_feature_is_numbered_as_in_its_structure() {
         assert_eq!(feature_of!(robust_buffer_access).index, 0);
