@@ -29,7 +29,6 @@ struct Identity {
     minor_version: u32,
 }
 
-#[allow(dead_code)]
 pub struct DeviceInfo {
     /// The device's name, its driver and their versions.
     pub description: String,
@@ -39,14 +38,12 @@ pub struct DeviceInfo {
 
 /// The command that builds a pipeline for the module whose path is added to it. It fails only where
 /// the driver does: by the driver's signal, or with status 1 and a line that starts with `error: `.
-#[allow(dead_code)]
 pub fn crash_command(device: &DeviceArgs) -> io::Result<Vec<OsString>> {
     let mut command = child_command(device)?;
     command.push("--".into());
     Ok(command)
 }
 
-#[allow(dead_code)]
 pub fn device_info(device: &DeviceArgs, context: &Context) -> Result<DeviceInfo, CliError> {
     for companion in &device.with {
         context.load(companion)?;
