@@ -1,14 +1,17 @@
 //! What a bug report says about the test: how to repeat it, and with which versions.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use super::args::{Args, TestFormat};
-use super::context::Context;
-use super::probe;
 use crate::formats::Form;
-use crate::process::{self, Ending, Limits};
+use crate::process::{self, Cancel, Ending, Limits};
+use crate::start::Validation;
+
+/// Programs that only run the tool which follows them.
+const WRAPPERS: [&str; 6] = ["env", "exec", "nice", "stdbuf", "time", "timeout"];
 
 fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
     shlex::try_quote(&word.as_ref().to_string_lossy())
@@ -22,11 +25,13 @@ pub fn commands(args: &Args) -> Vec<String> {
     let line =
         |words: &[std::ffi::OsString]| words.iter().map(quoted).collect::<Vec<_>>().join(" ");
     if test.driver {
-        return vec![
-            format!("spv-reduce probe {}", line(&test.device.to_arguments()))
-                .trim_end()
-                .to_owned(),
-        ];
+        let mut words = vec!["spv-reduce".into(), "probe".into()];
+        // Under looser rules the result may be one that the probe would hold back.
+        if !matches!(args.validation.built_in(), Validation::Strictest(flags) if flags.is_empty()) {
+            words.push("--no-validate".into());
+        }
+        words.extend(test.device.to_arguments());
+        return vec![line(&words)];
     }
     match &test.test {
         Some(path) if Path::new(path).is_file() => vec![quoted(if path.contains('/') {
@@ -72,36 +77,42 @@ pub fn reproduce(args: &Args, output: &Path) -> String {
         .join("\n")
 }
 
-/// A line for the device, or for each tool that starts a command or follows a `|` or `&&`. A
-/// script is not asked, as it would take `--version` for a module.
-pub fn versions(args: &Args, context: &Context) -> Vec<String> {
-    if args.test.driver {
-        return Vec::from_iter(
-            probe::device_info(&args.test.device, context)
-                .ok()
-                .map(|device| device.description),
-        );
-    }
-    let commands = args
-        .test
-        .tools()
-        .filter_map(|command| shlex::split(command));
-    let mut programs: Vec<String> = commands
-        .flat_map(|words| {
-            let stages = words.split(|word| word == "|" || word == "&&");
-            stages
-                .filter_map(|stage| stage.first().cloned())
-                .collect::<Vec<_>>()
-        })
-        .collect();
-    programs.dedup();
-    programs
-        .iter()
-        .filter_map(|program| version(program, context))
+/// A line for each tool of a built-in test. A script is not asked, as it would take `--version` for
+/// a module.
+pub fn versions(args: &Args) -> Vec<String> {
+    let mut seen = HashSet::new();
+    (args.test.tools())
+        .flat_map(|command| programs(command))
+        .filter(|program| seen.insert(program.clone()))
+        .filter_map(|program| version(&program))
         .collect()
 }
 
-fn version(program: &str, context: &Context) -> Option<String> {
+/// The tools that start a command or follow a `|` or `&&`, past variables and wrappers.
+fn programs(command: &str) -> Vec<String> {
+    if Path::new(command).is_file() {
+        return vec![command.to_owned()];
+    }
+    let spaced = command
+        .replace("\\|", "")
+        .replace('|', " | ")
+        .replace("&&", " | ");
+    let is_preamble = |word: &str| {
+        WRAPPERS.contains(&word)
+            || word.contains('=')
+            || word.starts_with('-')
+            || word
+                .trim_end_matches(['s', 'm', 'h'])
+                .parse::<f64>()
+                .is_ok()
+    };
+    let words = shlex::split(&spaced).unwrap_or_default();
+    (words.split(|word| word == "|"))
+        .filter_map(|stage| stage.iter().find(|word| !is_preamble(word)).cloned())
+        .collect()
+}
+
+fn version(program: &str) -> Option<String> {
     let path = process::find_program(program).or_else(|| std::path::absolute(program).ok())?;
     let mut start = [0; 2];
     std::io::Read::read_exact(&mut std::fs::File::open(&path).ok()?, &mut start)
@@ -113,7 +124,8 @@ fn version(program: &str, context: &Context) -> Option<String> {
         time: Some(Duration::from_secs(5)),
         ..Limits::default()
     };
-    let finished = process::run(command, limits, &context.abort).ok()?;
+    // An interrupted run still gets its report.
+    let finished = process::run(command, limits, &Cancel::default()).ok()?;
     let text = format!("{}{}", finished.stdout, finished.stderr);
     let answered = matches!(finished.ending, Ending::Exited(status) if status.success());
     let line = text

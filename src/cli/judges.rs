@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::args::{Args, TestArgs, TestFormat, ValidationArgs};
 use super::context::Context;
 use super::error::{CliError, system};
-use super::probe;
+use super::probe::{self, DeviceInfo};
 use crate::khronos::Rules;
 use crate::oracle::{Crash, Differ, Hang, Oracle, OracleError, Pool, Script, ScriptOptions, Slot};
-use crate::start::Validation;
+use crate::start::{StartError, Validation};
 
 pub fn options(test: &TestArgs, context: &Context) -> ScriptOptions {
     ScriptOptions {
@@ -57,23 +57,47 @@ pub fn oracle(args: &Args, options: ScriptOptions) -> Result<Box<dyn Oracle>, Cl
 
 /// What the built-in validator is to enforce. A driver need only take what is valid for its own
 /// Vulkan version, with scalar layout if the input needs that.
-pub fn validation(args: &Args, input: &[u32], context: &Context) -> Result<Validation, CliError> {
-    match args.validation.built_in() {
-        Validation::Strictest(flags) if args.test.driver => {
-            let device = probe::device_info(&args.test.device, context)?;
+pub fn validation(
+    args: &Args,
+    device: Option<&DeviceInfo>,
+    input: &[u32],
+    context: &Context,
+) -> Validation {
+    match (args.validation.built_in(), device) {
+        (Validation::Strictest(flags), Some(device)) => {
             let rules = Rules::named(device.target_env)
                 .expect("a known environment")
                 .with_flags(&flags);
             let scalar = rules.clone().with_flags(&["--scalar-block-layout"]);
             let passes = |rules| context.tools.validate(input, rules).is_ok();
-            Ok(Validation::Given(if !passes(&rules) && passes(&scalar) {
+            Validation::Given(if !passes(&rules) && passes(&scalar) {
                 scalar
             } else {
                 rules
-            }))
+            })
         }
-        validation => Ok(validation),
+        (validation, _) => validation,
     }
+}
+
+/// The device of `--driver`. Without this check, a missing device or companion would pass for the bug.
+pub fn device(args: &Args, context: &Context) -> Result<Option<DeviceInfo>, CliError> {
+    let find = || probe::device_info(&args.test.device, context);
+    args.test.driver.then(find).transpose()
+}
+
+/// Why the input will not do. With `--driver` the user gave no command that could have "succeeded".
+pub fn refusal(args: &Args, error: StartError) -> CliError {
+    if args.test.driver
+        && let StartError::Oracle(OracleError::InputNotInteresting(why)) = &error
+        && why.starts_with("the command succeeded")
+        && let Some((_, verdict)) = why.split_once("its standard error:")
+    {
+        return CliError::Driver(format!(
+            "the input shows no crash or error of the driver; the probe says:{verdict}"
+        ));
+    }
+    error.into()
 }
 
 /// spirv-reduce's scripts also expect to run alone.

@@ -37,7 +37,8 @@ pub fn run(
     }
 
     let display = Display::new(args.quiet, started);
-    let mut validation = judges::validation(args, &words, context)?;
+    let device = judges::device(args, context)?;
+    let mut validation = judges::validation(args, device.as_ref(), &words, context);
     if args.resume && outputs.module.path().is_file() {
         // The rules stay those of the input, though the result may pass stricter ones.
         let (_, rules) = start::prepare(&words, validation, &context.tools)?;
@@ -56,7 +57,8 @@ pub fn run(
         &mut oracle,
         &pool,
         &context.abort,
-    )?;
+    )
+    .map_err(|error| judges::refusal(args, error))?;
     outputs.update(&words, oracle.output_for(&words))?;
     display.note(&match (&rules, &args.validation.validator) {
         (Some(rules), _) => format!("Validating as {rules} (spirv-val {})", rules.arguments()),
@@ -130,10 +132,10 @@ pub fn run(
     }
     summary::warnings(&report).for_each(|warning| print::status(&format!("warning: {warning}")));
     let is_for_people = outputs.reports.iter().any(|(view, _)| *view != View::Json);
-    let versions = if is_for_people {
-        evidence::versions(args, context)
-    } else {
-        Vec::new()
+    let versions = match device {
+        Some(device) => vec![device.description],
+        None if is_for_people => evidence::versions(args),
+        None => Vec::new(),
     };
     for (view, file) in &outputs.reports {
         file.finish(

@@ -40,8 +40,15 @@ pub fn summary(report: &Report) -> String {
 
 /// Reasons to doubt the result.
 pub fn warnings(report: &Report) -> impl Iterator<Item = &'static str> {
-    let trivial =
-        "the result is a trivial module, so the test probably accepts anything; --check will tell";
+    // Only built-in tests have a signature, and --check is not for them.
+    let trivial = match report.signature {
+        Some(_) => {
+            "the result is a trivial module, so the failure probably has nothing to do with the input; check the arguments"
+        }
+        None => {
+            "the result is a trivial module, so the test probably accepts anything; --check will tell"
+        }
+    };
     let flaky = "the result failed when it was tested once more, so the test is flaky; see --confirm and --retries";
     let slow = "many tests timed out, which can leave the result large; on a busy machine, raise --timeout or lower -j";
     let outcome = report.outcome;

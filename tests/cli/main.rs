@@ -4,6 +4,7 @@
 mod built_in_tests;
 mod constraints;
 mod display;
+mod driver;
 mod drivers;
 mod errors;
 mod files;

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::sandbox::{INPUT, Sandbox};
+use crate::sandbox::{INPUT, Sandbox, eventually};
 
 const HOSTILE: &str = "``` </pre><script>alert(one)</script>";
 
@@ -117,18 +117,53 @@ fn the_command_in_a_report_reproduces_the_bug_whatever_the_output_is_called() {
     assert_eq!(run.status.code(), Some(3), "{lines}");
 }
 
+/// The programs that `bug.md` gives a version for.
+fn asked(sandbox: &Sandbox) -> Vec<String> {
+    let page = text(sandbox, "bug.md");
+    (block(&page, "Versions").iter())
+        .take_while(|line| !line.starts_with("spv-reduce "))
+        .map(|line| line.split_once(": ").unwrap().0.to_owned())
+        .collect()
+}
+
 #[test]
-fn a_program_is_asked_for_its_version() {
+fn each_tool_is_asked_for_its_version_once_and_no_wrapper_is() {
     let sandbox = Sandbox::new();
-    sandbox
-        .run(&[
+    let command = "A=1 env B=2 ls no-such-file {}|cat && ls";
+    let run = sandbox
+        .run(&[INPUT, "--crash", command, "--report", "bug.md"])
+        .succeeds();
+    assert_eq!(asked(&sandbox), ["ls", "cat"]);
+    // The command fails on anything, and --check would refuse to look at it.
+    assert!(
+        run.stderr.contains("trivial module") && !run.stderr.contains("--check"),
+        "{run:#?}"
+    );
+}
+
+#[test]
+fn an_interrupted_run_still_reports_versions() {
+    let sandbox = Sandbox::new();
+    sandbox.script(
+        "tool",
+        "cmp -s \"$1\" \"$SANDBOX/shader.spv\" && exit 3\ntouch \"$SANDBOX/waiting\"\nsleep 60",
+    );
+    let mut reducer = sandbox
+        .command(&[
             INPUT,
+            "-q",
             "--crash",
-            "env ls no-such-file {}",
+            "./tool {} | cat",
             "--report",
             "bug.md",
         ])
-        .succeeds();
-    let page = text(&sandbox, "bug.md");
-    assert!(block(&page, "Versions")[0].starts_with("env: "), "{page}");
+        .spawn()
+        .unwrap();
+    eventually(|| sandbox.path("waiting").exists());
+    let signal = Command::new("sh")
+        .args(["-c", &format!("kill {}", reducer.id())])
+        .status();
+    assert!(signal.unwrap().success());
+    assert_eq!(reducer.wait().unwrap().code(), Some(143));
+    assert_eq!(asked(&sandbox), ["cat"]);
 }

@@ -1,0 +1,174 @@
+//! Reductions with `--driver`, on lavapipe with faults put in, and on the mock driver.
+#![cfg(target_os = "linux")]
+
+use std::process::Command;
+
+use crate::drivers::EMPTY_COMPUTE;
+use crate::sandbox::{INPUT, OUTPUT, Run, Sandbox, binary, contains};
+
+/// Passes every call on to the real loader, but for the making of a shader module. One with the
+/// needle crashes or is refused, as $FAULT says; any other crashes somewhere else.
+const FAULTY_LOADER: &str = r#"
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef void *(*Lookup)(void *, const char *);
+struct ModuleInfo { int type; void *next; int flags; size_t size; const void *code; };
+static Lookup real_device_lookup;
+static volatile int *volatile nowhere;
+
+static int create_module(void *device, const struct ModuleInfo *info) {
+    if (!memmem(info->code, info->size, "needle", 6)) return *nowhere;
+    if (!strcmp(getenv("FAULT"), "crash")) *nowhere = 1;
+    return -13;
+}
+
+static void *device_lookup(void *device, const char *name) {
+    return strcmp(name, "vkCreateShaderModule") ? real_device_lookup(device, name) : create_module;
+}
+
+void *vkGetInstanceProcAddr(void *instance, const char *name) {
+    Lookup lookup = dlsym(dlopen(REAL_LOADER, RTLD_NOW), "vkGetInstanceProcAddr");
+    if (strcmp(name, "vkGetDeviceProcAddr")) return lookup(instance, name);
+    real_device_lookup = lookup(instance, name);
+    return device_lookup;
+}
+"#;
+
+fn with_named_compute(sandbox: Sandbox) -> Sandbox {
+    let names = "OpName %main \"needle\"\nOpName %void \"hay\"\n%void = ";
+    sandbox.write(INPUT, binary(&EMPTY_COMPUTE.replace("%void = ", names)));
+    sandbox
+}
+
+fn reduce_with_fault(sandbox: &Sandbox, fault: &str) -> Run {
+    let real = Command::new("cc")
+        .arg("-print-file-name=libvulkan.so.1")
+        .output();
+    let real = String::from_utf8(real.unwrap().stdout).unwrap();
+    sandbox.write("faulty/loader.c", FAULTY_LOADER);
+    let compiled = Command::new("cc")
+        .args([
+            "-shared",
+            "-fPIC",
+            "-o",
+            "libvulkan.so.1",
+            "loader.c",
+            "-ldl",
+        ])
+        .arg(format!("-DREAL_LOADER={:?}", real.trim()))
+        .current_dir(sandbox.path("faulty"))
+        .status();
+    assert!(compiled.unwrap().success());
+    let reports = ["--report", "run.json", "--report", "bug.md"];
+    let output = sandbox
+        .command(&[INPUT, "--driver", "--device", "llvmpipe"])
+        .args(reports)
+        .env("LD_LIBRARY_PATH", sandbox.path("faulty"))
+        .env("FAULT", fault)
+        .output();
+    Run::from(output.unwrap()).succeeds()
+}
+
+fn page(sandbox: &Sandbox) -> String {
+    String::from_utf8(sandbox.read("bug.md")).unwrap()
+}
+
+#[test]
+fn a_module_that_the_driver_takes_is_refused() {
+    let Some(sandbox) = Sandbox::with_lavapipe() else {
+        return;
+    };
+    sandbox
+        .run(&[INPUT, "--driver", "--device", "llvmpipe"])
+        .fails(1, &["no crash or error of the driver", "built: Fragment"]);
+    assert!(!sandbox.path(OUTPUT).exists());
+}
+
+#[test]
+fn a_crash_is_reduced_without_sliding_to_another() {
+    let Some(sandbox) = Sandbox::with_lavapipe().map(with_named_compute) else {
+        return;
+    };
+    let run = reduce_with_fault(&sandbox, "crash");
+    if !crate::drivers::available(!run.stderr.contains("tracing is not allowed"), "tracing") {
+        return;
+    }
+    sandbox.assert_reduced_to_needle(OUTPUT);
+    let json = sandbox.json("run.json");
+    let other = &json["other_failures"][0];
+    for signature in [&json["signature"], &other["signature"]] {
+        assert!(
+            signature
+                .as_str()
+                .unwrap()
+                .starts_with("SIGSEGV at libvulkan.so.1+0x"),
+            "{json}"
+        );
+    }
+    assert_ne!(json["signature"], other["signature"]);
+    assert!(!contains(
+        &sandbox.read(other["module"].as_str().unwrap()),
+        "needle"
+    ));
+    assert!(run.stdout.contains("Another failure, saved as"), "{run:#?}");
+}
+
+#[test]
+fn an_error_is_reduced_and_its_report_names_the_device() {
+    let Some(sandbox) = Sandbox::with_lavapipe().map(with_named_compute) else {
+        return;
+    };
+    let run = reduce_with_fault(&sandbox, "refuse");
+    sandbox.assert_reduced_to_needle(OUTPUT);
+    assert!(run.stderr.contains("VK_ERROR_UNKNOWN"), "{run:#?}");
+    let page = page(&sandbox);
+    assert!(
+        page.contains("spv-reduce probe") && page.contains("llvmpipe (LLVM"),
+        "{page}"
+    );
+}
+
+#[test]
+fn the_rules_are_the_devices_and_not_the_strictest() {
+    let sandbox = with_named_compute(Sandbox::new());
+    let run = sandbox
+        .run_on_mock("refuse", &[INPUT, "--driver", "--step-limit", "1"])
+        .succeeds();
+    assert!(run.stderr.contains("Validating as Vulkan 1.3"), "{run:#?}");
+}
+
+#[test]
+fn a_mistaken_flag_never_passes_for_the_bug() {
+    let sandbox = with_named_compute(Sandbox::new());
+    for rules in [&[][..], &["--no-validate"], &["--validator", "true"]] {
+        for (mistake, code, cause) in [
+            (["--device", "absent"], 1, "no Vulkan device matches"),
+            (["--with", "absent.spv"], 1, "cannot read"),
+            (["--entry", "absent"], 1, "no entry point called"),
+            (["--hang-after", "1"], 2, "cannot be used with"),
+        ] {
+            let arguments = [&[INPUT, "--driver"], rules, &mistake].concat();
+            sandbox
+                .run_on_mock("refuse", &arguments)
+                .fails(code, &[cause]);
+        }
+    }
+    assert!(!sandbox.path(OUTPUT).exists());
+}
+
+#[test]
+fn a_report_repeats_the_flag_that_lets_the_result_reach_the_driver() {
+    let sandbox = with_named_compute(Sandbox::new());
+    let flags = ["--no-validate", "--step-limit", "1", "--report", "bug.md"];
+    sandbox
+        .run_on_mock("refuse", &[&[INPUT, "--driver"], &flags[..]].concat())
+        .succeeds();
+    let page = page(&sandbox);
+    assert!(
+        page.contains("\nspv-reduce probe --no-validate ./shader.reduced.spv\n"),
+        "{page}"
+    );
+}
