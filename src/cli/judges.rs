@@ -90,12 +90,20 @@ pub fn device(args: &Args, context: &Context) -> Result<Option<DeviceInfo>, CliE
 pub fn refusal(args: &Args, error: StartError) -> CliError {
     if args.test.driver
         && let StartError::Oracle(OracleError::InputNotInteresting(why)) = &error
-        && why.starts_with("the command succeeded")
-        && let Some((_, verdict)) = why.split_once("its standard error:")
     {
-        return CliError::Driver(format!(
-            "the input shows no crash or error of the driver; the probe says:{verdict}"
-        ));
+        if why.starts_with("the command timed out") {
+            let advice = "--test 'spv-reduce probe {} --timeout 5; test $? = 5'";
+            return CliError::Driver(format!(
+                "the driver timed out on the input; to reduce a hang, use {advice}"
+            ));
+        }
+        if why.starts_with("the command succeeded")
+            && let Some((_, verdict)) = why.split_once("its standard error:")
+        {
+            return CliError::Driver(format!(
+                "the input shows no crash or error of the driver; the probe says:{verdict}"
+            ));
+        }
     }
     error.into()
 }

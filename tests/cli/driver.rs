@@ -172,3 +172,10 @@ fn a_report_repeats_the_flag_that_lets_the_result_reach_the_driver() {
         "{page}"
     );
 }
+
+#[test]
+fn a_hang_is_refused_with_advice_that_fits_a_driver() {
+    with_named_compute(Sandbox::new())
+        .run_on_mock("hang", &[INPUT, "--driver", "--timeout", "1"])
+        .fails(1, &["the driver timed out", "--test 'spv-reduce probe"]);
+}
