@@ -32,7 +32,12 @@ pub fn options_of(args: &Args, context: &Context) -> Result<ScriptOptions, CliEr
 }
 
 pub fn script(args: &Args, options: ScriptOptions) -> Result<Script, CliError> {
-    Ok(match &args.test.test {
+    // spirv-reduce hands its test to a shell, so one argument can be a whole command line.
+    let line = match &args.program[..] {
+        [only] => only.to_str().filter(|line| line.contains(' ')),
+        _ => None,
+    };
+    Ok(match args.test.test.as_deref().or(line) {
         Some(text) => Script::new(text, options)?,
         None => Script::from_words(&args.program, options)?,
     })

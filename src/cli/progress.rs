@@ -1,5 +1,6 @@
 //! Shows a running reduction on standard error.
 
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -7,6 +8,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::print;
 use crate::reducer::{Event, Progress};
 use crate::start::INPUT_TESTS;
+
+const PATIENCE: Duration = Duration::from_secs(10);
 
 pub enum Display {
     Quiet,
@@ -44,6 +47,21 @@ impl Display {
                 bar.suspend(|| print::status(text));
             }
         }
+    }
+
+    /// The input's test has no time limit by default, so a long wait for it is explained.
+    pub fn while_checking_input<T>(&self, check: impl FnOnce() -> T) -> T {
+        let (running, ended) = mpsc::channel::<()>();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                if ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+                    self.note("Still checking the input. Its test has no time limit without --timeout; for a hang, see --hang");
+                }
+            });
+            let result = check();
+            drop(running);
+            result
+        })
     }
 
     pub fn show(&self, event: &Event) {

@@ -50,15 +50,19 @@ pub fn run(
         ));
     }
     let validator = judges::validator(&args.validation, &words, context)?;
-    let (module, rules) = start::check_input(
-        &words,
-        validation,
-        &context.tools,
-        &mut oracle,
-        &pool,
-        &context.abort,
-    )
-    .map_err(|error| judges::refusal(args, error))?;
+    let check = || {
+        start::check_input(
+            &words,
+            validation,
+            &context.tools,
+            &mut oracle,
+            &pool,
+            &context.abort,
+        )
+    };
+    let (module, rules) = display
+        .while_checking_input(check)
+        .map_err(|error| judges::refusal(args, error))?;
     outputs.update(&words, oracle.output_for(&words))?;
     display.note(&match (&rules, &args.validation.validator) {
         (Some(rules), _) => format!("Validating as {rules} (spirv-val {})", rules.arguments()),
@@ -70,8 +74,8 @@ pub fn run(
         .signature()
         .iter()
         .for_each(|signature| display.note(&format!("Keeping this failure: {signature}")));
-    oracle
-        .notes()
+    let first_notes = oracle.notes();
+    first_notes
         .iter()
         .for_each(|note| print::status(&format!("warning: {note}")));
 
@@ -131,6 +135,13 @@ pub fn run(
         print::result(&summary::summary(&report));
     }
     summary::warnings(&report).for_each(|warning| print::status(&format!("warning: {warning}")));
+    for note in oracle
+        .notes()
+        .iter()
+        .filter(|note| !first_notes.contains(note))
+    {
+        print::status(&format!("warning: {note}"));
+    }
     let is_for_people = outputs.reports.iter().any(|(view, _)| *view != View::Json);
     let versions = match device {
         Some(device) => vec![device.description],

@@ -240,10 +240,18 @@ fn the_examples_in_the_help_run() {
         .filter_map(|line| line.trim().strip_prefix("spv-reduce "))
         .collect();
     assert!(examples.len() >= 3);
-    for example in examples {
+    // `--driver` has tests of its own, which need a driver.
+    for example in examples
+        .iter()
+        .filter(|example| !example.contains("--driver"))
+    {
         let sandbox = Sandbox::new();
         let has_needle = r#"for last; do :; done; grep -q needle "$last""#;
         sandbox.script("crash.sh", has_needle);
+        sandbox.script(
+            "bin/spirv-opt",
+            r#"grep -q needle "$2" || exit 0; echo error: no; exit 1"#,
+        );
         sandbox.script(
             "bin/spirv-cross",
             &format!("{has_needle} && echo not supported"),
@@ -272,4 +280,14 @@ fn a_script_needs_no_interpreter_line() {
         .run(&[INPUT, "-o", OUT, "--", "./bare.sh", "needle"])
         .succeeds();
     sandbox.assert_reduced_to_needle(OUT);
+}
+
+#[test]
+fn a_test_given_as_one_string_is_a_command_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write("check.sh", r#"grep -q needle "$1""#);
+    sandbox
+        .run(&["shader.spv", "-o", "out.spv", "--", "sh check.sh"])
+        .succeeds();
+    sandbox.assert_reduced_to_needle("out.spv");
 }
