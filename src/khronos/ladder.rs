@@ -17,7 +17,7 @@ const VULKAN: [TargetEnv; 6] = [
 const OPENCL: [TargetEnv; 4] = [OpenCL_1_2, OpenCL_2_0, OpenCL_2_1, OpenCL_2_2];
 
 impl Rules {
-    #[cfg_attr(not(test), allow(dead_code))]
+    #[cfg(test)]
     pub fn strictest(tools: &Tools, words: &[u32]) -> Result<Rules, ToolError> {
         Self::strictest_with(tools, words, &[])
     }

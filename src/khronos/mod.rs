@@ -73,7 +73,6 @@ impl Tools {
     }
 
     /// Applies spirv-opt's `flags` to a valid module. The result is not validated.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn optimise(&self, words: &[u32], flags: &[&str]) -> Result<Vec<u32>, ToolError> {
         Ok(self
             .request(Operation::Optimise, &flags.join("\n"), words)?
@@ -86,7 +85,6 @@ impl Tools {
     }
 
     /// Assembly with a header and friendly names.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn disassemble(&self, words: &[u32]) -> Result<String, ToolError> {
         Ok(self.request(Operation::Disassemble, "", words)?.text)
     }
