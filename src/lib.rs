@@ -35,6 +35,7 @@ mod formats;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
+mod interpreter;
 mod ir;
 mod khronos;
 mod oracle;

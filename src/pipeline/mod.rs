@@ -5,6 +5,8 @@ mod companions;
 mod demands;
 mod descriptors;
 mod error;
+mod inputs;
+mod results;
 mod shader;
 mod shape;
 mod specialise;
@@ -18,6 +20,8 @@ use spirv::{BuiltIn, Capability, ExecutionModel, Op, StorageClass};
 
 pub use demands::Demands;
 pub use error::PlanError;
+pub use inputs::{Binding, DEPTH, Inputs, flat_input, interpolated_input};
+pub use results::{Picture, Results};
 use shader::Shader;
 
 use crate::khronos::Tools;

@@ -37,6 +37,8 @@ pub struct Settings {
     pub step_limit: Option<usize>,
     /// Fail if a pass that promises valid modules makes an invalid one.
     pub fail_on_invalid: bool,
+    /// Candidates must run defined and to their end on these inputs, as the input does.
+    pub defined: Option<crate::pipeline::Inputs>,
 }
 
 pub struct Job<'a> {
