@@ -11,6 +11,7 @@ mod print;
 mod probe;
 mod progress;
 mod reduce;
+mod run;
 mod summary;
 
 use std::process::ExitCode;

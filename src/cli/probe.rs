@@ -155,7 +155,7 @@ fn identify(device: &DeviceArgs, flag: &str, context: &Context) -> Result<Vec<Id
     }
 }
 
-fn child_command(device: &DeviceArgs) -> io::Result<Vec<OsString>> {
+pub(super) fn child_command(device: &DeviceArgs) -> io::Result<Vec<OsString>> {
     let mut command = vec![std::env::current_exe()?.into(), child::FLAG.into()];
     command.extend(device.to_arguments());
     Ok(command)

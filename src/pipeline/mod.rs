@@ -16,6 +16,8 @@ mod tests;
 mod varyings;
 mod writer;
 
+use std::collections::BTreeMap;
+
 use spirv::{BuiltIn, Capability, ExecutionModel, Op, StorageClass};
 
 pub use demands::Demands;
@@ -57,7 +59,7 @@ pub struct Descriptor {
     pub stages: Vec<ExecutionModel>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Numeric {
     Float,
     Signed,
@@ -104,6 +106,23 @@ pub struct Plan {
     pub extensions: Vec<String>,
     /// Each `SpecId` with the bytes of its value.
     pub specialisation: Vec<(u32, Vec<u8>)>,
+}
+
+/// The bytes of the user's value for each `SpecId` that the module has.
+pub fn specialisation(
+    words: &[u32],
+    spec: &[(u32, String)],
+    tools: &Tools,
+) -> Result<BTreeMap<u32, Vec<u8>>, PlanError> {
+    if spec.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let shader = Shader::new(words, None, |_| true)?;
+    Ok(BTreeMap::from_iter(specialise::parse(
+        &[shader],
+        spec,
+        tools,
+    )?))
 }
 
 /// Plans a pipeline round the entry point called `entry`, or the first.

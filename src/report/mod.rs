@@ -4,10 +4,13 @@ mod bug;
 mod html;
 mod json;
 mod markdown;
+mod picture;
 mod plot;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+pub use picture::png;
 
 use crate::khronos::{Rules, Tools};
 use crate::reducer::Outcome;
