@@ -7,6 +7,7 @@ use crate::formats::{DecodeError, WriteError};
 use crate::khronos::ToolError;
 use crate::oracle::OracleError;
 use crate::passes::UnknownPass;
+use crate::pipeline::InputsError;
 use crate::reducer::ReduceError;
 use crate::start::StartError;
 
@@ -24,6 +25,8 @@ pub enum CliError {
     Read { path: PathBuf, cause: io::Error },
     #[error("{path:?} is not a SPIR-V module: {cause}")]
     Format { path: PathBuf, cause: DecodeError },
+    #[error("cannot use the inputs in {path:?}: {cause}")]
+    Inputs { path: PathBuf, cause: InputsError },
     #[error("cannot use the folder {path:?}: {cause}")]
     Folder { path: PathBuf, cause: io::Error },
     #[error(

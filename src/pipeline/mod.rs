@@ -6,6 +6,7 @@ mod demands;
 mod descriptors;
 mod error;
 mod inputs;
+mod inputs_file;
 mod results;
 mod shader;
 mod shape;
@@ -23,6 +24,7 @@ use spirv::{BuiltIn, Capability, ExecutionModel, Op, StorageClass};
 pub use demands::Demands;
 pub use error::PlanError;
 pub use inputs::{Binding, DEPTH, Inputs, flat_input, interpolated_input};
+pub use inputs_file::InputsError;
 pub use results::{Picture, Results};
 use shader::Shader;
 

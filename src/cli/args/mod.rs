@@ -1,5 +1,6 @@
 //! The command's flags. The groups are apart so that subcommands can share them.
 
+mod inputs;
 mod shrink;
 mod test;
 mod validation;
@@ -12,6 +13,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 
 use crate::report::View;
+pub use inputs::InputsArgs;
 pub use shrink::ShrinkArgs;
 pub use test::{TestArgs, TestFormat};
 pub use validation::ValidationArgs;
