@@ -149,7 +149,7 @@ impl<'a> Reducer<'a> {
         let mut oracle = Predicate(self.predicate);
 
         let (module, rules) =
-            start::check_input(input, validation, &tools, &mut oracle, &pool, &stop)
+            start::check_input(input, validation, None, &tools, &mut oracle, &pool, &stop)
                 .map_err(Error::at_start)?;
         let settings = Settings {
             rules,

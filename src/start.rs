@@ -1,11 +1,14 @@
-//! What must hold before a reduction: the input is a module, is valid, and is interesting.
+//! What must hold before a reduction: the input is a module, is valid, is defined if it
+//! has to be, and is interesting.
 
 mod limits;
 
 use crate::analysis::Analysis;
+use crate::interpreter::{self, STEP_LIMIT, Stop};
 use crate::ir::{Id, Module, ParseError};
 use crate::khronos::{Rules, ToolError, Tools};
 use crate::oracle::{Oracle, OracleError, Pool};
+use crate::pipeline::Inputs;
 use crate::process::Cancel;
 use crate::reducer::{self, TargetError};
 
@@ -22,12 +25,21 @@ pub enum StartError {
     Invalid { rules: String, message: String },
     #[error("cannot validate the input: {0}")]
     Validator(ToolError),
+    #[error("{headline}: {0}", headline = headline(.0))]
+    NotDefined(Stop),
     #[error(transparent)]
     Target(#[from] TargetError),
     #[error(transparent)]
     Oracle(#[from] OracleError),
     #[error("interrupted before the input was found interesting")]
     Stopped,
+}
+
+fn headline(stop: &Stop) -> &'static str {
+    match stop {
+        Stop::Undefined { .. } => "the input has undefined behaviour",
+        _ => "cannot tell whether the input is defined",
+    }
 }
 
 impl StartError {
@@ -64,22 +76,34 @@ pub enum Validation {
     Off,
 }
 
-/// [`prepare`], and then the first test.
+/// [`prepare`], [`check_defined`], and then the first test.
 pub fn check_input(
     words: &[u32],
     validation: Validation,
+    defined: Option<&Inputs>,
     tools: &Tools,
     oracle: &mut dyn Oracle,
     pool: &Pool,
     stop: &Cancel,
 ) -> Result<(Module, Option<Rules>), StartError> {
     let prepared = prepare(words, validation, tools)?;
+    check_defined(&prepared.0, defined)?;
     let guard = pool.acquire();
     oracle.calibrate(words, guard.slot(), stop)?;
     if stop.is_cancelled() {
         return Err(StartError::Stopped);
     }
     Ok(prepared)
+}
+
+/// Given inputs, the module must run defined and to its end on them.
+pub fn check_defined(module: &Module, inputs: Option<&Inputs>) -> Result<(), StartError> {
+    let Some(inputs) = inputs else {
+        return Ok(());
+    };
+    interpreter::run(&Analysis::new(module.clone()), inputs, STEP_LIMIT, &mut ())
+        .map(drop)
+        .map_err(StartError::NotDefined)
 }
 
 /// Gives the module and the rules for its candidates.

@@ -108,6 +108,8 @@ fn try_once(
 /// What the input would shrink to if the test were always true.
 fn trivial(context: &Context, words: &[u32], args: &Args) -> Result<Vec<u32>, CliError> {
     let (module, rules) = start::prepare(words, args.validation.built_in(), &context.tools)?;
+    let defined = judges::inputs(&args.test, words, context)?;
+    start::check_defined(&module, defined.as_ref())?;
     let job = Job {
         tools: &context.tools,
         oracle: &Predicate(|_: &[u32]| true),
@@ -117,6 +119,7 @@ fn trivial(context: &Context, words: &[u32], args: &Args) -> Result<Vec<u32>, Cl
         abort: context.abort.clone(),
         settings: Settings {
             rules,
+            defined,
             ..args.shrink.settings(words)?
         },
     };

@@ -6,7 +6,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::args::{Args, TestFormat};
+use super::judges;
 use crate::formats::Form;
+use crate::oracle;
 use crate::process::{self, Cancel, Ending, Limits};
 use crate::start::Validation;
 
@@ -19,34 +21,45 @@ fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
         .into_owned()
 }
 
-/// The user's commands, with `{}` for the module or else expecting it last.
-pub fn commands(args: &Args) -> Vec<String> {
+/// The user's commands, with `{}` for the module or else expecting it last. `inputs` is where
+/// those of `--wrong-result` were saved.
+pub fn commands(args: &Args, inputs: Option<&Path>) -> Vec<String> {
     let test = &args.test;
     let line =
         |words: &[std::ffi::OsString]| words.iter().map(quoted).collect::<Vec<_>>().join(" ");
-    if test.driver {
-        let mut words = vec!["spv-reduce".into(), "probe".into()];
-        // Under looser rules the result may be one that the probe would hold back.
+    if test.uses_device() {
+        let mut words = vec!["spv-reduce".into()];
+        match inputs {
+            Some(inputs) => {
+                words.extend(["run", "--compare", "--inputs"].map(Into::into));
+                words.push(Path::new(".").join(inputs).into());
+                words.extend(judges::device_alone(test).to_arguments());
+            }
+            None => {
+                words.push("probe".into());
+                words.extend(test.device.to_arguments());
+            }
+        }
+        // Under looser rules the result may be one that would be held back from the driver.
         if !matches!(args.validation.built_in(), Validation::Strictest(flags) if flags.is_empty()) {
             words.push("--no-validate".into());
         }
-        words.extend(test.device.to_arguments());
         return vec![line(&words)];
     }
-    match &test.test {
+    match args.test_line() {
         Some(path) if Path::new(path).is_file() => vec![quoted(if path.contains('/') {
-            path.clone()
+            path.to_owned()
         } else {
             format!("./{path}")
         })],
-        Some(command) => vec![command.clone()],
+        Some(command) => vec![command.to_owned()],
         None if args.program.is_empty() => test.tools().cloned().collect(),
         None => vec![line(&args.program)],
     }
 }
 
 /// Shell lines that run the commands on the result.
-pub fn reproduce(args: &Args, output: &Path) -> String {
+pub fn reproduce(args: &Args, output: &Path, inputs: Option<&Path>) -> String {
     let wants_assembly = args.test.test_format == TestFormat::Asm;
     let result = quoted(Path::new(".").join(output));
     // `{}` may stand inside the user's own quotes, where only a plain name is safe.
@@ -66,15 +79,44 @@ pub fn reproduce(args: &Args, output: &Path) -> String {
         Some(tool) => Some(format!("{tool} {result} -o {module}")),
         None => (module != result).then(|| format!("cp {result} {module}")),
     };
-    let with_module = |command: String| match command.contains("{}") && args.program.is_empty() {
+    let commands = commands(args, inputs);
+    // A plain shell gives a pipeline the status of its last command, which a built-in test does not.
+    let needs_pipefail = args.test.tools().any(|command| oracle::has_pipe(command));
+    let is_line = args.program.is_empty() || args.test_line().is_some();
+    let with_module = |command: &String| match command.contains("{}") && is_line {
         true => command.replace("{}", &module),
         false => format!("{command} {module}"),
     };
-    preparation
-        .into_iter()
-        .chain(commands(args).into_iter().map(with_module))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let lines = match args.test.cwd.as_ref().filter(|_| !args.test.uses_device()) {
+        None => commands.iter().map(with_module).collect(),
+        Some(folder) => {
+            let from_afar = |command: &String| {
+                match is_line {
+                    true => oracle::line_from_afar(command),
+                    false => oracle::words_from_afar(&args.program, command),
+                }
+                .unwrap_or_else(|_| with_module(command))
+            };
+            let start = if output.is_absolute() && module == result {
+                ""
+            } else {
+                "$PWD/"
+            };
+            let enter = format!(
+                "(\nhere=$PWD module={start}{module}\ncd {} || exit",
+                quoted(Path::new(".").join(folder))
+            );
+            let lines = commands.iter().map(from_afar);
+            Vec::from_iter([enter].into_iter().chain(lines).chain([")".to_owned()]))
+        }
+    };
+    let script = match lines.join("\n") {
+        script if needs_pipefail => {
+            format!("bash -o pipefail -c '{}'", script.replace('\'', r"'\''"))
+        }
+        script => script,
+    };
+    Vec::from_iter(preparation.into_iter().chain([script])).join("\n")
 }
 
 /// A line for each tool of a built-in test. A script is not asked, as it would take `--version` for

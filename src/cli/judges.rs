@@ -1,13 +1,18 @@
 //! Turns flags into the commands that judge candidates.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::args::{Args, TestArgs, TestFormat, ValidationArgs};
 use super::context::Context;
 use super::error::{CliError, system};
-use super::probe::{self, DeviceInfo};
+use super::probe::{self, DeviceArgs, DeviceInfo};
+use super::run;
 use crate::khronos::Rules;
-use crate::oracle::{Crash, Differ, Hang, Oracle, OracleError, Pool, Script, ScriptOptions, Slot};
+use crate::oracle::{
+    Crash, Differ, Hang, Oracle, OracleError, Pool, Script, ScriptOptions, Slot, WrongResult,
+};
+use crate::pipeline::Inputs;
 use crate::start::{StartError, Validation};
 
 pub fn options(test: &TestArgs, context: &Context) -> ScriptOptions {
@@ -32,18 +37,36 @@ pub fn options_of(args: &Args, context: &Context) -> Result<ScriptOptions, CliEr
 }
 
 pub fn script(args: &Args, options: ScriptOptions) -> Result<Script, CliError> {
-    // spirv-reduce hands its test to a shell, so one argument can be a whole command line.
-    let line = match &args.program[..] {
-        [only] => only.to_str().filter(|line| line.contains(' ')),
-        _ => None,
-    };
-    Ok(match args.test.test.as_deref().or(line) {
+    Ok(match args.test_line() {
         Some(text) => Script::new(text, options)?,
         None => Script::from_words(&args.program, options)?,
     })
 }
 
-pub fn oracle(args: &Args, options: ScriptOptions) -> Result<Box<dyn Oracle>, CliError> {
+/// What the module must stay defined on, if it must.
+pub fn inputs(
+    test: &TestArgs,
+    words: &[u32],
+    context: &Context,
+) -> Result<Option<Inputs>, CliError> {
+    let load = || test.inputs.load(&test.device, words, context);
+    test.uses_interpreter().then(load).transpose()
+}
+
+/// The entry point and the constants are among the inputs.
+pub fn device_alone(test: &TestArgs) -> DeviceArgs {
+    DeviceArgs {
+        entry: None,
+        spec: Vec::new(),
+        ..test.device.clone()
+    }
+}
+
+pub fn oracle(
+    args: &Args,
+    inputs: Option<&Inputs>,
+    options: ScriptOptions,
+) -> Result<Box<dyn Oracle>, CliError> {
     let (test, expect) = (&args.test, args.test.expect.clone());
     Ok(if let Some(command) = &test.crash {
         Box::new(Crash::new(command, expect, options)?)
@@ -51,6 +74,9 @@ pub fn oracle(args: &Args, options: ScriptOptions) -> Result<Box<dyn Oracle>, Cl
         let probe =
             probe::crash_command(&test.device).map_err(system("find our own executable"))?;
         Box::new(Crash::from_words(&probe, expect, options)?)
+    } else if let Some(inputs) = inputs.filter(|_| test.wrong_result) {
+        let driver = |file: &Path| run::driver_command(&device_alone(test), file);
+        Box::new(WrongResult::new(inputs.clone(), driver, options)?)
     } else if let Some(command) = &test.hang {
         Box::new(Hang::new(command, test.hang_after, options)?)
     } else if let [first, second] = &test.differ[..] {
@@ -85,10 +111,10 @@ pub fn validation(
     }
 }
 
-/// The device of `--driver`. Without this check, a missing device or companion would pass for the bug.
+/// The device under test. Without this check, a missing device or companion would pass for the bug.
 pub fn device(args: &Args, context: &Context) -> Result<Option<DeviceInfo>, CliError> {
     let find = || probe::device_info(&args.test.device, context);
-    args.test.driver.then(find).transpose()
+    args.test.uses_device().then(find).transpose()
 }
 
 /// Why the input will not do. With `--driver` the user gave no command that could have "succeeded".

@@ -56,16 +56,33 @@ fn misuse(args: &Args) -> Option<(ErrorKind, &'static str)> {
     let test = &args.test;
     if test.test.is_none()
         && test.tools().next().is_none()
-        && !test.driver
+        && !test.uses_device()
         && args.program.is_empty()
     {
-        let message =
-            "say what is interesting: give --test <CMD>, --crash, --hang, --differ or --driver";
+        let message = "say what is interesting: give --test <CMD>, --crash, --hang, --differ, --driver or --wrong-result";
         return Some((ErrorKind::MissingRequiredArgument, message));
     }
-    let message = "--device, --entry, --spec and --with go with --driver";
-    (!test.driver && !test.device.to_arguments().is_empty())
-        .then_some((ErrorKind::ArgumentConflict, message))
+    let (device, interprets) = (&test.device, test.uses_interpreter());
+    let strays = [
+        (
+            device.device.is_some() && !test.uses_device(),
+            "--device can only go with --driver or --wrong-result",
+        ),
+        (
+            !device.with.is_empty() && !test.driver,
+            "--with can only go with --driver",
+        ),
+        (
+            (device.entry.is_some() || !device.spec.is_empty()) && !test.driver && !interprets,
+            "--entry and --spec can only go with --driver, --defined or --wrong-result",
+        ),
+        (
+            test.inputs.inputs.is_some() && !interprets,
+            "--inputs can only go with --defined or --wrong-result",
+        ),
+    ];
+    (strays.into_iter())
+        .find_map(|(holds, message)| holds.then_some((ErrorKind::ArgumentConflict, message)))
 }
 
 fn subcommand(command: &Command) -> ExitCode {

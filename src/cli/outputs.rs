@@ -9,6 +9,7 @@ use super::error::CliError;
 use crate::formats::{Destination, Form};
 use crate::khronos::Tools;
 use crate::oracle::OtherFailure;
+use crate::pipeline::Inputs;
 use crate::report::View;
 
 pub struct Outputs<'a> {
@@ -16,6 +17,10 @@ pub struct Outputs<'a> {
     pub reports: Vec<(View, Destination)>,
     /// The other failures saved so far: each signature and its file.
     pub others: Vec<(String, PathBuf)>,
+    /// Where the inputs were saved.
+    pub inputs: Option<PathBuf>,
+    /// The files that the run reads.
+    sources: Vec<PathBuf>,
     /// The folder for accepted steps, and the number of the next.
     steps: Option<(PathBuf, usize)>,
     tools: &'a Tools,
@@ -36,10 +41,18 @@ impl<'a> Outputs<'a> {
         if args.output.is_none() && module.replaces(input) {
             return overwrite("output", &module, "input");
         }
+        let data = args.test.inputs.inputs.as_deref();
+        let replaces_data = |file: &Destination| data.is_some_and(|data| file.replaces(data));
+        if replaces_data(&module) {
+            return overwrite("output", &module, "inputs file");
+        }
         let mut reports = Vec::new();
         for (view, path) in &args.report {
             match Destination::new(path)? {
                 report if report.replaces(input) => return overwrite("report", &report, "input"),
+                report if replaces_data(&report) => {
+                    return overwrite("report", &report, "inputs file");
+                }
                 report if report.is_same_as(&module) => {
                     return overwrite("report", &report, "output");
                 }
@@ -51,6 +64,12 @@ impl<'a> Outputs<'a> {
             module,
             reports,
             others: Vec::new(),
+            inputs: None,
+            sources: data
+                .into_iter()
+                .chain([input])
+                .map(Path::to_owned)
+                .collect(),
             steps,
             tools,
         })
@@ -79,14 +98,7 @@ impl<'a> Outputs<'a> {
     /// so a later run replaces only its like.
     pub fn save_others(&mut self, failures: Vec<OtherFailure>) -> Result<(), CliError> {
         for OtherFailure { signature, words } in failures {
-            let output = self.module.path();
-            // A pipe or a device has no folder of its own to put files in.
-            let beside = if output.is_file() {
-                output
-            } else {
-                Path::new("reduced")
-            };
-            let path = beside.with_extension(format!(
+            let path = self.beside(&format!(
                 "other-{:08x}.spv",
                 xxh3_64(signature.as_bytes()) as u32
             ));
@@ -94,6 +106,43 @@ impl<'a> Outputs<'a> {
             self.others.push((signature, path));
         }
         Ok(())
+    }
+
+    /// Saves the inputs beside the result, under the first name that is not the user's.
+    pub fn save_inputs(&mut self, inputs: &Inputs) -> Result<(), CliError> {
+        for attempt in 1.. {
+            let path = self.beside(&match attempt {
+                1 => "inputs.json".to_owned(),
+                _ => format!("inputs-{attempt}.json"),
+            });
+            let is_at = |source: &PathBuf| {
+                source
+                    .canonicalize()
+                    .is_ok_and(|real| path.canonicalize().is_ok_and(|own| own == real))
+            };
+            if self.sources.iter().any(is_at) {
+                continue;
+            }
+            let file = Destination::new(&path)?;
+            if !self
+                .reports
+                .iter()
+                .any(|(_, report)| report.is_same_as(&file))
+            {
+                file.finish(inputs.to_json().as_bytes())?;
+                self.inputs = Some(path);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// A pipe or a device has no folder of its own to put files in.
+    fn beside(&self, extension: &str) -> PathBuf {
+        match self.module.path() {
+            output if output.is_file() => output.with_extension(extension),
+            _ => Path::new("reduced").with_extension(extension),
+        }
     }
 
     pub fn finish(&self, words: &[u32]) -> Result<(), CliError> {

@@ -10,6 +10,7 @@ use super::error::CliError;
 use super::outputs::Outputs;
 use super::progress::Display;
 use super::{evidence, judges, print, summary};
+use crate::formats::Destination;
 use crate::oracle::{Insistent, Oracle};
 use crate::reducer::{self, Event, Job};
 use crate::report::{Report, View};
@@ -23,7 +24,12 @@ pub fn run(
 ) -> Result<u8, CliError> {
     let started = Instant::now();
     let mut settings = args.shrink.settings(&words)?;
-    let test = judges::oracle(args, judges::options_of(args, context)?)?;
+    settings.defined = judges::inputs(&args.test, &words, context)?;
+    let test = judges::oracle(
+        args,
+        settings.defined.as_ref(),
+        judges::options_of(args, context)?,
+    )?;
     let mut oracle = Insistent::new(test, args.test.retries, args.test.confirm);
     let mut outputs = Outputs::new(input, args, &context.saving_tools)?;
     let pool = judges::pool(&args.test, !args.program.is_empty());
@@ -54,6 +60,7 @@ pub fn run(
         start::check_input(
             &words,
             validation,
+            settings.defined.as_ref(),
             &context.tools,
             &mut oracle,
             &pool,
@@ -64,6 +71,9 @@ pub fn run(
         .while_checking_input(check)
         .map_err(|error| judges::refusal(args, error))?;
     outputs.update(&words, oracle.output_for(&words))?;
+    if let Some(inputs) = settings.defined.as_ref().filter(|_| args.test.wrong_result) {
+        outputs.save_inputs(inputs)?;
+    }
     display.note(&match (&rules, &args.validation.validator) {
         (Some(rules), _) => format!("Validating as {rules} (spirv-val {})", rules.arguments()),
         (None, Some(command)) => format!("Validating with {command}"),
@@ -112,6 +122,7 @@ pub fn run(
     outputs.finish(&outcome.words)?;
     outputs.save_others(oracle.take_other_failures())?;
 
+    let disagreement = oracle.disagreement(&outcome.words);
     let report = Report {
         input,
         output: outputs.module.path(),
@@ -119,8 +130,10 @@ pub fn run(
             .test
             .test
             .clone()
-            .unwrap_or_else(|| evidence::commands(args).join("\n")),
-        reproduce: &evidence::reproduce(args, outputs.module.path()),
+            .unwrap_or_else(|| evidence::commands(args, outputs.inputs.as_deref()).join("\n")),
+        reproduce: &evidence::reproduce(args, outputs.module.path(), outputs.inputs.as_deref()),
+        inputs: outputs.inputs.as_deref(),
+        disagreement: disagreement.as_deref(),
         signature: oracle.signature(),
         others: &outputs.others,
         rules: rules.as_ref(),
@@ -149,9 +162,12 @@ pub fn run(
         None => Vec::new(),
     };
     for (view, file) in &outputs.reports {
+        for (path, png) in report.attachments(*view, file.path()) {
+            Destination::new(&path)?.finish(&png)?;
+        }
         file.finish(
             report
-                .render(*view, &versions, &context.saving_tools)
+                .render(*view, file.path(), &versions, &context.saving_tools)
                 .as_bytes(),
         )?;
     }

@@ -2,6 +2,8 @@
 
 use crate::report::Report;
 
+const SHOWN_MISMATCHES: usize = 4;
+
 pub fn summary(report: &Report) -> String {
     let outcome = report.outcome;
     let (before, after) = (outcome.before, outcome.after);
@@ -33,6 +35,8 @@ pub fn summary(report: &Report) -> String {
         format!("Result: {}", report.output.display()),
     ]
     .into_iter()
+    .chain((report.inputs).map(|path| format!("Inputs: {}", path.display())))
+    .chain((report.disagreement).map(|found| found.describe(SHOWN_MISMATCHES)))
     .chain(others)
     .collect::<Vec<_>>()
     .join("\n")

@@ -124,6 +124,34 @@ impl Template {
     }
 }
 
+/// Whether the status of a built-in test's command hangs on a command that feeds a pipe.
+pub fn has_pipe(text: &str) -> bool {
+    Template::parse_pipeline(text, Path::new("."))
+        .is_ok_and(|template| template.stages.iter().any(|stage| stage.piped))
+}
+
+/// The line for a shell in another folder, which has the module in `$module` and the current folder
+/// in `$here`.
+pub fn line_from_afar(text: &str) -> Result<String, OracleError> {
+    let (words, end) = shell::split(text)?;
+    let tokens = tokens(&words, &end, &local_programs(&words, Path::new(".")));
+    let line: String = tokens
+        .iter()
+        .flat_map(|token| [token.before, &token.word])
+        .collect();
+    Ok(line.replace("${1}", "${module}").replace("${2}", "${here}"))
+}
+
+/// Likewise for a program and its arguments. `quoted` is `words` as a line.
+pub fn words_from_afar(words: &[OsString], quoted: &str) -> Result<String, OracleError> {
+    let is_local = Template::from_words(words, Path::new("."))?
+        .program
+        .as_os_str()
+        != words[0];
+    let start = if is_local { r#""${here}"/"# } else { "" };
+    Ok(format!(r#"{start}{quoted} "${{module}}""#))
+}
+
 type Invocation = (PathBuf, Vec<Vec<OsString>>);
 
 fn fixed(argument: impl Into<OsString>) -> Vec<OsString> {

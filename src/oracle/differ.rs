@@ -15,9 +15,6 @@ use crate::process::Cancel;
 
 const SUBJECTS: [&str; 2] = ["the first command", "the second command"];
 
-/// The file in a candidate's folder that takes standard output, all of which counts.
-const STDOUT: &str = ".stdout";
-
 pub struct Differ {
     tools: [Tool; 2],
     others: [Others; 2],
@@ -77,7 +74,7 @@ fn digested(
     trial: &Trial,
     run: impl FnOnce(Manner) -> Result<Run, OracleError>,
 ) -> Result<(Run, u128), OracleError> {
-    let path = trial.candidate.folder().join(STDOUT);
+    let path = trial.stdout_file();
     let run = run(Manner::PrintingTo(&path))?;
     let mut hasher = Xxh3::new();
     match File::open(&path).and_then(|mut file| io::copy(&mut file, &mut hasher)) {

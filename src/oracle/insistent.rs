@@ -1,9 +1,10 @@
 //! Asks a flaky oracle more than once.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::{Oracle, OracleError, OtherFailure, Slot, Verdict};
+use super::{Disagreement, Oracle, OracleError, OtherFailure, Slot, Verdict};
 use crate::process::Cancel;
 
 pub struct Insistent<'a> {
@@ -61,6 +62,10 @@ impl Oracle for Insistent<'_> {
 
     fn output_for(&self, words: &[u32]) -> Option<String> {
         self.inner.output_for(words)
+    }
+
+    fn disagreement(&self, words: &[u32]) -> Option<Arc<Disagreement>> {
+        self.inner.disagreement(words)
     }
 
     fn time_limit(&self) -> Option<Duration> {

@@ -4,6 +4,7 @@ mod candidate;
 mod command;
 mod crash;
 mod differ;
+mod disagreement;
 mod hang;
 mod insistent;
 mod others;
@@ -15,19 +16,24 @@ mod script;
 mod shell;
 mod signature;
 mod tool;
+mod wrong_result;
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
+pub use command::{has_pipe, line_from_afar, words_from_afar};
 pub use crash::Crash;
 pub use differ::Differ;
+pub use disagreement::{Disagreement, place_name};
 pub use hang::Hang;
 pub use insistent::Insistent;
 pub use others::OtherFailure;
 pub use pool::{Pool, Slot};
 pub use runner::ScriptOptions;
 pub use script::Script;
+pub use wrong_result::WrongResult;
 
 use crate::khronos::ToolError;
 use crate::process::Cancel;
@@ -73,6 +79,11 @@ pub trait Oracle: Sync {
 
     /// What the test printed when it last passed `words`, if that was kept and is recent.
     fn output_for(&self, _words: &[u32]) -> Option<String> {
+        None
+    }
+
+    /// The wrong values that made `words` interesting, if that was recent.
+    fn disagreement(&self, _words: &[u32]) -> Option<Arc<Disagreement>> {
         None
     }
 

@@ -8,26 +8,41 @@ use xxhash_rust::xxh3::xxh3_128;
 /// Far more than pass between a module's test and its acceptance. Each output is bounded too.
 const REMEMBERED: usize = 512;
 
-#[derive(Default)]
-pub struct Outputs(Mutex<VecDeque<(u128, String)>>);
+pub struct Outputs<T = String> {
+    entries: Mutex<VecDeque<(u128, T)>>,
+    room: usize,
+}
 
-impl Outputs {
-    pub fn remember(&self, words: &[u32], output: String) {
-        let key = key(words);
-        let mut entries = self.entries();
-        entries.truncate(REMEMBERED - 1);
-        entries.push_front((key, output));
+impl Default for Outputs {
+    fn default() -> Self {
+        Self::at_most(REMEMBERED)
+    }
+}
+
+impl<T: Clone> Outputs<T> {
+    pub fn at_most(room: usize) -> Self {
+        Outputs {
+            entries: Mutex::default(),
+            room: room.min(REMEMBERED),
+        }
     }
 
-    pub fn latest(&self, words: &[u32]) -> Option<String> {
+    pub fn remember(&self, words: &[u32], output: T) {
+        let key = key(words);
+        let mut entries = self.entries();
+        entries.push_front((key, output));
+        entries.truncate(self.room);
+    }
+
+    pub fn latest(&self, words: &[u32]) -> Option<T> {
         let key = key(words);
         let entries = self.entries();
         let (_, output) = entries.iter().find(|entry| entry.0 == key)?;
         Some(output.clone())
     }
 
-    fn entries(&self) -> MutexGuard<'_, VecDeque<(u128, String)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn entries(&self) -> MutexGuard<'_, VecDeque<(u128, T)>> {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

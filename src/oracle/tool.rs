@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::candidate::Candidate;
@@ -62,6 +62,11 @@ pub struct Trial<'a> {
 }
 
 impl Trial<'_> {
+    /// Where to put standard output if all of it counts.
+    pub fn stdout_file(&self) -> PathBuf {
+        self.candidate.folder().join(".stdout")
+    }
+
     /// The failure's signature, without a site.
     pub fn signature(&self, failure: &Failure) -> Signature {
         let scratch = [self.candidate.path(), self.candidate.folder()];

@@ -1,5 +1,8 @@
 //! [`Inputs`] as a JSON file. Every version of the format stays readable.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -136,7 +139,12 @@ impl Part {
         ) -> Option<Vec<u8>> {
             Some(list.as_ref()?.iter().copied().flat_map(bytes).collect())
         }
-        let unhex = |text: &String| hex::decode(text.split_whitespace().collect::<String>());
+        let unhex = |text: &String| {
+            text.split_whitespace()
+                .map(hex::decode)
+                .collect::<Result<Vec<_>, _>>()
+                .map(|runs| runs.concat())
+        };
         let hex = self.hex.as_ref().map(unhex).transpose();
         let lists = [
             packed(&self.u8, u8::to_le_bytes),

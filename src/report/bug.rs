@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Report;
+use super::wrong::{self, Image};
 use crate::ir::{Module, Operand};
 use crate::khronos::Tools;
 use crate::reducer::Size;
@@ -14,6 +15,8 @@ pub enum Part {
     Code(&'static str, String),
     /// Our own words and numbers; the first row is the heading.
     Table(Vec<Vec<String>>),
+    /// Side by side.
+    Images([Image; 3]),
     /// Size against tests. Only HTML shows it.
     Plot(Vec<(usize, Size)>),
 }
@@ -55,6 +58,7 @@ impl Report<'_> {
                 .clone()
                 .map(|signature| ("Failure", vec![text([signature])])),
         );
+        sections.extend(self.disagreement.map(wrong::section));
         let mut reproduce = vec![Part::Code("sh", self.reproduce.to_owned())];
         if outcome.confirmed == Some(false) {
             reproduce.push(Part::Prose(

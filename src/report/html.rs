@@ -1,13 +1,16 @@
 //! A bug report as one page that needs no network.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::bug::{Part, Section, TITLE};
+use super::wrong::Image;
 use super::{plot, printable};
 
 const HEAD: &str = r#"<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <style>
 :root { color-scheme: light dark; font: 16px/1.45 system-ui, sans-serif; }
 body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; }
@@ -18,6 +21,8 @@ del { background: #e334; text-decoration: none; }
 table { border-collapse: collapse; }
 th, td { padding: .2rem .8rem; border-bottom: 1px solid #8884; text-align: right; }
 th:first-child, td:first-child { text-align: left; padding-left: 0; }
+figure { display: inline-block; margin: 0 1rem 1rem 0; }
+img { max-width: 256px; outline: 1px solid #8888; background: repeating-conic-gradient(#ccc 0 25%, #fff 0 50%) 0 0 / 8px 8px; }
 svg { max-width: 40rem; font-size: 12px; fill: currentColor; }
 </style>"#;
 
@@ -60,6 +65,13 @@ fn part(part: &Part) -> String {
                 format!("<tr>{cells}</tr>\n")
             });
             format!("<table>\n{}</table>", rows.collect::<String>())
+        }
+        Part::Images(images) => {
+            let figures = images.iter().map(|Image { caption, png, .. }| {
+                let source = BASE64_STANDARD.encode(png);
+                format!("<figure><img alt=\"{caption}\" src=\"data:image/png;base64,{source}\"><figcaption>{caption}</figcaption></figure>\n")
+            });
+            format!("<div>\n{}</div>", figures.collect::<String>())
         }
         Part::Plot(history) => plot::size_against_tests(history),
     }

@@ -4,6 +4,7 @@
 use serde_json::{Value, json};
 
 use super::Report;
+use crate::interpreter::{Mismatch, Place};
 use crate::khronos::Rules;
 use crate::reducer::{PassGain, Size};
 use crate::start::INPUT_TESTS;
@@ -27,6 +28,11 @@ impl Report<'_> {
             "output": self.output.to_string_lossy(),
             "test": self.test,
             "signature": self.signature,
+            "inputs": self.inputs.map(|path| path.to_string_lossy()),
+            "mismatches": self.disagreement.map(|found| json!({
+                "count": found.count,
+                "first": found.first.iter().map(mismatch).collect::<Value>(),
+            })),
             "other_failures": others.collect::<Value>(),
             "validator_arguments": self.rules.map(Rules::arguments),
             "jobs": self.jobs,
@@ -44,6 +50,24 @@ impl Report<'_> {
         });
         format!("{report:#}\n")
     }
+}
+
+fn mismatch(mismatch: &Mismatch) -> Value {
+    let place = match mismatch.place {
+        Place::Buffer { binding, offset } => json!({
+            "set": binding.set,
+            "binding": binding.binding,
+            "element": binding.element,
+            "offset": offset,
+        }),
+        Place::Pixel {
+            location,
+            y,
+            x,
+            component,
+        } => json!({ "location": location, "x": x, "y": y, "component": component }),
+    };
+    json!({ "place": place, "expected": mismatch.expected, "actual": mismatch.actual })
 }
 
 fn size(size: Size) -> Value {

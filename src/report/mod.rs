@@ -6,6 +6,7 @@ mod json;
 mod markdown;
 mod picture;
 mod plot;
+mod wrong;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -13,6 +14,7 @@ use std::time::Duration;
 pub use picture::png;
 
 use crate::khronos::{Rules, Tools};
+use crate::oracle::Disagreement;
 use crate::reducer::Outcome;
 use crate::start::INPUT_TESTS;
 
@@ -24,6 +26,10 @@ pub struct Report<'a> {
     /// Shell lines that show the bug in the result.
     pub reproduce: &'a str,
     pub signature: Option<String>,
+    /// Where the inputs of a wrong result were saved.
+    pub inputs: Option<&'a Path>,
+    /// What the driver gets wrong in the result.
+    pub disagreement: Option<&'a Disagreement>,
     /// Other failures that were met: each signature, and where its module was saved.
     pub others: &'a [(String, PathBuf)],
     pub rules: Option<&'a Rules>,
@@ -69,14 +75,23 @@ pub fn printable(text: &str) -> String {
 }
 
 impl Report<'_> {
-    /// `versions` has a line for each tool or device under test.
-    pub fn render(&self, view: View, versions: &[String], tools: &Tools) -> String {
+    /// The text of the file at `path`. `versions` has a line for each tool or device under test.
+    pub fn render(&self, view: View, path: &Path, versions: &[String], tools: &Tools) -> String {
         match view {
             View::Json => self.to_json(),
-            View::Markdown => markdown::page(&self.sections(versions, tools)),
+            View::Markdown => markdown::page(&self.sections(versions, tools), path),
             View::Html => html::page(&self.sections(versions, tools)),
         }
     }
+
+    /// The files that the report at `path` links to.
+    pub fn attachments(&self, view: View, path: &Path) -> Vec<(PathBuf, Vec<u8>)> {
+        let found = self.disagreement.filter(|_| view == View::Markdown);
+        (found.into_iter().flat_map(wrong::images).flatten())
+            .map(|image| (path.with_extension(image.name), image.png))
+            .collect()
+    }
+
     /// All tests started, the input's included.
     pub fn tests(&self) -> usize {
         self.outcome.tests + INPUT_TESTS + self.repeats

@@ -6,8 +6,7 @@ use std::process::Command;
 use crate::drivers::EMPTY_COMPUTE;
 use crate::sandbox::{INPUT, OUTPUT, Run, Sandbox, binary, contains};
 
-/// Passes every call on to the real loader, but for the making of a shader module. One with the
-/// needle crashes or is refused, as $FAULT says; any other crashes somewhere else.
+/// Passes every call on to the real loader, but for the making of a shader module.
 const FAULTY_LOADER: &str = r#"
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -17,13 +16,8 @@ const FAULTY_LOADER: &str = r#"
 typedef void *(*Lookup)(void *, const char *);
 struct ModuleInfo { int type; void *next; int flags; size_t size; const void *code; };
 static Lookup real_device_lookup;
-static volatile int *volatile nowhere;
 
-static int create_module(void *device, const struct ModuleInfo *info) {
-    if (!memmem(info->code, info->size, "needle", 6)) return *nowhere;
-    if (!strcmp(getenv("FAULT"), "crash")) *nowhere = 1;
-    return -13;
-}
+#include "create_module.c"
 
 static void *device_lookup(void *device, const char *name) {
     return strcmp(name, "vkCreateShaderModule") ? real_device_lookup(device, name) : create_module;
@@ -37,6 +31,42 @@ void *vkGetInstanceProcAddr(void *instance, const char *name) {
 }
 "#;
 
+/// A module with the needle crashes or is refused, as $FAULT says; any other crashes somewhere else.
+const FAILING: &str = r#"
+static volatile int *volatile nowhere;
+
+static int create_module(void *device, const struct ModuleInfo *info) {
+    if (!memmem(info->code, info->size, "needle", 6)) return *nowhere;
+    if (!strcmp(getenv("FAULT"), "crash")) *nowhere = 1;
+    return -13;
+}
+"#;
+
+impl Sandbox {
+    /// Puts a loader in `faulty/`, with this C code in place of `vkCreateShaderModule`.
+    pub fn build_faulty_loader(&self, create_module: &str) {
+        let real = Command::new("cc")
+            .arg("-print-file-name=libvulkan.so.1")
+            .output();
+        let real = String::from_utf8(real.unwrap().stdout).unwrap();
+        self.write("faulty/loader.c", FAULTY_LOADER);
+        self.write("faulty/create_module.c", create_module);
+        let compiled = Command::new("cc")
+            .args([
+                "-shared",
+                "-fPIC",
+                "-o",
+                "libvulkan.so.1",
+                "loader.c",
+                "-ldl",
+            ])
+            .arg(format!("-DREAL_LOADER={:?}", real.trim()))
+            .current_dir(self.path("faulty"))
+            .status();
+        assert!(compiled.unwrap().success());
+    }
+}
+
 fn with_named_compute(sandbox: Sandbox) -> Sandbox {
     let names = "OpName %main \"needle\"\nOpName %void \"hay\"\n%void = ";
     sandbox.write(INPUT, binary(&EMPTY_COMPUTE.replace("%void = ", names)));
@@ -44,24 +74,7 @@ fn with_named_compute(sandbox: Sandbox) -> Sandbox {
 }
 
 fn reduce_with_fault(sandbox: &Sandbox, fault: &str) -> Run {
-    let real = Command::new("cc")
-        .arg("-print-file-name=libvulkan.so.1")
-        .output();
-    let real = String::from_utf8(real.unwrap().stdout).unwrap();
-    sandbox.write("faulty/loader.c", FAULTY_LOADER);
-    let compiled = Command::new("cc")
-        .args([
-            "-shared",
-            "-fPIC",
-            "-o",
-            "libvulkan.so.1",
-            "loader.c",
-            "-ldl",
-        ])
-        .arg(format!("-DREAL_LOADER={:?}", real.trim()))
-        .current_dir(sandbox.path("faulty"))
-        .status();
-    assert!(compiled.unwrap().success());
+    sandbox.build_faulty_loader(FAILING);
     let reports = ["--report", "run.json", "--report", "bug.md"];
     let output = sandbox
         .command(&[INPUT, "--driver", "--device", "llvmpipe"])

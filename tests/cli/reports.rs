@@ -117,6 +117,50 @@ fn the_command_in_a_report_reproduces_the_bug_whatever_the_output_is_called() {
     assert_eq!(run.status.code(), Some(3), "{lines}");
 }
 
+#[test]
+fn the_command_in_a_report_keeps_the_folder_and_the_status_of_a_pipeline() {
+    let sandbox = with_tool();
+    sandbox.write("it's there/marker", "");
+    sandbox.script("needs marker", "test -e marker && grep -q needle \"$1\"");
+    sandbox.script("plain", "test -e marker && grep -q needle \"$1\"");
+    let there = "--cwd=it's there";
+    for (flags, code) in [
+        (&["--crash", "./tool '{}' | cat"][..], 3),
+        (
+            &[
+                there,
+                "--crash",
+                "test -e marker && ./tool \"{}\" | cat # why",
+            ],
+            3,
+        ),
+        (&[there, "--test", "needs marker"], 0),
+        (&[there, "--", "plain"], 0),
+        (
+            &[
+                there,
+                "--",
+                "sh",
+                "-c",
+                "test -e marker && grep -q needle \"$0\"",
+            ],
+            0,
+        ),
+        (&["--", "grep -q needle"], 0),
+    ] {
+        sandbox
+            .run(&[&[INPUT, "--report=bug.md", "--step-limit=1"], flags].concat())
+            .succeeds();
+        let lines = block(&text(&sandbox, "bug.md"), "To reproduce").join("\n");
+        let run = Command::new("sh")
+            .args(["-c", &lines])
+            .current_dir(sandbox.path(""))
+            .output()
+            .unwrap();
+        assert_eq!(run.status.code(), Some(code), "{lines}");
+    }
+}
+
 /// The programs that `bug.md` gives a version for.
 fn asked(sandbox: &Sandbox) -> Vec<String> {
     let page = text(sandbox, "bug.md");

@@ -27,7 +27,8 @@ pub use validation::ValidationArgs;
     args_override_self = true
 )]
 #[command(override_usage = "spv-reduce [OPTIONS] <INPUT> --test <CMD>
-       spv-reduce [OPTIONS] <INPUT> --crash <CMD> | --hang <CMD> | --differ <CMD> <CMD> | --driver
+       spv-reduce [OPTIONS] <INPUT> --crash <CMD> | --hang <CMD> | --differ <CMD> <CMD>
+       spv-reduce [OPTIONS] <INPUT> --driver | --wrong-result
        spv-reduce [OPTIONS] <INPUT> -o <FILE> [--] <PROGRAM> [ARGS]...
        spv-reduce <COMMAND>")]
 #[command(after_help = "Examples:
@@ -61,7 +62,7 @@ pub struct Args {
     pub resume: bool,
 
     /// Reduce nothing, but find out whether the test is flaky, always true or tied to a folder
-    #[arg(long, conflicts_with_all = ["crash", "hang", "differ", "driver"])]
+    #[arg(long, conflicts_with_all = ["crash", "hang", "differ", "driver", "wrong_result"])]
     pub check: bool,
 
     /// Write a bug report (.md or .html), or the figures of the run (.json); may be repeated
@@ -92,6 +93,18 @@ pub struct Args {
 
     #[command(flatten)]
     pub validation: ValidationArgs,
+}
+
+impl Args {
+    /// The user's own test, unless it is a list of words. spirv-reduce hands its test to a shell, so
+    /// one argument can be a whole command line.
+    pub fn test_line(&self) -> Option<&str> {
+        let line = match &self.program[..] {
+            [only] => only.to_str().filter(|line| line.contains(' ')),
+            _ => None,
+        };
+        self.test.test.as_deref().or(line)
+    }
 }
 
 #[derive(Subcommand)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
-use super::values;
+use super::{InputsArgs, values};
 use crate::cli::probe::DeviceArgs;
 
 #[derive(clap::Args, Clone)]
@@ -25,6 +25,10 @@ pub struct TestArgs {
     #[arg(long, group = "oracle", group = "failure", conflicts_with_all = ["test_format", "target_env"])]
     pub driver: bool,
 
+    /// Reduce a shader on which the Vulkan driver disagrees with the interpreter; implies --defined
+    #[arg(long, group = "oracle", conflicts_with_all = ["test_format", "target_env", "with"])]
+    pub wrong_result: bool,
+
     /// What the failing command must print, in place of the message that it printed for the input
     #[arg(
         long,
@@ -40,7 +44,7 @@ pub struct TestArgs {
 
     /// When a command counts as hanging
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds, requires = "hang", default_value = "10")]
-    #[arg(conflicts_with_all = ["test", "crash", "driver", "differ", "program"])]
+    #[arg(conflicts_with_all = ["test", "crash", "driver", "wrong_result", "differ", "program"])]
     pub hang_after: Duration,
 
     /// Two commands that must both succeed, and print different things
@@ -77,11 +81,27 @@ pub struct TestArgs {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub confirm: usize,
 
+    /// Test only candidates that the interpreter runs to their end without undefined behaviour;
+    /// implies --no-undef
+    #[arg(long)]
+    pub defined: bool,
+
+    #[command(flatten)]
+    pub inputs: InputsArgs,
+
     #[command(flatten, next_help_heading = "With --driver")]
     pub device: DeviceArgs,
 }
 
 impl TestArgs {
+    pub fn uses_device(&self) -> bool {
+        self.driver || self.wrong_result
+    }
+
+    pub fn uses_interpreter(&self) -> bool {
+        self.defined || self.wrong_result
+    }
+
     /// The commands of the built-in tests.
     pub fn tools(&self) -> impl Iterator<Item = &String> {
         self.crash.iter().chain(&self.hang).chain(&self.differ)

@@ -1,0 +1,162 @@
+//! The oracle that asks for a driver to give results that the specification rules out.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
+
+use super::others::{OtherFailure, Others};
+use super::outputs::Outputs;
+use super::runner::{Manner, ScriptOptions};
+use super::tool::{Outcome, Run, Tool, Trial};
+use super::{Disagreement, Oracle, OracleError, Slot, Verdict};
+use crate::analysis::Analysis;
+use crate::interpreter::{self, Execution, STEP_LIMIT};
+use crate::ir::Module;
+use crate::pipeline::{Inputs, Results};
+use crate::process::{Cancel, Temporary};
+
+/// Disagreements hold pictures, so fewer are remembered the larger those are.
+const REMEMBERED_PIXELS: usize = 1 << 20;
+const FEWEST_REMEMBERED: usize = 8;
+
+pub struct WrongResult {
+    tool: Tool,
+    inputs: Inputs,
+    others: Others,
+    found: Outputs<Arc<Disagreement>>,
+    /// Holds the inputs for the driver.
+    _folder: Temporary,
+}
+
+impl WrongResult {
+    /// `driver` is given a file with the inputs. Its command gets the candidate last, and prints
+    /// [`Results::to_bytes`].
+    pub fn new(
+        inputs: Inputs,
+        driver: impl FnOnce(&Path) -> io::Result<Vec<OsString>>,
+        options: ScriptOptions,
+    ) -> Result<Self, OracleError> {
+        let folder = Temporary::folder().map_err(OracleError::Scratch)?;
+        let file = folder.path().join("inputs.json");
+        fs::write(&file, inputs.to_json()).map_err(OracleError::Scratch)?;
+        let command = driver(&file).map_err(|cause| OracleError::CannotStart {
+            command: "the driver".to_owned(),
+            cause: cause.to_string(),
+        })?;
+        let pixels = inputs.size[0] as usize * inputs.size[1] as usize;
+        Ok(WrongResult {
+            tool: Tool::from_words(&command, options)?,
+            inputs,
+            others: Others::default(),
+            found: Outputs::at_most((REMEMBERED_PIXELS / pixels.max(1)).max(FEWEST_REMEMBERED)),
+            _folder: folder,
+        })
+    }
+
+    fn interpret(&self, words: &[u32]) -> Result<Execution, String> {
+        let module = Analysis::new(Module::from_words(words).map_err(|why| why.to_string())?);
+        interpreter::run(&module, &self.inputs, STEP_LIMIT, &mut ()).map_err(|why| why.to_string())
+    }
+
+    /// The run, and its results if it has any.
+    fn drive(&self, trial: &Trial) -> Result<(Run, Option<Results>), OracleError> {
+        let path = trial.stdout_file();
+        let mut run = self.tool.run(trial, Manner::PrintingTo(&path))?;
+        // It is no text, and no part of a failure's message.
+        run.stdout.clear();
+        let results = match &mut run.outcome {
+            Outcome::Succeeded => {
+                Results::from_bytes(&fs::read(path).map_err(OracleError::Scratch)?)
+            }
+            Outcome::Failed(failure) => {
+                failure.stdout.clear();
+                None
+            }
+            Outcome::TimedOut | Outcome::Cancelled => None,
+        };
+        Ok((run, results))
+    }
+
+    fn disagrees(&self, words: &[u32], expected: Execution, actual: Results) -> bool {
+        Disagreement::between(expected, actual)
+            .map(|found| self.found.remember(words, Arc::new(found)))
+            .is_some()
+    }
+}
+
+impl Oracle for WrongResult {
+    fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
+        let Some(trial) = self.tool.trial(candidate, slot, cancel)? else {
+            return Ok(Verdict::Cancelled);
+        };
+        let Ok(expected) = self.interpret(candidate) else {
+            return Ok(Verdict::Boring);
+        };
+        let (run, actual) = self.drive(&trial)?;
+        self.others.meet(&self.tool, &trial, &run)?;
+        Ok(match run.outcome {
+            Outcome::TimedOut => Verdict::TimedOut,
+            Outcome::Cancelled => Verdict::Cancelled,
+            _ if actual.is_some_and(|actual| self.disagrees(candidate, expected, actual)) => {
+                Verdict::Interesting
+            }
+            _ => Verdict::Boring,
+        })
+    }
+
+    fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
+        let expected = self
+            .interpret(input)
+            .map_err(OracleError::InputNotInteresting)?;
+        let Some(trial) = self.tool.trial(input, slot, cancel)? else {
+            return Ok(());
+        };
+        let (run, actual) = self.drive(&trial)?;
+        let Some(actual) = actual else {
+            return match run.outcome {
+                Outcome::Cancelled => Ok(()),
+                _ => Err(self.tool.refusal(
+                    "the run on the driver",
+                    &run,
+                    "and gave no results to compare",
+                )),
+            };
+        };
+        self.tool.runner.settle_limit(run.elapsed);
+        let has_results = expected.results != Results::default();
+        let why = match self.disagrees(input, expected, actual) {
+            true => return Ok(()),
+            false if has_results => {
+                "the driver agrees with the interpreter; if the bug needs certain data, give it with --inputs"
+            }
+            false => "it has no storage buffer or colour output, so there is nothing to compare",
+        };
+        Err(OracleError::InputNotInteresting(why.to_owned()))
+    }
+
+    fn output_for(&self, words: &[u32]) -> Option<String> {
+        Some(self.found.latest(words)?.describe(usize::MAX) + "\n")
+    }
+
+    fn disagreement(&self, words: &[u32]) -> Option<Arc<Disagreement>> {
+        self.found.latest(words)
+    }
+
+    fn time_limit(&self) -> Option<Duration> {
+        self.tool.runner.options.timeout
+    }
+
+    fn signature(&self) -> Option<String> {
+        Some("the driver's results differ from the interpreter's".to_owned())
+    }
+
+    fn notes(&self) -> Vec<String> {
+        Vec::from_iter(self.others.note())
+    }
+
+    fn take_other_failures(&self) -> Vec<OtherFailure> {
+        self.others.take()
+    }
+}
