@@ -39,6 +39,8 @@ pub enum Undefined {
     Domain,
     #[error("an infinity or a NaN, which drivers need not preserve")]
     NotFinite,
+    #[error("a value beyond the range of RelaxedPrecision")]
+    RelaxedRange,
     #[error("how the driver rounds floats")]
     Rounding,
 }
