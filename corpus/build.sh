@@ -23,6 +23,7 @@ shader meshlets.mesh vulkan1.3
 shader paths.rgen vulkan1.2
 shader paths.rchit vulkan1.2
 shader particles.hlsl vulkan1.1 -D -S comp -e main -Od
+for each in defined/*.comp; do shader "$each" vulkan1.1; done
 
 # The debug info records the working folder. Make that ".", so that every clone builds the same file.
 shader debug-info.frag vulkan1.2 -gVS

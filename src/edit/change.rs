@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use spirv::{Op, StorageClass};
 
 use super::patch::Patch;
-use super::signature;
+use super::{Emission, emit, signature};
 use crate::ir::{Id, Instruction, Key, Operand, Version};
 
 /// A value that is looked up, or added to the module, when the edit is made.
@@ -46,6 +46,18 @@ pub enum Change {
     Replace {
         old: Id,
         new: Value,
+    },
+    /// Kills a scalar, vector or matrix and points its uses at a constant.
+    Freeze {
+        value: Id,
+        scalars: Vec<u64>,
+    },
+    /// Stores a value to an output.
+    Emit(Box<Emission>),
+    /// Stores zero to a variable.
+    Clear {
+        variable: Id,
+        before: Key,
     },
     SetOperand {
         user: Key,
@@ -130,6 +142,12 @@ impl Change {
                 let new = patch.value(new)?;
                 patch.replace(old, new);
             }
+            Self::Freeze { value, ref scalars } => {
+                let constant = patch.constant(module.type_of(value)?, scalars)?;
+                patch.replace(value, constant);
+            }
+            Self::Emit(ref emission) => emit::emit(patch, emission)?,
+            Self::Clear { variable, before } => emit::clear(patch, variable, before)?,
             Self::SetOperand { user, index, value } => {
                 let id = patch.value(value)?;
                 patch.set_operand(module.position(user)?, index, id);

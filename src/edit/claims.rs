@@ -38,10 +38,12 @@ fn claims(module: &Analysis, change: &Change) -> SmallVec<[Claim; 2]> {
             .into_iter()
             .collect(),
         Change::Replace { old: id, .. }
+        | Change::Freeze { value: id, .. }
         | Change::Reshape { ty: id, .. }
         | Change::Localise { pointer: id, .. }
         | Change::DropResult(id)
         | Change::Join(id) => key(id).map(Claim::Whole).into_iter().collect(),
+        Change::Emit(_) | Change::Clear { .. } => SmallVec::new(),
         Change::SetVersion(_) | Change::Renumber => smallvec![Claim::Header],
     }
 }

@@ -7,6 +7,7 @@
 mod change;
 mod claims;
 mod draft;
+mod emit;
 mod exits;
 mod flow;
 mod globals;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 pub use change::{Change, Opportunity, Shape, Value};
+pub use emit::{Emission, Outlet};
 pub use exits::without_early_exits;
 pub use renumber::adopt_keys;
 

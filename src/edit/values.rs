@@ -103,6 +103,29 @@ impl Patch<'_> {
         }
     }
 
+    /// A scalar, vector or matrix constant, from the zero-extended bits of its scalars.
+    pub fn constant(&mut self, ty: Id, scalars: &[u64]) -> Option<Id> {
+        let def = self.module.def(ty)?;
+        if let &[mut bits] = scalars {
+            // A narrow signed literal is sign-extended to its word.
+            if let (Op::TypeInt, Some(width @ 1..32), Some(1)) =
+                (def.op(), def.word(0), def.word(1))
+            {
+                bits = ((bits as i64) << (64 - width) >> (64 - width)) as u64;
+            }
+            return self.value(Value::Scalar { ty, bits });
+        }
+        let length = scalars
+            .len()
+            .checked_div(def.word(1)? as usize)
+            .filter(|length| (1..scalars.len()).contains(length))?;
+        let parts = scalars
+            .chunks(length)
+            .map(|part| self.constant(def.id(0)?, part).map(Operand::Id));
+        let parts: Vec<_> = parts.collect::<Option<_>>()?;
+        Some(self.global(Op::ConstantComposite, Some(ty), parts))
+    }
+
     /// A constant for an index or a length. Its signedness does not matter, so one that is there
     /// already is better than a new one of type `ty`.
     pub fn number(&mut self, ty: Id, number: u32) -> Option<Id> {

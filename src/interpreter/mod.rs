@@ -3,10 +3,12 @@
 mod arithmetic;
 mod execution;
 mod scalar;
+mod trace;
 mod undefined;
 
 pub use execution::{Execution, Mismatch, Place};
 pub use scalar::Scalar;
+pub use trace::{Event, Trace};
 pub use undefined::Undefined;
 
 use crate::analysis::Analysis;

@@ -10,6 +10,7 @@ mod tests;
 
 mod control;
 mod functions;
+mod guided;
 mod header;
 mod malformed;
 mod memory;
@@ -19,13 +20,20 @@ pub mod suspicion;
 mod types;
 mod values;
 
+pub use guided::replay;
 pub use registry::all;
 
+use std::sync::Arc;
+
 use crate::analysis::Analysis;
-use crate::edit::{Opportunity, Sweep};
+use crate::edit::{self, Opportunity, Policy, Sweep};
+use crate::interpreter::Trace;
 
 /// Lists independent ways to shrink a module, the most promising first.
 pub type Finder = fn(&Analysis) -> Vec<Opportunity>;
+
+/// A finder that also knows what the module did when it ran.
+pub type GuidedFinder = fn(&Analysis, &Trace) -> Vec<Opportunity>;
 
 pub enum Step {
     /// Searches for what to keep.
@@ -38,6 +46,12 @@ pub enum Step {
     Speculative(Finder),
     /// As `Finder`, but worth a test of its own only when nothing else is left.
     Cosmetic(Finder),
+    /// As `Finder`, but only for a module that has to stay defined.
+    Guided(GuidedFinder),
+    /// As `Guided`, but its opportunities exclude each other.
+    Choice(GuidedFinder),
+    /// Searches the run for one operation that shows the bug by itself.
+    Replay,
     /// Rewrites the whole module with these flags of spirv-opt.
     Optimiser(&'static [&'static str]),
 }
@@ -55,7 +69,7 @@ impl Pass {
             | Step::Preserving(find)
             | Step::Speculative(find)
             | Step::Cosmetic(find) => find(module),
-            Step::Slice | Step::Optimiser(_) => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
@@ -72,6 +86,21 @@ impl Pass {
             Sweep::Yes
         }
     }
+}
+
+/// Applies an edit that changes what is output, and removes the code that no longer matters.
+pub fn apply_and_prune(
+    module: &Arc<Analysis>,
+    found: &Opportunity,
+    policy: &Policy,
+) -> Arc<Analysis> {
+    let edited = edit::apply(module, [found], policy, Sweep::Yes);
+    edit::apply(
+        &edited,
+        &preserving::dead_code::find(&edited),
+        policy,
+        Sweep::Yes,
+    )
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -1,6 +1,8 @@
 //! Every pass, in the order in which they are tried: big steps first.
 
-use super::Step::{Cosmetic, Finder, Optimiser, Preserving, Slice, Speculative};
+use super::Step::{
+    Choice, Cosmetic, Finder, Guided, Optimiser, Preserving, Replay, Slice, Speculative,
+};
 use super::*;
 
 const fn pass(name: &'static str, step: Step, summary: &'static str) -> Pass {
@@ -13,8 +15,14 @@ const fn pass(name: &'static str, step: Step, summary: &'static str) -> Pass {
 
 #[rustfmt::skip]
 static PASSES: &[Pass] = &[
+    pass("replay", Replay, "Search the run for one operation that is wrong on the constants that it got"),
+    pass("one-invocation", Choice(guided::one_invocation::find), "Keep the built-ins and inputs of one invocation, as constants"),
+    pass("taps", Choice(guided::taps::find), "Store an intermediate value to the output, and drop all that follows"),
+    pass("iterations", Choice(guided::iterations::find), "Cut a loop to one of the iterations that it ran"),
     pass("slice", Slice, "Search for the few instructions to keep, and drop all else"),
     pass("debug-info", Finder(header::debug_info::find), "Remove names, source text, lines and debug info"),
+    pass("taken-branches", Guided(guided::taken_branches::find), "Make a branch go the one way that it went"),
+    pass("never-ran", Guided(guided::never_ran::find), "Empty an arm that never ran"),
     pass("entry-points", Finder(header::entry_points::find), "Remove an entry point"),
     pass("functions", Finder(functions::unneeded::find), "Remove a function and its calls"),
     pass("function-bodies", Finder(functions::bodies::find), "Empty a function"),
@@ -44,6 +52,7 @@ static PASSES: &[Pass] = &[
     pass("dead-vector-components", Preserving(preserving::dead_vector_components::find), "Bypass inserts and cut off inputs that reach only dead lanes"),
     pass("imports", Finder(header::imports::find), "Remove an extended instruction set and its instructions"),
     pass("forward-stores", Finder(memory::forward_stores::find), "Replace a load by the value last stored"),
+    pass("held-values", Guided(guided::held_values::find), "Replace a value by the constant that it held"),
     pass("by-operand", Finder(values::by_operand::find), "Replace an instruction by one of its operands"),
     pass("existing-values", Finder(values::to_existing::find), "Use a global or dominating value in place of another"),
     pass("operands-to-undef", Finder(values::to_undef::find), "Replace an operand by OpUndef"),

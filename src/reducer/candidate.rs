@@ -100,6 +100,15 @@ impl Candidate {
         }
     }
 
+    /// What one pass makes of the best module, with nothing for the beliefs to learn.
+    pub fn leap(best: &Specimen, pass: &'static Pass, specimen: Arc<Specimen>) -> Self {
+        let (from, to) = (best.measure, specimen.measure);
+        Self {
+            steps: vec![Contribution { pass, from, to }],
+            ..Self::unchanged(&specimen)
+        }
+    }
+
     pub fn chance(&self) -> f64 {
         self.chance.unwrap_or(1.0)
     }

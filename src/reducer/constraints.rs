@@ -80,7 +80,7 @@ impl Constraints {
                     .any(|at| original(&candidate[at]).is_none())
         };
         let mut pinned = policy.pinned.iter().filter_map(|&key| input.position(key));
-        !(self.no_undef && candidate.with_op(Op::Undef).any(adds_undef)
+        !(policy.no_undef && candidate.with_op(Op::Undef).any(adds_undef)
             || self.keep_interface && candidate.globals().any(widens_interface)
             || self.keep_names && candidate.entry_points().any(renames)
             || self.target_function.is_some_and(adds_elsewhere))

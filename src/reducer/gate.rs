@@ -5,15 +5,18 @@ use std::sync::Arc;
 use spirv::Capability;
 
 use super::candidate::Specimen;
+use super::defined::Definedness;
 use super::validator::Validator;
 use super::{Constraints, Job};
 use crate::analysis::Analysis;
-use crate::edit::Policy;
-use crate::passes::Pass;
+use crate::edit::{Opportunity, Policy};
+use crate::interpreter::Trace;
+use crate::passes::{Pass, Step};
 
 pub struct Gate<'a> {
     pub policy: Policy,
     pub validator: Validator<'a>,
+    definedness: Option<Definedness<'a>>,
     constraints: &'a Constraints,
     input: Arc<Analysis>,
     needs_entry_point: bool,
@@ -21,18 +24,49 @@ pub struct Gate<'a> {
 }
 
 impl<'a> Gate<'a> {
-    pub fn new(input: &Arc<Analysis>, job: &'a Job<'a>) -> Self {
+    pub fn new(first: &Specimen, job: &'a Job<'a>) -> Self {
+        let (input, defined) = (&first.module, job.settings.defined.as_ref());
         let constraints = &job.settings.constraints;
         let may_link = input.declares(Capability::Linkage);
         let is_library = may_link && input.declares(Capability::Kernel);
-        Self {
-            policy: constraints.policy(input),
+        let mut gate = Self {
+            policy: Policy {
+                no_undef: constraints.no_undef || defined.is_some(),
+                ..constraints.policy(input)
+            },
+            definedness: defined.map(Definedness::new),
             validator: Validator::new(input, job),
             constraints,
             input: Arc::clone(input),
             needs_entry_point: input.entry_points().next().is_some() && !is_library,
             may_link,
-        }
+        };
+        gate.rebase(first);
+        gate
+    }
+
+    /// Hears of a new best module.
+    pub fn rebase(&mut self, best: &Specimen) {
+        self.definedness
+            .iter_mut()
+            .for_each(|defined| defined.rebase(best));
+    }
+
+    /// What a module does when it runs, if it has to stay defined.
+    pub fn trace(&self, specimen: &Specimen) -> Option<Arc<Trace>> {
+        self.definedness.as_ref()?.trace(specimen)
+    }
+
+    /// A pass's opportunities, less those that the user's constraints rule out.
+    pub fn opportunities(&self, pass: &Pass, base: &Specimen) -> Vec<Opportunity> {
+        let mut found = match pass.step {
+            Step::Guided(find) | Step::Choice(find) => self
+                .trace(base)
+                .map_or_else(Vec::new, |trace| find(&base.module, &trace)),
+            _ => pass.find(&base.module),
+        };
+        found.retain(|opportunity| self.policy.allows(&base.module, opportunity));
+        found
     }
 
     /// Whether a candidate that `pass` made may be tested.
@@ -42,5 +76,9 @@ impl<'a> Gate<'a> {
             && (self.may_link || !module.declares(Capability::Linkage))
             && self.constraints.hold(&self.input, &self.policy, module)
             && self.validator.accepts(pass, specimen)
+            && self
+                .definedness
+                .as_ref()
+                .is_none_or(|defined| defined.holds(specimen))
     }
 }

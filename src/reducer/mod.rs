@@ -1,13 +1,16 @@
 //! The loop: propose candidates, test them, keep the best, until nothing helps.
 
 mod candidate;
+mod choosing;
 mod composer;
 mod constraints;
+mod defined;
 mod gate;
 mod ledger;
 mod measure;
 mod nearest;
 mod newer_rules;
+mod replaying;
 mod round;
 mod run;
 mod slicing;
@@ -23,7 +26,9 @@ use crate::ir::Module;
 use crate::khronos::{Rules, ToolError, Tools};
 use crate::oracle::{Oracle, OracleError, Pool};
 use crate::passes::{Selection, Step};
+use crate::pipeline::Inputs;
 use crate::process::Cancel;
+use choosing::Patience;
 use composer::Composer;
 use run::Run;
 
@@ -38,7 +43,7 @@ pub struct Settings {
     /// Fail if a pass that promises valid modules makes an invalid one.
     pub fail_on_invalid: bool,
     /// Candidates must run defined and to their end on these inputs, as the input does.
-    pub defined: Option<crate::pipeline::Inputs>,
+    pub defined: Option<Inputs>,
 }
 
 pub struct Job<'a> {
@@ -84,6 +89,7 @@ type Observer<'a> = &'a mut dyn FnMut(Event) -> std::io::Result<()>;
 /// them no candidate is tested twice.
 pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, ReduceError> {
     let mut run = Run::new(input, job, observe);
+    follow_the_run(&mut run, Patience::Short)?;
     if let Some(pass) = job
         .settings
         .passes
@@ -97,7 +103,7 @@ pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, Re
         let beliefs = run.beliefs().clone();
         let mut candidates = composer.next_round(&run, beliefs);
         if candidates.is_empty() {
-            if run.reconsider() {
+            if follow_the_run(&mut run, Patience::Long)? || run.reconsider() {
                 continue;
             }
             break;
@@ -108,4 +114,17 @@ pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, Re
         })?;
     }
     run.finish()
+}
+
+/// Gives a turn to the passes that search a defined run in their own way. Says whether any gained.
+fn follow_the_run(run: &mut Run, patience: Patience) -> Result<bool, ReduceError> {
+    let (job, before) = (run.job, run.best.measure);
+    for pass in job.settings.passes.passes() {
+        match pass.step {
+            Step::Replay => replaying::replay(run, pass)?,
+            Step::Choice(_) => choosing::choose(run, pass, patience)?,
+            _ => {}
+        }
+    }
+    Ok(run.best.measure < before)
 }

@@ -43,7 +43,7 @@ impl<'a> Run<'a> {
         let best = Specimen::new(Arc::new(Analysis::new(input)));
         Self {
             job,
-            gate: Gate::new(&best.module, job),
+            gate: Gate::new(&best, job),
             best,
             ledger: Ledger {
                 history: vec![(0, before)],
@@ -145,6 +145,7 @@ impl<'a> Run<'a> {
             };
             self.rebase = Some(doubt.max(self.rebase.unwrap_or(Doubt::None)));
             self.best = Arc::clone(&winner.specimen);
+            self.gate.rebase(&self.best);
             self.has_undoubted_failures =
                 doubt == Doubt::None && (self.has_undoubted_failures || !only_looks);
             self.retest = None;

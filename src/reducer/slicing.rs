@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::ReduceError;
-use super::candidate::{Candidate, Contribution, Specimen};
+use super::candidate::{Candidate, Specimen};
 use super::gate::Gate;
 use super::run::Run;
 use crate::edit::{self, Sweep};
@@ -163,13 +163,7 @@ fn build(
 fn candidate(best: &Specimen, pass: &'static Pass, specimen: Arc<Specimen>) -> Candidate {
     let learns = best.measure.instructions <= LARGEST_TO_LEARN_FROM;
     Candidate {
-        steps: vec![Contribution {
-            pass,
-            from: best.measure,
-            to: specimen.measure,
-        }],
         difference: learns.then(|| Arc::new(best.profile().difference(specimen.profile()))),
-        chance: None,
-        specimen,
+        ..Candidate::leap(best, pass, specimen)
     }
 }

@@ -6,8 +6,10 @@ mod halving;
 mod profile;
 #[cfg(test)]
 mod simulation;
+mod spread;
 
 pub use beliefs::{Beliefs, Doubt};
 pub use boundary::Boundary;
 pub use halving::{Fit, take_by_halving};
 pub use profile::{Difference, Profile, Trait};
+pub use spread::spread;

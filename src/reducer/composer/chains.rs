@@ -85,7 +85,7 @@ impl Packer<'_, '_, '_> {
 
     fn step(&mut self, pass: &'static Pass) {
         let steps = self.tip.steps.len();
-        let found = self.lineup.find(pass, &self.tip.specimen);
+        let found = self.lineup.run.gate.opportunities(pass, &self.tip.specimen);
         let too_risky = self.pack(pass, found, pass.sweep());
         if self.tip.steps.len() == steps {
             // The risk may lie in what the sweep takes along.

@@ -100,13 +100,6 @@ impl<'r, 'a> Lineup<'r, 'a> {
         }
     }
 
-    /// A pass's opportunities, less those that the user's constraints rule out.
-    pub fn find(&self, pass: &Pass, base: &Specimen) -> Vec<Opportunity> {
-        let mut found = pass.find(&base.module);
-        found.retain(|opportunity| self.run.gate.policy.allows(&base.module, opportunity));
-        found
-    }
-
     pub fn apply<'o>(
         &self,
         base: &Specimen,

@@ -31,7 +31,9 @@ pub struct Composer {
 impl Composer {
     pub fn new(passes: impl Iterator<Item = &'static Pass>) -> Self {
         Self {
-            passes: passes.collect(),
+            passes: passes
+                .filter(|pass| !matches!(pass.step, Step::Choice(_)))
+                .collect(),
             trials: Trials::default(),
             rewritten: FxHashSet::default(),
         }

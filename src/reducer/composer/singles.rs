@@ -26,7 +26,7 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, t
     let best = &lineup.run.best;
     let found: Vec<_> = passes
         .iter()
-        .map(|&pass| (pass, lineup.find(pass, best)))
+        .map(|&pass| (pass, lineup.run.gate.opportunities(pass, best)))
         .collect();
     let singles: Vec<Single> = (found.iter())
         .flat_map(|(pass, found)| found.iter().map(move |opportunity| (*pass, opportunity)))

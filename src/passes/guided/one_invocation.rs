@@ -1,0 +1,59 @@
+//! Gives every invocation the built-ins and inputs of one, and shrinks a workgroup to that one.
+
+use std::collections::BTreeMap;
+
+use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
+
+use super::values::freeze_all;
+use crate::analysis::Analysis;
+use crate::edit::{Change, Opportunity};
+use crate::interpreter::{Event, Trace};
+use crate::ir::{Instruction, Operand};
+use crate::search::spread;
+
+const MOST_INVOCATIONS: usize = 32;
+
+pub fn find(module: &Analysis, trace: &Trace) -> Vec<Opportunity> {
+    let mut reads = BTreeMap::<u32, Vec<&Event>>::new();
+    for event in trace
+        .log
+        .iter()
+        .filter(|event| reads_input(module, &module[event.at]))
+    {
+        reads.entry(event.invocation).or_default().push(event);
+    }
+    let alone: Vec<Change> = module
+        .globals()
+        .filter_map(|(_, global)| workgroup_of_one(global))
+        .collect();
+    let reads: Vec<_> = reads.into_values().collect();
+    let frozen = spread(&reads, MOST_INVOCATIONS)
+        .map(|reads| freeze_all(module, trace, reads.iter().copied()));
+    frozen
+        .map(|frozen| alone.iter().cloned().chain(frozen).collect())
+        .collect()
+}
+
+fn reads_input(module: &Analysis, load: &Instruction) -> bool {
+    let pointer = load.id(0).filter(|_| load.op() == Op::Load);
+    pointer.and_then(|pointer| module.def(module.type_of(pointer)?)?.storage_class())
+        == Some(StorageClass::Input)
+}
+
+pub fn workgroup_of_one(global: &Instruction) -> Option<Change> {
+    let sets_size =
+        [ExecutionMode::LocalSize, ExecutionMode::LocalSizeId].map(|mode| Some(mode as u32));
+    match global.op() {
+        Op::ExecutionMode | Op::ExecutionModeId if sets_size.contains(&global.word(1)) => {
+            let size = [ExecutionMode::LocalSize as u32, 1, 1, 1].map(Operand::Literal);
+            Some(Change::rewrite(
+                global,
+                Op::ExecutionMode,
+                [global.operands[0]].into_iter().chain(size),
+            ))
+        }
+        _ => (global.decoration() == Some(Decoration::BuiltIn)
+            && global.word(2) == Some(BuiltIn::WorkgroupSize as u32))
+        .then_some(Change::Remove(global.key)),
+    }
+}

@@ -1,0 +1,82 @@
+//! Where a shader's results go, and so where its test looks.
+
+use spirv::{Decoration, Op, StorageClass};
+
+use crate::analysis::Analysis;
+use crate::edit::{Change, Outlet};
+use crate::interpreter::Trace;
+use crate::ir::{Id, Key};
+
+/// A test may not look far into a buffer.
+const MOST_OUTLETS: usize = 32;
+/// How many scalars of a buffer are searched for the members that were written.
+const MOST_LEAVES: usize = 2048;
+
+pub struct Outputs {
+    /// The positions of the stores and atomics that wrote to an output.
+    pub writes: Vec<usize>,
+    /// The first scalars of the members that they wrote to.
+    pub outlets: Vec<Outlet>,
+    /// The first instruction of the entry point that code can go before.
+    pub start: Key,
+    /// Gives zeros to the colour output that has the outlets, since none of it may stay unwritten.
+    pub clears: Vec<Change>,
+}
+
+impl Outputs {
+    pub fn of(module: &Analysis, trace: &Trace) -> Option<Self> {
+        let targets = module.code().filter(|&(at, _)| trace.ran(at));
+        let targets: Vec<_> = targets
+            .filter_map(|(at, _)| Some((at, target(module, at)?)))
+            .collect();
+        let (_, (variable, _)) = *targets.first()?;
+        let is_written = |member: Option<u32>| {
+            targets
+                .iter()
+                .any(|&(_, target)| target == (variable, None) || target == (variable, member))
+        };
+        let leaves = module.leaves(module.pointee(module.type_of(variable)?)?, MOST_LEAVES);
+        let is_colour = module.def(variable)?.storage_class() == Some(StorageClass::Output);
+        let outlets = (leaves.into_iter())
+            .filter(|leaf| {
+                module.is_numeric(leaf.ty) && (is_colour || is_written(leaf.path.first().copied()))
+            })
+            .map(|leaf| Outlet {
+                pointer: variable,
+                leaf,
+            });
+
+        let (entry, _) = module.block_at(trace.log.first()?.at)?;
+        let first = &entry.blocks[0];
+        let last_variable = first.body().rfind(|&at| module[at].op() == Op::Variable);
+        let start = module[last_variable.unwrap_or(first.range.start) + 1].key;
+        Some(Self {
+            writes: targets.iter().map(|&(at, _)| at).collect(),
+            outlets: outlets.take(MOST_OUTLETS).collect(),
+            start,
+            clears: Vec::from_iter(is_colour.then_some(Change::Clear {
+                variable,
+                before: start,
+            })),
+        })
+    }
+}
+
+/// The output variable that an instruction writes to, and the member if that is known.
+fn target(module: &Analysis, at: usize) -> Option<(Id, Option<u32>)> {
+    let op = module[at].op();
+    let writes =
+        matches!(op, Op::Store | Op::CopyMemory) || (Op::AtomicStore..=Op::AtomicXor).contains(&op);
+    let pointer = module[at].id(0).filter(|_| writes)?;
+    let base = module.base_pointer(pointer);
+    let class = module.def(base)?.storage_class()?;
+    let chain = module
+        .def(pointer)
+        .filter(|chain| chain.id(0) == Some(base));
+    let member = chain.and_then(|chain| module.small_integer(chain.id(1)?));
+    let is_output = matches!(
+        class,
+        StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::Output
+    );
+    (is_output && !module.has_decoration(base, Decoration::BuiltIn)).then_some((base, member))
+}

@@ -1,0 +1,92 @@
+//! Runs candidates in the interpreter, so that none with undefined behaviour is tested.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::candidate::{Fingerprint, Specimen};
+use crate::interpreter::{self, Trace};
+use crate::pipeline::Inputs;
+
+/// A candidate that runs longer than this beside the best module has most likely lost the way out
+/// of a loop.
+const STEP_FACTOR: u64 = 2;
+const SPARE_STEPS: u64 = 10_000;
+
+#[derive(Clone, Copy)]
+struct Behaviour {
+    steps: u64,
+    is_exact: bool,
+}
+
+#[derive(Default)]
+struct Memory {
+    best: Option<Behaviour>,
+    runs: FxHashMap<Fingerprint, Option<Behaviour>>,
+    /// The last that was asked for, by its specimen's serial.
+    trace: Option<(u64, Option<Arc<Trace>>)>,
+}
+
+pub struct Definedness<'a> {
+    inputs: &'a Inputs,
+    step_limit: u64,
+    memory: Mutex<Memory>,
+}
+
+impl<'a> Definedness<'a> {
+    pub fn new(inputs: &'a Inputs) -> Self {
+        Self {
+            inputs,
+            step_limit: interpreter::STEP_LIMIT,
+            memory: Mutex::default(),
+        }
+    }
+
+    /// Measures later candidates against a new best module.
+    pub fn rebase(&mut self, best: &Specimen) {
+        if let Some(behaviour) = self.behaviour(best) {
+            self.step_limit = self
+                .step_limit
+                .min(behaviour.steps * STEP_FACTOR + SPARE_STEPS);
+            self.memory().best = Some(behaviour);
+        }
+    }
+
+    /// Exact results must stay exact, or a test that compares bits would take rounding for the bug.
+    pub fn holds(&self, specimen: &Specimen) -> bool {
+        let must_be_exact = self.memory().best.is_some_and(|best| best.is_exact);
+        (self.behaviour(specimen))
+            .is_some_and(|own| own.steps <= self.step_limit && (own.is_exact || !must_be_exact))
+    }
+
+    pub fn trace(&self, specimen: &Specimen) -> Option<Arc<Trace>> {
+        let mut memory = self.memory();
+        if memory
+            .trace
+            .as_ref()
+            .is_none_or(|(serial, _)| *serial != specimen.serial)
+        {
+            let trace = Trace::of(&specimen.module, self.inputs, self.step_limit);
+            memory.trace = Some((specimen.serial, trace.ok().map(Arc::new)));
+        }
+        memory.trace.as_ref()?.1.clone()
+    }
+
+    fn behaviour(&self, specimen: &Specimen) -> Option<Behaviour> {
+        let fingerprint = specimen.fingerprint();
+        if let Some(&known) = self.memory().runs.get(&fingerprint) {
+            return known;
+        }
+        let run = interpreter::run(&specimen.module, self.inputs, self.step_limit, &mut ());
+        let behaviour = run.ok().map(|run| Behaviour {
+            steps: run.steps,
+            is_exact: run.is_exact(),
+        });
+        self.memory().runs.insert(fingerprint, behaviour);
+        behaviour
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
