@@ -89,6 +89,7 @@ fn subcommand(command: &Command) -> ExitCode {
     let mut text = Vec::new();
     match *command {
         Command::Probe(ref args) => return probe::run(args),
+        Command::Run(ref args) => return run::run(args),
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Args::command(), "spv-reduce", &mut text)
         }

@@ -29,8 +29,12 @@ pub struct Outputs<'a> {
 impl<'a> Outputs<'a> {
     /// Fails if a file cannot be written, or would destroy another by accident.
     pub fn new(input: &Path, args: &Args, tools: &'a Tools) -> Result<Self, CliError> {
-        let module =
-            Destination::new(&args.output.clone().unwrap_or_else(|| default_output(input)))?;
+        let module = Destination::new(
+            &args
+                .output
+                .clone()
+                .unwrap_or_else(|| named_after(input, ".reduced.spv")),
+        )?;
         let overwrite = |writer, file: &Destination, victim| {
             Err(CliError::Overwrite {
                 writer,
@@ -172,7 +176,7 @@ fn steps_folder(folder: &Path) -> Result<(PathBuf, usize), CliError> {
 
 /// Only `.spv` and `.spvasm` are dropped from the name, so that `a.vert` and `a.frag` get different
 /// results.
-fn default_output(input: &Path) -> PathBuf {
+pub fn named_after(input: &Path, ending: &str) -> PathBuf {
     let has = |wanted: &str| {
         input
             .extension()
@@ -183,6 +187,6 @@ fn default_output(input: &Path) -> PathBuf {
         _ if has("spv") || has("spvasm") => input.file_stem().unwrap_or_default().to_owned(),
         name => name.unwrap_or_default().to_owned(),
     };
-    name.push(".reduced.spv");
+    name.push(ending);
     name.into()
 }

@@ -9,9 +9,10 @@ use std::io;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-pub use args::{DeviceArgs, ProbeArgs};
+pub use args::{DeviceArgs, ProbeArgs, specialisation};
 pub use child::serve_if_asked;
-use event::{Event, Outcome};
+use event::Event;
+pub use event::Outcome;
 
 use super::context::Context;
 use super::error::{CliError, system};
@@ -101,8 +102,25 @@ fn probe(words: &[u32], args: &ProbeArgs, context: &Context) -> Result<Outcome, 
         with: copies.split_off(1),
         ..args.device.clone()
     };
-    let finished = ask(&device, &copies[0], args.timeout, context)?;
+    consult(
+        &device,
+        &[copies[0].as_ref()],
+        "pipeline",
+        args.timeout,
+        context,
+    )
+}
 
+/// Gives a module to the driver in a child. `request` ends in the module's absolute path, and
+/// `awaited` names what a hang keeps from us.
+pub(super) fn consult(
+    device: &DeviceArgs,
+    request: &[&OsStr],
+    awaited: &str,
+    time: Duration,
+    context: &Context,
+) -> Result<Outcome, CliError> {
+    let finished = ask(device, request, time, context)?;
     let mut reached_driver = false;
     for event in Event::all_in(&finished.stdout.to_string()) {
         match event {
@@ -123,13 +141,13 @@ fn probe(words: &[u32], args: &ProbeArgs, context: &Context) -> Result<Outcome, 
     }
     pass_on(&finished);
     Ok(match finished.ending {
-        Ending::TimedOut => Outcome::Hang(args.timeout),
+        Ending::TimedOut => Outcome::Hang(format!("no {awaited} after {time:?}")),
         ending => Outcome::Crash(ending.to_string()),
     })
 }
 
 /// Why no Vulkan device has to accept the module.
-fn complaint(words: &[u32], context: &Context) -> Result<Option<String>, CliError> {
+pub(super) fn complaint(words: &[u32], context: &Context) -> Result<Option<String>, CliError> {
     let newest = Rules::named("vulkan1.4").expect("the name is one of spirv-val's");
     match (context.tools).diagnose(words, &newest.with_flags(&["--scalar-block-layout"])) {
         Ok(()) => Ok(None),
@@ -140,7 +158,7 @@ fn complaint(words: &[u32], context: &Context) -> Result<Option<String>, CliErro
 
 /// At least one device.
 fn identify(device: &DeviceArgs, flag: &str, context: &Context) -> Result<Vec<Identity>, CliError> {
-    let finished = ask(device, flag, START_LIMIT, context)?;
+    let finished = ask(device, &[flag.as_ref()], START_LIMIT, context)?;
     let mut identities = Vec::new();
     for event in Event::all_in(&finished.stdout.to_string()) {
         match event {
@@ -161,16 +179,16 @@ pub(super) fn child_command(device: &DeviceArgs) -> io::Result<Vec<OsString>> {
     Ok(command)
 }
 
-/// `request` is a flag of the child's, or the absolute path of a module.
+/// `request` is the child's own arguments.
 fn ask(
     device: &DeviceArgs,
-    request: impl AsRef<OsStr>,
+    request: &[&OsStr],
     time: Duration,
     context: &Context,
 ) -> Result<Finished, CliError> {
     let words = child_command(device).map_err(system("find our own executable"))?;
     let mut command = Command::new(&words[0]);
-    command.args(&words[1..]).arg("--events").arg(request);
+    command.args(&words[1..]).arg("--events").args(request);
     let limits = Limits {
         time: Some(time),
         ..Limits::default()

@@ -1,10 +1,37 @@
 //! `spv-reduce run`: executes a shader on the driver, in the interpreter, or on both.
 
-use std::ffi::OsString;
+mod args;
+mod buffers;
+
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
+use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
-use super::probe::{self, DeviceArgs};
+pub use args::RunArgs;
+
+use super::context::Context;
+use super::error::{CliError, system};
+use super::outputs::named_after;
+use super::print;
+use super::probe::{self, DeviceArgs, Outcome};
+use crate::analysis::Analysis;
+use crate::formats::Destination;
+use crate::interpreter::{self, Execution, Mismatch, Place, Stop};
+use crate::ir::Module;
+use crate::pipeline::{Inputs, Results};
+use crate::process::Temporary;
+use crate::report;
+
+/// The exit codes that follow the probe's.
+const WRONG: u8 = 9;
+const UNDEFINED: u8 = 10;
+const ENDLESS: u8 = 11;
+const NOT_INTERPRETED: u8 = 12;
+
+const MISMATCHES_SHOWN: usize = 10;
 
 /// The command that runs the module whose path is added to it, without validating it. It exits with
 /// 0 only if it has written `Results::to_bytes` to its standard output, where nothing else goes.
@@ -16,4 +43,205 @@ pub fn driver_command(device: &DeviceArgs, inputs_file: &Path) -> io::Result<Vec
         "--".into(),
     ]);
     Ok(command)
+}
+
+pub fn run(args: &RunArgs) -> ExitCode {
+    Context::run_on(&args.input, |context, words| {
+        match execute(&words, args, context) {
+            Ok(()) => Ok(0),
+            Err(Halt::Error(error)) => Err(error),
+            Err(Halt::Verdict(code, text)) => {
+                print::result(&text);
+                Ok(code)
+            }
+        }
+    })
+}
+
+/// Why the exit code is not 0.
+enum Halt {
+    Verdict(u8, String),
+    Error(CliError),
+}
+
+impl From<CliError> for Halt {
+    fn from(error: CliError) -> Self {
+        Halt::Error(error)
+    }
+}
+
+impl From<Outcome> for Halt {
+    fn from(outcome: Outcome) -> Self {
+        Halt::Verdict(outcome.exit_code(), outcome.to_string())
+    }
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Undefined { .. } => Halt::Verdict(UNDEFINED, format!("undefined: {stop}")),
+            Stop::Endless(_) => Halt::Verdict(ENDLESS, format!("endless: {stop}")),
+            Stop::Unsupported(_) => {
+                Halt::Verdict(NOT_INTERPRETED, format!("not interpreted: {stop}"))
+            }
+            Stop::Unfit(cause) => CliError::Usage(cause).into(),
+        }
+    }
+}
+
+fn execute(words: &[u32], args: &RunArgs, context: &Context) -> Result<(), Halt> {
+    if !args.no_validate
+        && let Some(complaint) = probe::complaint(words, context)?
+    {
+        print::status("--no-validate runs it all the same");
+        return Err(Outcome::Invalid(complaint).into());
+    }
+    let inputs = args.inputs.load(&args.device(), words, context)?;
+    let expected = || interpret(words, &inputs, args.max_steps, context);
+    let actual = || on_driver(words, &inputs, args, context);
+    if args.compare {
+        return judge(&expected()?, &actual()?);
+    }
+    let results = if args.interpret {
+        expected()?.results
+    } else {
+        actual()?
+    };
+    save_pictures(&results, args)?;
+    print_buffers(&results, &inputs, args.all);
+    Ok(())
+}
+
+/// On a thread of its own, which a signal leaves behind.
+fn interpret(
+    words: &[u32],
+    inputs: &Inputs,
+    steps: u64,
+    context: &Context,
+) -> Result<Execution, Halt> {
+    let module = Module::from_words(words).map_err(|cause| Outcome::Invalid(cause.to_string()))?;
+    let (inputs, (sender, receiver)) = (inputs.clone(), mpsc::channel());
+    let work = move || {
+        drop(sender.send(interpreter::run(
+            &Analysis::new(module),
+            &inputs,
+            steps,
+            &mut (),
+        )))
+    };
+    (std::thread::Builder::new().spawn(work)).map_err(system("start the interpreter"))?;
+    loop {
+        let cause = match receiver.recv_timeout(Duration::from_millis(50)) {
+            Ok(ending) => return Ok(ending?),
+            Err(RecvTimeoutError::Disconnected) => io::Error::other("it panicked"),
+            Err(_) if context.abort.is_cancelled() => io::Error::other("interrupted"),
+            Err(_) => continue,
+        };
+        return Err(system("interpret the shader")(cause).into());
+    }
+}
+
+fn on_driver(
+    words: &[u32],
+    inputs: &Inputs,
+    args: &RunArgs,
+    context: &Context,
+) -> Result<Results, Halt> {
+    let folder = Temporary::folder().map_err(system("make a temporary folder"))?;
+    let [module, inputs_file, results] =
+        ["module.spv", "inputs.json", "results"].map(|name| folder.path().join(name));
+    std::fs::write(&module, bytemuck::cast_slice(words)).map_err(system("copy the module"))?;
+    std::fs::write(&inputs_file, inputs.to_json()).map_err(system("copy the inputs"))?;
+    let request: [&OsStr; 5] = [
+        "--run".as_ref(),
+        inputs_file.as_ref(),
+        "--results".as_ref(),
+        results.as_ref(),
+        module.as_ref(),
+    ];
+    match probe::consult(&args.device(), &request, "result", args.timeout, context)? {
+        Outcome::Ran => {}
+        outcome => return Err(outcome.into()),
+    }
+    let read = || {
+        Results::from_bytes(&std::fs::read(results)?).ok_or(io::Error::other("they are garbled"))
+    };
+    Ok(read().map_err(system("read the driver's results"))?)
+}
+
+fn judge(expected: &Execution, actual: &Results) -> Result<(), Halt> {
+    let mismatches = expected.mismatches(actual);
+    if mismatches.is_empty() {
+        print::result(match expected.is_exact() {
+            true => "agree: bit for bit",
+            false => "agree: within the rounding that Vulkan allows",
+        });
+        return Ok(());
+    }
+    let mut text = match mismatches.len() {
+        1 => "wrong: 1 value differs".to_owned(),
+        count @ ..=MISMATCHES_SHOWN => format!("wrong: {count} values differ"),
+        count => format!("wrong: {count} values differ; the first {MISMATCHES_SHOWN} are"),
+    };
+    for Mismatch {
+        place,
+        expected,
+        actual,
+    } in mismatches.iter().take(MISMATCHES_SHOWN)
+    {
+        let place = match place {
+            Place::Buffer { binding, offset } => format!("{binding} offset {offset}"),
+            Place::Pixel {
+                location,
+                y,
+                x,
+                component,
+            } => format!("location {location} pixel ({x}, {y}) component {component}"),
+        };
+        text += &format!("\n  {place}: expected {expected}, but the driver gave {actual}");
+    }
+    Err(Halt::Verdict(WRONG, text))
+}
+
+/// The lowest location gets the name itself.
+fn save_pictures(results: &Results, args: &RunArgs) -> Result<(), CliError> {
+    let default = named_after(&args.input, ".png");
+    let first = args.output.as_ref().unwrap_or(&default);
+    for (index, (location, picture)) in results.pictures.iter().enumerate() {
+        let path = match index {
+            0 => first.clone(),
+            // A pipe or a device has no folder of its own to put files in.
+            _ if first.is_file() => first.with_extension(format!("{location}.png")),
+            _ => default.with_extension(format!("{location}.png")),
+        };
+        let file = Destination::new(&path)?;
+        if file.replaces(&args.input) {
+            let (writer, victim) = ("picture", "input");
+            return Err(CliError::Overwrite {
+                writer,
+                path,
+                victim,
+            });
+        }
+        file.finish(&report::png(picture))?;
+        let [width, height] = picture.size;
+        print::result(&format!(
+            "location {location}: {width} by {height} pixels, saved in {path:?}"
+        ));
+    }
+    if args.output.is_some() && results.pictures.is_empty() {
+        print::status("warning: the shader has no colour output, so no picture is saved");
+    }
+    Ok(())
+}
+
+fn print_buffers(results: &Results, inputs: &Inputs, all: bool) {
+    for (&binding, bytes) in &results.buffers {
+        print::result(&buffers::lines(binding, inputs.buffer(binding), bytes, all).join("\n"));
+    }
+    if results.buffers.is_empty() && results.pictures.is_empty() {
+        print::status("the shader ran, but has no storage buffer and no colour output");
+    } else if !results.buffers.is_empty() && !all {
+        print::status("only the rows that changed are shown; --all shows the rest");
+    }
 }

@@ -101,6 +101,17 @@ pub fn push_constant_bytes(shaders: &[Shader]) -> Result<u32, PlanError> {
     Ok(bytes)
 }
 
+/// The size of the largest uniform block.
+pub fn uniform_bytes(shader: &Shader) -> u32 {
+    let size = |variable: Variable| {
+        let (ty, _) = shader.elements(variable).ok()?;
+        let is_uniform = kind(shader, variable.class, ty) == Some(UniformBuffer);
+        end(shader, Variable { ty, ..variable }).filter(|_| is_uniform)
+    };
+    let blocks = shader.variables(StorageClass::Uniform);
+    blocks.filter_map(size).max().unwrap_or(0)
+}
+
 /// Follows the last member of each struct. Arrays and matrices count to the end of their last stride.
 fn end(shader: &Shader, variable: Variable) -> Option<u32> {
     let module = &shader.module;

@@ -37,6 +37,14 @@ pub enum PlanError {
         value: String,
         expected: String,
     },
+    #[error("specialisation constant {id} takes {expected} bytes, not {given}")]
+    SpecSize {
+        id: u32,
+        expected: usize,
+        given: usize,
+    },
+    #[error("a run does not support {0}")]
+    NotSupplied(String),
     #[error("cannot assemble a part of the pipeline: {0}")]
     Tool(#[from] ToolError),
 }

@@ -7,7 +7,9 @@ mod descriptors;
 mod error;
 mod inputs;
 mod inputs_file;
+mod locations;
 mod results;
+mod run;
 mod shader;
 mod shape;
 mod specialise;
@@ -26,6 +28,7 @@ pub use error::PlanError;
 pub use inputs::{Binding, DEPTH, Inputs, flat_input, interpolated_input};
 pub use inputs_file::InputsError;
 pub use results::{Picture, Results};
+pub use run::{RunPlan, plan_run};
 use shader::Shader;
 
 use crate::khronos::Tools;
@@ -143,34 +146,39 @@ pub fn plan(
         shader.integers = specialise::integers(&shader.module, &specialisation);
     }
     stages::complete(&mut shaders, tools)?;
+    Plan::of(&shaders, specialisation)
+}
 
-    let fragment = stages::find(&shaders, ExecutionModel::Fragment);
-    let writes = |built_in| {
-        fragment.is_some_and(|shader| shader.has_built_in(StorageClass::Output, built_in))
-    };
-    let vertex = stages::find(&shaders, ExecutionModel::Vertex);
-    let declared = |op| {
-        shaders
-            .iter()
-            .flat_map(move |shader| shader.module.with_op(op))
-    };
-    let capabilities =
-        declared(Op::Capability).filter_map(|(_, it)| Capability::from_u32(it.word(0)?));
-    Ok(Plan {
-        demands: shaders.iter().map(Demands::of).collect(),
-        descriptors: descriptors::descriptors(&shaders)?,
-        push_constant_bytes: descriptors::push_constant_bytes(&shaders)?,
-        vertex_inputs: attributes::located(vertex, StorageClass::Input)?,
-        colour_outputs: attributes::located(fragment, StorageClass::Output)?,
-        input_attachments: attributes::input_attachments(fragment)?,
-        writes_depth: writes(BuiltIn::FragDepth),
-        writes_stencil: writes(BuiltIn::FragStencilRefEXT),
-        topology: stages::topology(&shaders),
-        capabilities: distinct(capabilities),
-        extensions: distinct(declared(Op::Extension).filter_map(|(_, it)| it.text())),
-        specialisation,
-        stages: shaders.iter().map(Shader::stage).collect(),
-    })
+impl Plan {
+    fn of(shaders: &[Shader], specialisation: Vec<(u32, Vec<u8>)>) -> Result<Self, PlanError> {
+        let fragment = stages::find(shaders, ExecutionModel::Fragment);
+        let writes = |built_in| {
+            fragment.is_some_and(|shader| shader.has_built_in(StorageClass::Output, built_in))
+        };
+        let vertex = stages::find(shaders, ExecutionModel::Vertex);
+        let declared = |op| {
+            shaders
+                .iter()
+                .flat_map(move |shader| shader.module.with_op(op))
+        };
+        let capabilities =
+            declared(Op::Capability).filter_map(|(_, it)| Capability::from_u32(it.word(0)?));
+        Ok(Plan {
+            demands: shaders.iter().map(Demands::of).collect(),
+            descriptors: descriptors::descriptors(shaders)?,
+            push_constant_bytes: descriptors::push_constant_bytes(shaders)?,
+            vertex_inputs: attributes::located(vertex, StorageClass::Input)?,
+            colour_outputs: attributes::located(fragment, StorageClass::Output)?,
+            input_attachments: attributes::input_attachments(fragment)?,
+            writes_depth: writes(BuiltIn::FragDepth),
+            writes_stencil: writes(BuiltIn::FragStencilRefEXT),
+            topology: stages::topology(shaders),
+            capabilities: distinct(capabilities),
+            extensions: distinct(declared(Op::Extension).filter_map(|(_, it)| it.text())),
+            specialisation,
+            stages: shaders.iter().map(Shader::stage).collect(),
+        })
+    }
 }
 
 fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {

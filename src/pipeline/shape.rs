@@ -38,6 +38,8 @@ pub struct Marks {
     pub location: Option<u32>,
     pub component: Option<u32>,
     pub built_in: Option<BuiltIn>,
+    /// It counts only in a fragment shader, so no generated stage repeats it.
+    pub flat: bool,
     pub patch: bool,
     pub per_primitive: bool,
 }
@@ -50,6 +52,7 @@ impl Marks {
             location: value(Decoration::Location),
             component: value(Decoration::Component),
             built_in: value(Decoration::BuiltIn).and_then(BuiltIn::from_u32),
+            flat: has(Decoration::Flat),
             patch: has(Decoration::Patch),
             per_primitive: has(Decoration::PerPrimitiveEXT),
         }

@@ -43,6 +43,32 @@ pub fn parse(
     Ok(values.into_iter().collect())
 }
 
+/// The values that the module has a constant for.
+pub fn fit(
+    module: &Analysis,
+    given: &BTreeMap<u32, Vec<u8>>,
+) -> Result<Vec<(u32, Vec<u8>)>, PlanError> {
+    let mut values = BTreeMap::new();
+    for (_, constant) in module.globals() {
+        let Some((&id, bytes)) = spec_id(module, constant).and_then(|id| given.get_key_value(&id))
+        else {
+            continue;
+        };
+        // A Boolean has no width, and takes 32 bits.
+        let bits = constant.ty.and_then(|ty| module.def(ty)?.word(0));
+        let (expected, given) = (bits.unwrap_or(32) as usize / 8, bytes.len());
+        if expected != given {
+            return Err(PlanError::SpecSize {
+                id,
+                expected,
+                given,
+            });
+        }
+        values.insert(id, bytes.clone());
+    }
+    Ok(values.into_iter().collect())
+}
+
 fn bytes(id: u32, value: &str, ty: &Instruction, tools: &Tools) -> Result<Vec<u8>, PlanError> {
     let refusal = |expected: String| PlanError::SpecValue {
         id,

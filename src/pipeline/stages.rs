@@ -73,11 +73,15 @@ pub fn given(
 
 pub fn complete(shaders: &mut Vec<Shader>, tools: &Tools) -> Result<(), PlanError> {
     while let Some(text) = next_companion(shaders)? {
-        let mut shader = Shader::new(&tools.assemble(&text)?, None, |_| true)?;
-        shader.integers = specialise::integers(&shader.module, &[]);
-        shaders.push(shader);
+        shaders.push(generated(&text, tools)?);
     }
     Ok(())
+}
+
+pub fn generated(text: &str, tools: &Tools) -> Result<Shader, PlanError> {
+    let mut shader = Shader::new(&tools.assemble(text)?, None, |_| true)?;
+    shader.integers = specialise::integers(&shader.module, &[]);
+    Ok(shader)
 }
 
 /// Inner stages come first, so that the outer ones can be fitted to them.

@@ -226,7 +226,7 @@ impl Writer {
     }
 
     /// Goes by way of 32 bits, as narrow inputs and outputs allow only a change of width.
-    fn convert(&mut self, value: String, from: Scalar, to: Scalar) -> String {
+    pub fn convert(&mut self, value: String, from: Scalar, to: Scalar) -> String {
         use Numeric::*;
         let (op, next) = match (from, to) {
             _ if from == to => return value,

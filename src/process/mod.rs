@@ -23,7 +23,7 @@ pub use foreign::{exit_at_once, expect_crashes};
 pub use janitor::Janitor;
 pub use run::{Ending, Finished, Limits, find_program, run};
 pub use signals::Interrupts;
-pub use stdout::finish_stdout;
+pub use stdout::{finish_stdout, take_stdout};
 pub use temporary::Temporary;
 pub use trace::Fault;
 pub use worker::{Death, WorkerProcess, WorkerSide};

@@ -11,6 +11,7 @@ use crate::pipeline::Plan;
 pub struct Device {
     pub(super) adapter: Adapter,
     pub(super) raw: ash::Device,
+    pub(super) queue_family: u32,
 }
 
 impl Device {
@@ -42,7 +43,11 @@ impl Device {
         // The driver has not seen the module yet, so this failure is not about it.
         let raw = (driver.messages.explain(create))
             .map_err(|cause| Failure::NoDevice(format!("cannot open the device: {cause}")))?;
-        Ok(Device { adapter, raw })
+        Ok(Device {
+            adapter,
+            raw,
+            queue_family: family,
+        })
     }
 
     /// Makes a Vulkan call, and gives the driver's own cause if it fails.

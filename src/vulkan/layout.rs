@@ -11,6 +11,8 @@ const RUNTIME_ARRAY_LENGTH: u32 = 16;
 
 pub struct Layout {
     pub(super) raw: vk::PipelineLayout,
+    pub(super) sets: Vec<vk::DescriptorSetLayout>,
+    pub(super) push_constants: Option<vk::PushConstantRange>,
 }
 
 impl Layout {
@@ -48,7 +50,11 @@ impl Layout {
             .push_constant_ranges(push_constants.as_slice());
         // SAFETY: `info` borrows all that it points to, and is within the device's limits.
         let raw = device.call(|raw| unsafe { raw.create_pipeline_layout(&info, None) })?;
-        Ok(Layout { raw })
+        Ok(Layout {
+            raw,
+            sets,
+            push_constants,
+        })
     }
 }
 
@@ -68,11 +74,11 @@ fn set_layout(device: &Device, plan: &Plan, set: u32) -> Result<vk::DescriptorSe
     device.call(|raw| unsafe { raw.create_descriptor_set_layout(&info, None) })
 }
 
-fn count(descriptor: &Descriptor) -> u32 {
+pub(super) fn count(descriptor: &Descriptor) -> u32 {
     descriptor.count.unwrap_or(RUNTIME_ARRAY_LENGTH)
 }
 
-fn descriptor_type(descriptor: &Descriptor) -> vk::DescriptorType {
+pub(super) fn descriptor_type(descriptor: &Descriptor) -> vk::DescriptorType {
     use vk::DescriptorType as Type;
     match descriptor.kind {
         DescriptorKind::Sampler => Type::SAMPLER,

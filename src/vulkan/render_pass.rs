@@ -10,6 +10,8 @@ pub(super) struct RenderPass {
     pub raw: vk::RenderPass,
     /// With the gaps between the shader's outputs.
     pub colour_count: usize,
+    /// Of the last attachment, if the shader writes depth or stencil.
+    pub depth_format: Option<Format>,
 }
 
 impl RenderPass {
@@ -26,10 +28,10 @@ impl RenderPass {
             limits.max_per_stage_descriptor_input_attachments,
             "input attachments",
         )?;
-        let depth = match plan.writes_depth || plan.writes_stencil {
-            true => attachments.add(depth_stencil_format(device)?),
-            false => UNUSED,
-        };
+        let depth_format = (plan.writes_depth || plan.writes_stencil)
+            .then(|| depth_stencil_format(device))
+            .transpose()?;
+        let depth = depth_format.map_or(UNUSED, |format| attachments.add(format));
         let subpasses = [vk::SubpassDescription::default()
             .color_attachments(&colours)
             .input_attachments(&inputs)
@@ -41,6 +43,7 @@ impl RenderPass {
             // SAFETY: `info` borrows all that it points to.
             raw: device.call(|raw| unsafe { raw.create_render_pass(&info, None) })?,
             colour_count: colours.len(),
+            depth_format,
         })
     }
 }

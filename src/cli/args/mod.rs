@@ -111,6 +111,8 @@ impl Args {
 pub enum Command {
     /// Build a Vulkan pipeline for a module, and say how the driver took it
     Probe(super::probe::ProbeArgs),
+    /// Run a compute or fragment shader on the driver or in the interpreter, or compare the two
+    Run(super::run::RunArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, in roff

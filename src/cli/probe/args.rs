@@ -78,7 +78,7 @@ impl DeviceArgs {
     }
 }
 
-fn specialisation(text: &str) -> Result<(u32, String), &'static str> {
+pub fn specialisation(text: &str) -> Result<(u32, String), &'static str> {
     (text.split_once('='))
         .filter(|(_, value)| !value.is_empty())
         .and_then(|(id, value)| Some((id.parse().ok()?, value.to_owned())))

@@ -1,8 +1,9 @@
 //! The hidden mode of our executable in which the driver is loaded.
 //!
-//! With `--events` it answers `probe`. Without, it is a reduction's crash command, and prints
+//! With `--events` it answers `probe` or `run`. Without, it is a reduction's command, and prints
 //! nothing that could pass for the signature of a crash but the driver's own error.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Once;
@@ -13,7 +14,7 @@ use super::event::{Event, Outcome};
 use super::{DeviceArgs, Identity};
 use crate::cli::print;
 use crate::khronos::Tools;
-use crate::pipeline::{self, Plan, PlanError};
+use crate::pipeline::{self, Inputs, Plan, PlanError};
 use crate::vulkan::{self, Adapter, Device, Driver, Failure, Layout, Message, Source};
 use crate::{formats, process};
 
@@ -27,6 +28,12 @@ struct Request {
     list: bool,
     #[arg(long)]
     describe: bool,
+    /// Runs the module on the inputs in this file.
+    #[arg(long)]
+    run: Option<PathBuf>,
+    /// Instead of standard output.
+    #[arg(long)]
+    results: Option<PathBuf>,
     module: Option<PathBuf>,
     #[command(flatten)]
     device: DeviceArgs,
@@ -41,12 +48,14 @@ pub fn serve_if_asked() {
     let request = Request::parse_from(arguments);
     // SAFETY: `main` calls this before it starts a thread.
     unsafe { process::expect_crashes(&vulkan::CACHES_OFF) };
-    let last = match &request.module {
-        Some(module) => Some(build(module, &request).map_or_else(|event| event, Event::Ended)),
-        None => identify(&request).err().map(Event::from),
+    let ended = |result: Result<_, _>| Some(result.map_or_else(|event| event, Event::Ended));
+    let last = match (&request.module, &request.run) {
+        (Some(module), Some(inputs)) => ended(run(module, inputs, &request)),
+        (Some(module), None) => ended(build(module, &request)),
+        (None, _) => identify(&request).err().map(Event::from),
     };
     process::exit_at_once(match last {
-        Some(event) if !request.events => status_for_reducer(event),
+        Some(event) if !request.events => status_for_reducer(event, request.run.is_some()),
         Some(event) => {
             send(&event);
             0
@@ -66,12 +75,7 @@ fn identify(request: &Request) -> Result<(), Failure> {
 
 fn build(module: &Path, request: &Request) -> Result<Outcome, Event> {
     let plan = plan(module, &request.device)?;
-    let driver = Driver::load(if request.events { show_all } else { show_cause })?;
-    let adapter = driver.choose(request.device.device.as_deref())?;
-    if request.events {
-        announce(&adapter);
-    }
-    let device = Device::open(adapter, &plan)?;
+    let device = open(&plan, request)?;
     vulkan::build_pipeline(&device, &Layout::new(&device, &plan)?, &plan)?;
     let stages: Vec<_> = plan
         .stages
@@ -81,32 +85,56 @@ fn build(module: &Path, request: &Request) -> Result<Outcome, Event> {
     Ok(Outcome::Built(stages.join(", ")))
 }
 
+fn run(module: &Path, inputs: &Path, request: &Request) -> Result<Outcome, Event> {
+    let unwritten = |cause| Event::Failed(format!("cannot write the results: {cause}"));
+    // Before the driver is loaded, as it may print too.
+    let output = (request.results.as_ref()).map_or_else(process::take_stdout, File::create);
+    let mut output = output.map_err(unwritten)?;
+    let inputs =
+        Inputs::from_json(&read(inputs)?).map_err(|cause| Event::Failed(cause.to_string()))?;
+    let tools = Tools::in_process();
+    let plan = pipeline::plan_run(&load(module, &tools)?, &inputs, &tools)?;
+    let results = vulkan::execute(&open(&plan.pipeline, request)?, &plan, &inputs)?;
+    output.write_all(&results.to_bytes()).map_err(unwritten)?;
+    Ok(Outcome::Ran)
+}
+
+fn open(plan: &Plan, request: &Request) -> Result<Device, Failure> {
+    let driver = Driver::load(if request.events { show_all } else { show_cause })?;
+    let adapter = driver.choose(request.device.device.as_deref())?;
+    if request.events {
+        announce(&adapter);
+    }
+    Device::open(adapter, plan)
+}
+
 fn plan(module: &Path, device: &DeviceArgs) -> Result<Plan, Event> {
     let tools = Tools::in_process();
-    let load = |path: &Path| {
-        let bytes = formats::read(path)
-            .map_err(|cause| Event::Failed(format!("cannot read {path:?}: {cause}")))?;
-        formats::decode(&bytes, &tools)
-            .map_err(|cause| Event::Ended(Outcome::Unhandled(cause.to_string())))
-    };
-    let with = device
-        .with
-        .iter()
-        .map(|path| load(path))
-        .collect::<Result<Vec<_>, _>>()?;
-    pipeline::plan(
-        &load(module)?,
-        device.entry.as_deref(),
-        &with,
-        &device.spec,
-        &tools,
-    )
-    .map_err(|error| match error {
-        PlanError::UnknownEntryPoint { .. }
-        | PlanError::SpecValue { .. }
-        | PlanError::StageClash(..) => Event::Misused(error.to_string()),
-        _ => Event::Ended(Outcome::Unhandled(error.to_string())),
-    })
+    let with = device.with.iter().map(|path| load(path, &tools));
+    let with = with.collect::<Result<Vec<_>, _>>()?;
+    let (words, entry) = (load(module, &tools)?, device.entry.as_deref());
+    Ok(pipeline::plan(&words, entry, &with, &device.spec, &tools)?)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Event> {
+    formats::read(path).map_err(|cause| Event::Failed(format!("cannot read {path:?}: {cause}")))
+}
+
+fn load(path: &Path, tools: &Tools) -> Result<Vec<u32>, Event> {
+    formats::decode(&read(path)?, tools)
+        .map_err(|cause| Event::Ended(Outcome::Unhandled(cause.to_string())))
+}
+
+impl From<PlanError> for Event {
+    fn from(error: PlanError) -> Self {
+        match error {
+            PlanError::UnknownEntryPoint { .. }
+            | PlanError::SpecValue { .. }
+            | PlanError::SpecSize { .. }
+            | PlanError::StageClash(..) => Event::Misused(error.to_string()),
+            _ => Event::Ended(Outcome::Unhandled(error.to_string())),
+        }
+    }
 }
 
 impl From<Failure> for Event {
@@ -120,13 +148,16 @@ impl From<Failure> for Event {
     }
 }
 
-/// A candidate that the driver never saw shows no bug.
-fn status_for_reducer(event: Event) -> u8 {
+/// A candidate that the driver never saw shows no crash, and has no results either.
+fn status_for_reducer(event: Event, wants_results: bool) -> u8 {
     let (status, note) = match event {
         Event::Ended(Outcome::DriverError(cause)) => {
             show_first_error(&cause);
             return 1;
         }
+        Event::Ended(Outcome::Ran) => return 0,
+        Event::Ended(outcome) if wants_results => (outcome.exit_code(), outcome.to_string()),
+        Event::Misused(cause) if wants_results => (2, cause),
         Event::Ended(outcome) => (0, outcome.to_string()),
         Event::Misused(cause) => (0, cause),
         Event::Failed(cause) => (2, cause),

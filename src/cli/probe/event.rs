@@ -2,7 +2,6 @@
 //! driver may write to as well.
 
 use std::fmt;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -37,12 +36,14 @@ impl Event {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Outcome {
+pub enum Outcome {
     /// With the stages of the pipeline.
     Built(String),
+    /// The results are in the file that was asked for.
+    Ran,
     Crash(String),
     DriverError(String),
-    Hang(Duration),
+    Hang(String),
     Lacks(String),
     Invalid(String),
     Unhandled(String),
@@ -51,7 +52,7 @@ pub(super) enum Outcome {
 impl Outcome {
     pub fn exit_code(&self) -> u8 {
         match self {
-            Outcome::Built(_) => 0,
+            Outcome::Built(_) | Outcome::Ran => 0,
             Outcome::Crash(_) => 3,
             Outcome::DriverError(_) => 4,
             Outcome::Hang(_) => 5,
@@ -66,9 +67,10 @@ impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Outcome::Built(stages) => write!(f, "built: {stages}"),
+            Outcome::Ran => write!(f, "ran"),
             Outcome::Crash(ending) => write!(f, "crash: the driver {ending}"),
             Outcome::DriverError(cause) => write!(f, "driver error: {cause}"),
-            Outcome::Hang(time) => write!(f, "hang: no pipeline after {time:?}"),
+            Outcome::Hang(wait) => write!(f, "hang: {wait}"),
             Outcome::Lacks(thing) => write!(f, "unsupported: the device lacks {thing}"),
             Outcome::Invalid(cause) => write!(f, "invalid: {cause}"),
             Outcome::Unhandled(cause) => write!(f, "unhandled: {cause}"),

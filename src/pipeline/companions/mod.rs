@@ -5,8 +5,10 @@ mod mesh;
 mod raster;
 mod rays;
 mod tessellation;
+mod triangle;
 
 pub use mesh::{mesh, task};
 pub use raster::{fragment, vertex};
 pub use rays::ray_generation;
 pub use tessellation::{control, evaluation, patch_size};
+pub use triangle::triangle;
