@@ -19,6 +19,7 @@ mod probe;
 mod processes;
 mod promises;
 mod reports;
+mod run;
 mod sandbox;
 mod slots;
 mod test_command;
