@@ -1,8 +1,21 @@
 //! Runs a compute or fragment shader by the specification, and finds undefined behaviour.
 
 mod arithmetic;
+mod compute;
+mod decode;
 mod execution;
+mod fault;
+mod fragment;
+mod machine;
+mod memory;
+mod pointer;
+mod program;
+mod pure;
+mod quad;
+mod relaxed;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod undefined;
 
@@ -13,6 +26,10 @@ pub use undefined::Undefined;
 
 use crate::analysis::Analysis;
 use crate::pipeline::Inputs;
+use fault::{Halt, Outcome};
+use machine::Machine;
+use memory::Memory;
+use program::{Program, Stage};
 
 /// How many instructions a run may execute, over all its invocations, unless the user says otherwise.
 pub const STEP_LIMIT: u64 = 100_000_000;
@@ -46,10 +63,48 @@ impl Watcher for () {
 
 /// Never panics, whatever the module.
 pub fn run(
-    _module: &Analysis,
-    _inputs: &Inputs,
-    _step_limit: u64,
-    _watcher: &mut impl Watcher,
+    module: &Analysis,
+    inputs: &Inputs,
+    step_limit: u64,
+    watcher: &mut impl Watcher,
 ) -> Result<Execution, Stop> {
-    Err(Stop::Unsupported("any stage".to_owned()))
+    let program = decode::decode(module, inputs)?;
+    let explain = |halt: Box<Halt>| match *halt {
+        Halt::Fault(fault) => fault.explain(module, program.stage, inputs),
+        Halt::Stop(stop) => stop,
+    };
+    // What an atomic returns also depends on invocations that run later, so a rehearsal finds them.
+    let mut contended = 0;
+    if program.uses_atomic_results {
+        (_, contended) = execute(&program, inputs, step_limit, &mut (), 0).map_err(explain)?;
+    }
+    let (execution, _) =
+        execute(&program, inputs, step_limit, watcher, contended).map_err(explain)?;
+    Ok(execution)
+}
+
+/// Takes and returns the marks of the atomics whose results depend on the order of invocations.
+fn execute(
+    program: &Program,
+    inputs: &Inputs,
+    step_limit: u64,
+    watcher: &mut impl Watcher,
+    contended: u64,
+) -> Outcome<(Execution, u64)> {
+    let mut machine = Machine {
+        program,
+        memory: Memory::new(program, inputs, contended),
+        watcher,
+        steps: 0,
+        step_limit,
+    };
+    let mut written = Vec::new();
+    match program.stage {
+        Stage::Compute(size) => compute::dispatch(&mut machine, size, inputs.groups)?,
+        Stage::Fragment => written = fragment::draw(&mut machine, inputs.size)?,
+    }
+    let contended = machine.memory.contended;
+    let buffers = machine.memory.finish(&mut written)?;
+    let execution = Execution::new(buffers, written, inputs.size, machine.steps);
+    Ok((execution, contended))
 }

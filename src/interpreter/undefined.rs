@@ -20,6 +20,12 @@ pub enum Undefined {
     DivergentBarrier,
     #[error("a derivative in divergent control flow")]
     DivergentDerivative,
+    #[error("a write to read-only memory")]
+    ReadOnly,
+    #[error("a write to memory that two variables share without Aliased")]
+    Aliasing,
+    #[error("an atomic in a helper invocation")]
+    HelperAtomic,
 
     #[error("a division by zero")]
     DivisionByZero,

@@ -1,0 +1,102 @@
+//! Chooses how each instruction of a block is decoded.
+
+use spirv::{Decoration, GlslStd450Op, Op};
+
+use super::entry::is_remark;
+use super::flow::Within;
+use super::{Decoded, Decoder, Refusal, Value};
+use crate::interpreter::arithmetic::Operation;
+use crate::interpreter::program::{Action, Pure, Span};
+use crate::ir::{Instruction, OpExt};
+
+impl Decoder<'_> {
+    pub(super) fn instruction(&mut self, it: &Instruction, within: Within) -> Decoded {
+        let (before, mut shown) = (self.program.steps.len(), Span::default());
+        if is_remark(self.module, it) {
+            // It does nothing, but a watcher hears of it.
+        } else if it.ty.is_none() {
+            self.statement(it, within)?;
+        } else {
+            let result = self.value(it.result)?;
+            self.expression(it, result, within)?;
+            if self.types.pointer(result.ty).is_err() {
+                shown = result.span;
+                self.allow_for_precision(it, result);
+            }
+        }
+        if self.program.steps.len() == before {
+            self.emit(Span::default(), Action::Nothing);
+        }
+        self.show(shown);
+        Ok(())
+    }
+
+    /// Makes the latest step the one that completes its instruction.
+    pub(super) fn show(&mut self, shown: Span) {
+        if let Some(step) = self.program.steps.last_mut() {
+            step.shown = Some(shown);
+        }
+    }
+
+    fn allow_for_precision(&mut self, it: &Instruction, result: Value) {
+        let latest = self.program.steps.last().map(|step| &step.action);
+        let is_done = matches!(
+            latest,
+            Some(Action::Pure(Pure::Arithmetic(..) | Pure::Relax(..)))
+        );
+        let is_relaxed = |id| self.module.has_decoration(id, Decoration::RelaxedPrecision);
+        if !is_done && it.result.is_some_and(is_relaxed) {
+            self.relax(result, result.span);
+        }
+    }
+
+    fn statement(&mut self, it: &Instruction, within: Within) -> Decoded {
+        let action = match it.op() {
+            Op::Store => {
+                let ty = self.operand(it, 1)?.ty;
+                return self.store(it.id(0), self.moved(it.id(1), ty)?, ty);
+            }
+            Op::CopyMemory => {
+                let value = self.temporary(self.address(it.id(1))?.pointee.ty)?;
+                self.load(it.id(1), value)?;
+                return self.store(it.id(0), value.span, value.ty);
+            }
+            Op::AtomicStore => return self.atomic(it),
+            Op::ControlBarrier => return self.barrier(it),
+            Op::MemoryBarrier => Action::Fence(self.fenced(it, 0)?),
+            Op::DemoteToHelperInvocation if self.is_fragment() => Action::Demote,
+            op if op.is_terminator() => return self.terminator(it, within),
+            _ => return Err(Refusal::of(it)),
+        };
+        self.emit(Span::default(), action);
+        Ok(())
+    }
+
+    fn expression(&mut self, it: &Instruction, result: Value, within: Within) -> Decoded {
+        use GlslStd450Op::{Frexp, FrexpStruct, Modf, ModfStruct};
+        use Op::*;
+        let op = match self.operation(it)? {
+            Operation::Glsl(Modf) => return self.split_float(it, ModfStruct, result),
+            Operation::Glsl(Frexp) => return self.split_float(it, FrexpStruct, result),
+            _ => it.op(),
+        };
+        let action = match op {
+            Variable => return self.variable(it),
+            Load => return self.load(it.id(0), result),
+            AccessChain | InBoundsAccessChain => return self.access_chain(it, result),
+            CopyObject if self.types.pointer(result.ty).is_ok() => {
+                return self.access_chain(it, result);
+            }
+            ArrayLength => return self.array_length(it, result),
+            Phi => return self.phi(it, result, within),
+            FunctionCall => return self.call(it, result),
+            DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse
+            | FwidthCoarse => return self.derivative(it, result),
+            _ if op.name().starts_with("Atomic") => return self.atomic(it),
+            IsHelperInvocationEXT => Action::IsHelper,
+            _ => Action::Pure(self.pure(it, result)?),
+        };
+        self.emit(result.span, action);
+        Ok(())
+    }
+}

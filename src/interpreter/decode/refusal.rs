@@ -1,0 +1,46 @@
+//! Why an instruction cannot be decoded.
+
+use spirv::Op;
+
+use crate::analysis::Analysis;
+use crate::interpreter::Stop;
+use crate::interpreter::fault::describe;
+use crate::ir::{Instruction, OpExt};
+
+pub enum Refusal {
+    Malformed,
+    TooLarge,
+    Unsupported(String),
+    /// The inputs do not fit it.
+    Unfit(String),
+}
+
+impl Refusal {
+    pub fn unsupported(what: impl Into<String>) -> Self {
+        Self::Unsupported(what.into())
+    }
+
+    /// Names the feature that an instruction belongs to.
+    pub fn of(instruction: &Instruction) -> Self {
+        let name = instruction.op().name();
+        let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+        Self::Unsupported(match instruction.op() {
+            Op::Nop => format!("the opcode {}", instruction.opcode),
+            _ if has(&["Image", "Sampler"]) => "textures and images".to_owned(),
+            _ if has(&["Group", "Subgroup"]) => "subgroup operations".to_owned(),
+            _ if has(&["Ray", "AccelerationStructure"]) => "ray tracing".to_owned(),
+            _ if has(&["Untyped"]) => "untyped pointers".to_owned(),
+            _ => format!("Op{name}"),
+        })
+    }
+
+    pub fn explain(self, module: &Analysis, at: usize) -> Stop {
+        let instruction = describe(module, at);
+        match self {
+            Self::Malformed => Stop::Unfit(format!("{instruction} is malformed")),
+            Self::TooLarge => Stop::Unsupported(format!("so much data: {instruction}")),
+            Self::Unsupported(what) => Stop::Unsupported(format!("{what}: {instruction}")),
+            Self::Unfit(why) => Stop::Unfit(format!("{why}: {instruction}")),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! One buffer: its first bytes, and what is known of the pages that the shader has touched.
+
+use super::history::History;
+use super::{Actor, Cell, Outcome};
+use crate::interpreter::execution::{Expected, little_endian};
+use crate::interpreter::fault::Harm;
+use crate::interpreter::program::{self, Format};
+use crate::interpreter::pure::undefined;
+use crate::interpreter::scalar::Scalar;
+use crate::interpreter::{Place, Stop, Undefined};
+use crate::pipeline::{Binding, Inputs, Numeric};
+
+/// An aligned scalar never lies across two pages.
+const PAGE_BYTES: u32 = 128;
+
+pub struct Buffer<'a> {
+    declared: &'a program::Buffer,
+    initial: &'a [u8],
+    granule: u32,
+    pages: Vec<Option<Box<Page>>>,
+}
+
+struct Page {
+    bytes: [u8; PAGE_BYTES as usize],
+    granules: Box<[Granule]>,
+}
+
+#[derive(Default)]
+struct Granule {
+    history: History,
+    written: Option<Written>,
+}
+
+/// The scalar that a granule was last written as a part of.
+#[derive(Clone, Copy)]
+struct Written {
+    value: Scalar,
+    format: Format,
+    by: Actor,
+}
+
+/// The bytes and granules of one scalar.
+pub struct Stored<'a> {
+    bytes: &'a mut [u8],
+    granules: &'a mut [Granule],
+    format: Format,
+}
+
+impl<'a> Buffer<'a> {
+    pub fn new(declared: &'a program::Buffer, granule: u32, inputs: &'a Inputs) -> Self {
+        Self {
+            declared,
+            initial: (declared.binding).map_or(&inputs.push_constants, |it| inputs.buffer(it)),
+            granule,
+            pages: Vec::new(),
+        }
+    }
+
+    pub fn len(&self) -> u32 {
+        self.initial.len().try_into().unwrap_or(u32::MAX)
+    }
+
+    pub fn cell(
+        &mut self,
+        actor: Actor,
+        offset: u32,
+        format: Format,
+        room: &mut usize,
+    ) -> Outcome<Cell<'_>> {
+        let from = |offset: u32, len: u32| {
+            let rest = self.initial.get(offset as usize..).unwrap_or_default();
+            &rest[..rest.len().min(len as usize)]
+        };
+        let (size, initial) = (format.bytes(), from(offset, format.bytes()));
+        // Zeros follow the push constants.
+        if initial.len() < size as usize && self.declared.binding.is_some() {
+            return Err(actor.commits(Undefined::OutOfBounds));
+        }
+        if !self.declared.is_storage {
+            return Ok(Cell::Constant(little_endian(initial)));
+        }
+        let (number, within) = ((offset / PAGE_BYTES) as usize, offset % PAGE_BYTES);
+        if self.pages.len() <= number {
+            self.pages.resize_with(number + 1, || None);
+        }
+        let page = match &mut self.pages[number] {
+            Some(page) => page,
+            vacant => {
+                let count = (PAGE_BYTES / self.granule) as usize;
+                let refusal = || Stop::Unsupported("so many accesses to buffers".to_owned());
+                *room = room.checked_sub(count).ok_or_else(refusal)?;
+                let (initial, mut bytes) =
+                    (from(offset - within, PAGE_BYTES), [0; PAGE_BYTES as _]);
+                bytes[..initial.len()].copy_from_slice(initial);
+                let granules = (0..count).map(|_| Granule::default()).collect();
+                vacant.insert(Box::new(Page { bytes, granules }))
+            }
+        };
+        Ok(Cell::Storage(page.stored(within, format, self.granule)))
+    }
+
+    /// The bytes of a storage buffer, unless something undefined is left in it.
+    pub fn finish(self, all: &mut Vec<Expected>) -> Outcome<Option<(Binding, Vec<u8>)>> {
+        let Some(binding) = self.declared.binding.filter(|_| self.declared.is_storage) else {
+            return Ok(None);
+        };
+        let mut bytes = self.initial.to_vec();
+        for (number, page) in self.pages.into_iter().enumerate() {
+            let Some(mut page) = page else { continue };
+            let start = number * PAGE_BYTES as usize;
+            (bytes[start..].iter_mut().zip(page.bytes)).for_each(|(to, from)| *to = from);
+            let mut within = 0;
+            while let Some(granule) = page.granules.get((within / self.granule) as usize) {
+                let offset = start as u32 + within;
+                let place = Place::Buffer { binding, offset };
+                let Some(Written { mut format, by, .. }) = granule.written else {
+                    within += self.granule;
+                    continue;
+                };
+                // What is left of a scalar that was partly overwritten is only bits.
+                if within % format.bytes() != 0
+                    || !page.stored(within, format, self.granule).is_whole()
+                {
+                    (format.numeric, format.bits) = (Numeric::Unsigned, self.granule as u8 * 8);
+                }
+                match page.stored(within, format, self.granule).get(by.at) {
+                    Scalar::Undefined(origin) => {
+                        return Err(by.suffers(origin, Harm::Output(place)));
+                    }
+                    value => all.push(Expected {
+                        place,
+                        format,
+                        value,
+                    }),
+                }
+                within += format.bytes();
+            }
+        }
+        Ok(Some((binding, bytes)))
+    }
+}
+
+impl Page {
+    fn stored(&mut self, within: u32, format: Format, granule: u32) -> Stored<'_> {
+        let (start, end) = (within as usize, (within + format.bytes()) as usize);
+        let shift = granule.trailing_zeros();
+        Stored {
+            bytes: &mut self.bytes[start..end],
+            granules: &mut self.granules[start >> shift..end >> shift],
+            format,
+        }
+    }
+}
+
+impl Stored<'_> {
+    pub fn histories(&mut self) -> impl Iterator<Item = &mut History> {
+        self.granules.iter_mut().map(|granule| &mut granule.history)
+    }
+
+    /// Whether it was last written as one scalar of this type. Alignment rules out two halves.
+    fn is_whole(&self) -> bool {
+        let fits = |granule: &Granule| granule.written.is_some_and(|it| it.format == self.format);
+        self.granules.iter().all(fits)
+    }
+
+    pub fn get(&self, at: u32) -> Scalar {
+        let mut written = self.granules.iter().filter_map(|it| it.written.as_ref());
+        let inexact = written.find(|it| !matches!(it.value, Scalar::Exact(_)));
+        match inexact.map(|it| it.value) {
+            None => Scalar::Exact(little_endian(self.bytes)),
+            Some(value @ Scalar::Undefined(_)) => value,
+            Some(rounded) if self.is_whole() => rounded,
+            Some(_) => undefined(at, Undefined::Rounding),
+        }
+    }
+
+    pub fn set(&mut self, by: Actor, value: Scalar) {
+        let (format, bytes) = (self.format, value.likeliest().to_le_bytes());
+        self.bytes.copy_from_slice(&bytes[..self.bytes.len()]);
+        for granule in &mut *self.granules {
+            granule.written = Some(Written { value, format, by });
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Who has touched one scalar of shared memory, which is enough to find every race on it.
+//!
+//! Barriers cut a workgroup's run into epochs. Two accesses are ordered if they are by one
+//! invocation, or in different epochs of one workgroup.
+
+use crate::interpreter::Undefined;
+use crate::interpreter::fault::{Actor, Outcome};
+use crate::interpreter::program::{Atomic, AtomicOperation};
+
+#[derive(Clone, Copy, Default)]
+pub struct Clock {
+    epoch: u32,
+    /// The first epoch of the running workgroup.
+    start: u32,
+}
+
+impl Clock {
+    pub fn tick(&mut self) {
+        self.epoch = self.epoch.saturating_add(1);
+    }
+
+    pub fn start_workgroup(&mut self) {
+        self.tick();
+        self.start = self.epoch;
+    }
+
+    pub fn access(self, actor: Actor, is_coherent: bool, alias: u16) -> Access {
+        let epoch = self.epoch;
+        Access {
+            event: Event {
+                actor,
+                epoch,
+                is_coherent,
+            },
+            start: self.start,
+            alias,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Event {
+    actor: Actor,
+    epoch: u32,
+    is_coherent: bool,
+}
+
+/// An event as it happens.
+#[derive(Clone, Copy)]
+pub struct Access {
+    event: Event,
+    start: u32,
+    alias: u16,
+}
+
+impl Access {
+    fn is_past_barrier(&self, earlier: &Event) -> bool {
+        (self.start..self.event.epoch).contains(&earlier.epoch)
+    }
+
+    fn is_own(&self, earlier: &Event) -> bool {
+        earlier.actor.invocation == self.event.actor.invocation
+    }
+
+    fn follows(&self, earlier: &Event) -> bool {
+        self.is_own(earlier) || self.is_past_barrier(earlier)
+    }
+
+    /// A barrier shows a write to other invocations only through coherent variables.
+    fn sees(&self, write: &Event) -> bool {
+        let is_coherent = write.is_coherent && self.event.is_coherent;
+        self.is_own(write) || (is_coherent && self.is_past_barrier(write))
+    }
+
+    fn races(&self, other: Option<&Event>) -> Outcome {
+        other.map_or(Ok(()), |other| {
+            Err(self.event.actor.clashes(other.actor, Undefined::DataRace))
+        })
+    }
+}
+
+/// Stands for any number of events: if one of them is not ordered before an access, nor is one here.
+#[derive(Default)]
+struct Events([Option<Event>; 2]);
+
+impl Events {
+    fn add(&mut self, access: Access) {
+        match self.0[0] {
+            // Nothing will ever follow an event of an earlier workgroup.
+            Some(first) if first.epoch < access.start => {}
+            Some(first) if first.epoch == access.event.epoch => {
+                if !access.is_own(&first) {
+                    self.0[1] = Some(access.event);
+                }
+            }
+            _ => self.0 = [Some(access.event), None],
+        }
+    }
+
+    fn find(&self, test: impl Fn(&Event) -> bool) -> Option<&Event> {
+        self.0.iter().flatten().find(|event| test(event))
+    }
+}
+
+#[derive(Default)]
+pub struct History {
+    write: Option<Event>,
+    reads: Events,
+    aliases: u16,
+    atomics: Option<Box<Atomics>>,
+}
+
+#[derive(Default)]
+struct Atomics {
+    loads: Events,
+    updates: Events,
+    /// Of those since the last barrier: their marks, and the one way in which they all update.
+    marks: u64,
+    operation: Option<AtomicOperation>,
+    is_mixed: bool,
+    is_local: bool,
+}
+
+/// How an atomic stands to those that no barrier orders before it.
+#[derive(Default)]
+pub struct Contention {
+    /// The atomics whose results depend on the order.
+    pub marks: u64,
+    pub has_other_updates: bool,
+    pub is_mixed: bool,
+}
+
+impl History {
+    pub fn read(&mut self, access: Access) -> Outcome {
+        self.check_write(access, false)?;
+        if let Some(atomics) = &self.atomics {
+            access.races(atomics.updates.find(|update| !access.sees(update)))?;
+        }
+        self.reads.add(access);
+        Ok(())
+    }
+
+    pub fn write(&mut self, access: Access) -> Outcome {
+        self.check_write(access, true)?;
+        access.races(self.reads.find(|read| !access.follows(read)))?;
+        if let Some(atomics) = self.atomics.take() {
+            access.races(atomics.updates.find(|update| !access.sees(update)))?;
+            access.races(atomics.loads.find(|load| !access.follows(load)))?;
+        }
+        self.write = Some(access.event);
+        Ok(())
+    }
+
+    pub fn atomic(&mut self, mut access: Access, atomic: &Atomic) -> Outcome<Contention> {
+        let updates = atomic.operation != AtomicOperation::Load;
+        access.event.is_coherent = true;
+        self.check_write(access, updates)?;
+        access.races(self.reads.find(|read| updates && !access.follows(read)))?;
+
+        let all = self.atomics.get_or_insert_default();
+        let is_recent = |event: &Event| !access.is_past_barrier(event);
+        if all.updates.find(is_recent).is_none() {
+            (all.operation, all.is_mixed) = (None, false);
+            if all.loads.find(is_recent).is_none() {
+                all.marks = 0;
+            }
+        }
+        all.marks |= atomic.mark;
+        all.is_local |= atomic.is_local;
+        let update = all.updates.find(|update| !access.follows(update));
+        let other = update.or(all.loads.find(|load| updates && !access.follows(load)));
+        access.races(other.filter(|other| all.is_local && other.epoch < access.start))?;
+        let mut contention = Contention {
+            marks: other.map_or(0, |_| all.marks),
+            has_other_updates: update.is_some(),
+            is_mixed: false,
+        };
+        if updates {
+            let operation = match atomic.operation {
+                AtomicOperation::Subtract => AtomicOperation::Add,
+                operation => operation,
+            };
+            all.is_mixed |= *all.operation.get_or_insert(operation) != operation;
+            contention.is_mixed = all.is_mixed;
+            all.updates.add(access);
+        } else {
+            all.loads.add(access);
+        }
+        Ok(contention)
+    }
+
+    /// Checks an access against the last plain write, and against other variables on its binding.
+    fn check_write(&mut self, access: Access, writes: bool) -> Outcome {
+        self.aliases |= access.alias;
+        if self.aliases != access.alias {
+            let updates = self.atomics.as_ref().and_then(|it| it.updates.0[0]);
+            if writes || self.write.or(updates).is_some() {
+                return Err(access.event.actor.commits(Undefined::Aliasing));
+            }
+        }
+        access.races(self.write.as_ref().filter(|write| !access.sees(write)))
+    }
+}

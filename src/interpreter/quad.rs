@@ -1,0 +1,98 @@
+//! Runs the four invocations of a quad, which meet at derivatives.
+
+use super::arithmetic::{difference, to_f64, within};
+use super::fault::{Halt, Outcome};
+use super::machine::{Invocation, Machine, Pause};
+use super::program::{Action, Derivative, Step};
+use super::pure::undefined;
+use super::scalar::{Origin, Scalar};
+use super::{Undefined, Watcher};
+
+#[derive(Clone, Copy)]
+enum Lane<'a> {
+    Paused(Pause<'a>),
+    /// A helper that did something undefined. That spoils only its neighbours' derivatives.
+    Lost(Origin),
+}
+
+/// Says which pixels were not discarded.
+pub fn run<W: Watcher>(machine: &mut Machine<W>, quad: &mut [Invocation; 4]) -> Outcome<[bool; 4]> {
+    let mut lanes = [Lane::Paused(Pause::Killed); 4];
+    let mut due = [0, 1, 2, 3].map(|lane| !quad[lane].is_helper || machine.program.has_derivatives);
+    loop {
+        for lane in (0..4).filter(|&lane| due[lane]) {
+            lanes[lane] = match machine.resume(&mut quad[lane]) {
+                Ok(pause) => Lane::Paused(pause),
+                Err(halt) => match *halt {
+                    Halt::Fault(fault) if quad[lane].is_helper => Lane::Lost(fault.origin),
+                    _ => return Err(halt),
+                },
+            };
+        }
+        // Those that lag go on alone, so that they can catch up with the others.
+        let waiting = [0, 1, 2, 3].map(|lane| match lanes[lane] {
+            Lane::Paused(Pause::Waiting(step)) => Some((&quad[lane], step)),
+            _ => None,
+        });
+        let last =
+            (waiting.into_iter().flatten()).min_by(|a, b| a.0.progress(a.1).cmp(b.0.progress(b.1)));
+        let Some((last, step)) = last else {
+            let ended = |lane| matches!(lanes[lane], Lane::Paused(Pause::Ended));
+            return Ok([0, 1, 2, 3].map(|lane| ended(lane) && !quad[lane].is_helper));
+        };
+        machine.spend(last.depth() as u64)?;
+        due = waiting.map(|it| it.is_some_and(|it| it.0.progress(it.1).eq(last.progress(step))));
+        let spoilt = (0..4)
+            .find(|&lane| !due[lane])
+            .map(|lane| match lanes[lane] {
+                Lane::Lost(origin) => Scalar::Undefined(origin),
+                Lane::Paused(_) => undefined(step.at, Undefined::DivergentDerivative),
+            });
+        if let Action::Derivative(derivative) = &step.action {
+            complete(derivative, step, quad, due, spoilt);
+        }
+        for lane in (0..4).filter(|&lane| due[lane]) {
+            machine.show(&quad[lane], step);
+        }
+    }
+}
+
+fn complete(
+    derivative: &Derivative,
+    step: &Step,
+    quad: &mut [Invocation; 4],
+    due: [bool; 4],
+    spoilt: Option<Scalar>,
+) {
+    // Along either row, or either column.
+    let (pairs, pair_of) = match derivative.is_vertical {
+        false => ([(1, 0), (3, 2)], [0, 0, 1, 1]),
+        true => ([(2, 0), (3, 1)], [0, 1, 0, 1]),
+    };
+    for (from, to) in derivative.operand.range().zip(step.result.range()) {
+        let slopes = pairs.map(|(far, near): (usize, usize)| {
+            let [far, near] = [far, near].map(|lane| quad[lane].registers[from]);
+            spoilt.unwrap_or_else(|| difference(far, near, derivative.bits, step.at))
+        });
+        for lane in (0..4).filter(|&lane| due[lane]) {
+            quad[lane].registers[to] = match derivative.is_fine {
+                true => slopes[pair_of[lane]],
+                false => either(slopes, derivative.bits),
+            };
+        }
+    }
+}
+
+/// Unless a derivative is fine, the driver chooses the row or column.
+fn either([a, b]: [Scalar; 2], width: u8) -> Scalar {
+    let bounds = |value| match value {
+        Scalar::Exact(bits) => Ok([to_f64(bits, width); 3]),
+        Scalar::Rounded { bits, low, high } => Ok([to_f64(bits, width), low, high]),
+        Scalar::Undefined(_) => Err(value),
+    };
+    match (bounds(a), bounds(b)) {
+        _ if a == b => a,
+        (Err(undefined), _) | (_, Err(undefined)) => undefined,
+        (Ok(a), Ok(b)) => within(a[0], a[1].min(b[1]), a[2].max(b[2]), width),
+    }
+}
