@@ -3,6 +3,7 @@
 
 mod built_in_tests;
 mod constraints;
+mod defined;
 mod display;
 mod driver;
 mod drivers;
@@ -23,3 +24,4 @@ mod run;
 mod sandbox;
 mod slots;
 mod test_command;
+mod wrong_result;

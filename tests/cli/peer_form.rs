@@ -243,7 +243,7 @@ fn the_examples_in_the_help_run() {
     // `--driver` has tests of its own, which need a driver.
     for example in examples
         .iter()
-        .filter(|example| !example.contains("--driver"))
+        .filter(|example| !example.contains("--driver") && !example.contains("--wrong-result"))
     {
         let sandbox = Sandbox::new();
         let has_needle = r#"for last; do :; done; grep -q needle "$last""#;

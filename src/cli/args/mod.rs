@@ -34,7 +34,9 @@ pub use validation::ValidationArgs;
 #[command(after_help = "Examples:
   spv-reduce shader.spv --crash 'spirv-opt -O {} -o /dev/null' --report bug.md
   spv-reduce shader.spv --driver
+  spv-reduce shader.spv --wrong-result --report bug.html
   spv-reduce shader.spv --test ./crash.sh
+  spv-reduce shader.spv --test ./crash.sh --defined
   spv-reduce shader.spv --test ./crash.sh --check
   spv-reduce shader.spv --test 'spirv-cross {} 2>&1 | grep -q \"not supported\"'
   spv-reduce shader.spv --test ./crash.sh -o small.spvasm --time-limit 600
