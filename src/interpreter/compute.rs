@@ -33,6 +33,7 @@ pub fn dispatch<W: Watcher>(machine: &mut Machine<W>, size: [u32; 3], groups: [u
                 return Err(Stop::Unsupported(what).into());
             }
             let mut it = idle.pop().unwrap_or_else(|| Invocation::new(program));
+            machine.spend(program.built_ins.len() as u64 / 4)?;
             it.restart(group * per_group + local);
             let (group_id, local_id) = (coordinates(group, groups), coordinates(local, size));
             for &(built_in, span) in &program.built_ins {

@@ -35,7 +35,7 @@ pub fn draw<W: Watcher>(machine: &mut Machine<W>, size: [u32; 2]) -> Outcome<Vec
     let mut lanes = [(); 4].map(|()| Invocation::new(program));
     let mut expected = Vec::new();
     for quad in 0..quads as u32 {
-        machine.spend(program.inputs.len() as u64)?;
+        machine.spend((program.inputs.len() + program.built_ins.len()) as u64)?;
         let mut inside = [false; 4];
         for (lane, it) in lanes.iter_mut().enumerate() {
             it.restart(quad * 4 + lane as u32);

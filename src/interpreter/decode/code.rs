@@ -1,13 +1,14 @@
 //! Chooses how each instruction of a block is decoded.
 
-use spirv::{Decoration, GlslStd450Op, Op};
+use spirv::{BuiltIn, Decoration, GlslStd450Op, Op};
 
 use super::entry::is_remark;
 use super::flow::Within;
 use super::{Decoded, Decoder, Refusal, Value};
 use crate::interpreter::arithmetic::Operation;
 use crate::interpreter::program::{Action, Pure, Span};
-use crate::ir::{Instruction, OpExt};
+use crate::interpreter::scalar::Scalar;
+use crate::ir::{Instruction, OpExt, Version};
 
 impl Decoder<'_> {
     pub(super) fn instruction(&mut self, it: &Instruction, within: Within) -> Decoded {
@@ -64,11 +65,26 @@ impl Decoder<'_> {
             Op::AtomicStore => return self.atomic(it),
             Op::ControlBarrier => return self.barrier(it),
             Op::MemoryBarrier => Action::Fence(self.fenced(it, 0)?),
-            Op::DemoteToHelperInvocation if self.is_fragment() => Action::Demote,
+            Op::DemoteToHelperInvocation if self.is_fragment() => return self.demote(),
             op if op.is_terminator() => return self.terminator(it, within),
             _ => return Err(Refusal::of(it)),
         };
         self.emit(Span::default(), action);
+        Ok(())
+    }
+
+    fn demote(&mut self) -> Decoded {
+        let is_flag = |it: &&(BuiltIn, Span)| it.0 == BuiltIn::HelperInvocation;
+        if let Some(&(_, flag)) = self.program.built_ins.iter().find(is_flag) {
+            // Only from 1.6 on must the built-in be volatile, and so follow a demotion.
+            if self.module.version < Version::minor(6) {
+                return Err(Refusal::unsupported(
+                    "HelperInvocation with demotion before SPIR-V 1.6",
+                ));
+            }
+            self.emit(flag, Action::Pure(Pure::Fill(Scalar::Exact(1))));
+        }
+        self.emit(Span::default(), Action::Demote);
         Ok(())
     }
 

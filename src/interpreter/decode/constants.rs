@@ -74,9 +74,16 @@ impl Decoder<'_> {
         require(self.types.lanes_of(value.ty, Kind::Int)?.rows == 1)?;
         match self.program.registers[value.span.start as usize] {
             Scalar::Exact(bits) => Ok(bits),
-            _ => Err(Refusal::Unfit(
-                "an operand has no constant value".to_owned(),
-            )),
+            Scalar::Undefined(origin)
+                if id.and_then(|id| self.module.def_at(id)) < Some(self.module.globals_end()) =>
+            {
+                let why = format!(
+                    "a constant operand is undefined, because of {}",
+                    origin.cause
+                );
+                Err(Refusal::Unfit(why))
+            }
+            _ => Err(Malformed),
         }
     }
 }

@@ -68,6 +68,11 @@ impl Decoder<'_> {
                     self.program.granule = self.program.granule.min(format.bytes());
                     fields.push(Field { offset, format });
                 }
+                Form::Sequence { part, .. } if self.types.is_block(part) => {
+                    return Err(Refusal::unsupported(
+                        "a whole array of descriptors as a value",
+                    ));
+                }
                 Form::Sequence { length, .. } => {
                     let length = length.filter(|&length| length as usize <= self.fuel);
                     let (part, stride) = self.element(placed)?;

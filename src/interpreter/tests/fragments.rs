@@ -76,6 +76,28 @@ fn a_derivative_that_is_not_fine_may_come_from_either_row() {
 }
 
 #[test]
+fn a_sample_mask_can_discard() {
+    let masked = |code: &str| {
+        let globals = "%Mask = OpTypeArray %uint %u1\n%pMask = OpTypePointer Output %Mask
+            %mask = OpVariable %pMask Output\n%main = ";
+        let text = fragment(&format!("OpStore %colour %x; {code}"))
+            .replacen("%colour", "%colour %mask", 1)
+            .replacen(
+                "OpDecorate",
+                "OpDecorate %mask BuiltIn SampleMask\nOpDecorate",
+                1,
+            )
+            .replacen("%main = ", globals, 1);
+        run_on(&text, &inputs())
+    };
+    let code =
+        "%v = OpSelect %uint %left %u2 %u1; %m = OpCompositeConstruct %Mask %v; OpStore %mask %m";
+    let picture = &masked(code).unwrap().results.pictures[&0];
+    assert_eq!([0, 1].map(|x| picture.pixels[x][0]), [0, 1.5f32.to_bits()]);
+    assert_undefined(masked(""), Undefined::UnwrittenOutput);
+}
+
+#[test]
 fn a_derivative_needs_the_whole_quad() {
     let within =
         "OpStore %colour %x;".to_owned() + &on_the_left(&format!("{SLOPE}; OpBranch %end"));
@@ -101,6 +123,33 @@ fn a_helper_harms_only_through_a_derivative() {
     let counted = "%p = OpAccessChain %pWord %out %u0 %u0; %n = OpAtomicIIncrement %uint %p %u1 %u0
         %v = OpConvertUToF %float %n; %d = OpDPdx %float %v; OpStore %colour %d";
     assert_undefined(draw([1, 1], counted), Undefined::HelperAtomic);
+}
+
+#[test]
+fn the_helper_built_in_follows_a_demotion() {
+    let code = on_the_left("OpDemoteToHelperInvocation; OpBranch %end")
+        + "%h = OpLoad %bool %helper; %v = OpSelect %float %h %f1 %f3
+           %d = OpDPdxFine %float %v; OpStore %colour %d";
+    let text = fragment(&code)
+        .replacen("%colour", "%colour %helper", 1)
+        .replacen(
+            "OpDecorate",
+            "OpDecorate %helper BuiltIn HelperInvocation\nOpDecorate",
+            1,
+        )
+        .replacen(
+            "%main = ",
+            "%pFlag = OpTypePointer Input %bool\n%helper = OpVariable %pFlag Input\n%main = ",
+            1,
+        );
+    assert_refused(run_on(&text, &inputs()), "HelperInvocation");
+    let text = (text.replace("Version: 1.3", "Version: 1.6")).replacen(
+        "OpDecorate",
+        "OpDecorate %helper Volatile\nOpDecorate",
+        1,
+    );
+    let picture = &run_on(&text, &inputs()).unwrap().results.pictures[&0];
+    assert_eq!(picture.pixels[1][0], 2f32.to_bits());
 }
 
 #[test]
