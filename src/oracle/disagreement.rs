@@ -71,12 +71,12 @@ impl Disagreement {
 
 pub fn place_name(place: Place) -> String {
     match place {
-        Place::Buffer { binding, offset } => format!("{binding}, byte {offset}"),
+        Place::Buffer { binding, offset } => format!("{binding} offset {offset}"),
         Place::Pixel {
             location,
             y,
             x,
             component,
-        } => format!("location {location}, pixel ({x}, {y}), component {component}"),
+        } => format!("location {location} pixel ({x}, {y}) component {component}"),
     }
 }

@@ -9,6 +9,7 @@ use std::{fs, io};
 use super::others::{OtherFailure, Others};
 use super::outputs::Outputs;
 use super::runner::{Manner, ScriptOptions};
+use super::signature::Status;
 use super::tool::{Outcome, Run, Tool, Trial};
 use super::{Disagreement, Oracle, OracleError, Slot, Verdict};
 use crate::analysis::Analysis;
@@ -32,7 +33,7 @@ pub struct WrongResult {
 
 impl WrongResult {
     /// `driver` is given a file with the inputs. Its command gets the candidate last, and prints
-    /// [`Results::to_bytes`].
+    /// [`Results::to_bytes`]. An exit code above 1 says that the driver never saw the candidate.
     pub fn new(
         inputs: Inputs,
         driver: impl FnOnce(&Path) -> io::Result<Vec<OsString>>,
@@ -95,7 +96,11 @@ impl Oracle for WrongResult {
             return Ok(Verdict::Boring);
         };
         let (run, actual) = self.drive(&trial)?;
-        self.others.meet(&self.tool, &trial, &run)?;
+        if let Outcome::Failed(failure) = &run.outcome
+            && matches!(failure.status, Status::Code(1) | Status::Signal(_))
+        {
+            self.others.meet(&self.tool, &trial, &run)?;
+        }
         Ok(match run.outcome {
             Outcome::TimedOut => Verdict::TimedOut,
             Outcome::Cancelled => Verdict::Cancelled,
@@ -158,5 +163,44 @@ impl Oracle for WrongResult {
 
     fn take_other_failures(&self) -> Vec<OtherFailure> {
         self.others.take()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::khronos::Tools;
+
+    #[test]
+    fn only_the_drivers_own_failures_on_defined_modules_are_kept() {
+        for (terminator, script, kept) in [
+            ("OpReturn", "echo error: lost >&2; exit 1", 1),
+            ("OpReturn", "echo unsupported >&2; exit 6", 0),
+            ("OpReturn", "echo garbled", 0),
+            ("OpUnreachable", "echo error: lost >&2; exit 1", 0),
+        ] {
+            let words = Tools::in_process().assemble(&format!(
+                r#"OpCapability Shader
+                OpMemoryModel Logical GLSL450
+                OpEntryPoint GLCompute %main "main"
+                OpExecutionMode %main LocalSize 1 1 1
+                %void = OpTypeVoid
+                %signature = OpTypeFunction %void
+                %main = OpFunction %void None %signature
+                %entry = OpLabel
+                {terminator}
+                OpFunctionEnd"#
+            ));
+            let driver = |_: &Path| Ok(["sh", "-c", script].map(OsString::from).into());
+            let oracle =
+                WrongResult::new(Inputs::default(), driver, ScriptOptions::default()).unwrap();
+            let verdict = oracle.test(&words.unwrap(), Slot(0), &Cancel::default());
+            assert_eq!(verdict.unwrap(), Verdict::Boring);
+            assert_eq!(
+                oracle.take_other_failures().len(),
+                kept,
+                "{terminator}, {script}"
+            );
+        }
     }
 }

@@ -28,7 +28,7 @@ pub enum InputsError {
     #[error("it lacks \"version\": {VERSION}")]
     NoVersion,
     #[error("it has version {0}, and this spv-reduce reads only version {VERSION}")]
-    Version(serde_json::Value),
+    Version(u64),
     #[error("{place}: {fault}")]
     Value { place: String, fault: String },
 }
@@ -44,7 +44,7 @@ fn refuse<T>(place: impl Into<String>, fault: impl Into<String>) -> Result<T, In
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
 struct Header {
-    version: Option<serde_json::Value>,
+    version: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]

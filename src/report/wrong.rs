@@ -20,7 +20,7 @@ pub fn section(found: &Disagreement) -> Section {
     let images = images(found);
     if !images.is_empty() {
         parts.push(Part::Prose(
-            "The pictures clamp each component to what a screen shows. In the third of a location, wrong pixels are red.",
+            "The pictures clamp each component to what a screen shows. The difference shows wrong pixels in red.",
         ));
         parts.extend(images.into_iter().map(Part::Images));
     }
