@@ -19,8 +19,9 @@ use super::print;
 use super::probe::{self, DeviceArgs, Outcome};
 use crate::analysis::Analysis;
 use crate::formats::Destination;
-use crate::interpreter::{self, Execution, Mismatch, Place, Stop};
+use crate::interpreter::{self, Execution, Mismatch, Stop};
 use crate::ir::Module;
+use crate::oracle::place_name;
 use crate::pipeline::{Inputs, Results};
 use crate::process::Temporary;
 use crate::report;
@@ -189,16 +190,8 @@ fn judge(expected: &Execution, actual: &Results) -> Result<(), Halt> {
         actual,
     } in mismatches.iter().take(MISMATCHES_SHOWN)
     {
-        let place = match place {
-            Place::Buffer { binding, offset } => format!("{binding} offset {offset}"),
-            Place::Pixel {
-                location,
-                y,
-                x,
-                component,
-            } => format!("location {location} pixel ({x}, {y}) component {component}"),
-        };
-        text += &format!("\n  {place}: expected {expected}, but the driver gave {actual}");
+        let place = place_name(*place);
+        text += &format!("\n  {place}: expected {expected}, got {actual}");
     }
     Err(Halt::Verdict(WRONG, text))
 }

@@ -270,3 +270,38 @@ fn what_cannot_be_run_is_named_and_never_reaches_the_driver() {
         "unsupported: the device lacks room for 68 bytes",
     );
 }
+
+#[test]
+fn the_interpreter_needs_no_driver_and_each_of_its_endings_has_a_code() {
+    let sandbox = Sandbox::new().holding(COMPUTE);
+    let image = format!("{}/corpus/demo.frag.spv", env!("CARGO_MANIFEST_DIR"));
+    let run = |arguments: &[&str]| sandbox.run_on_mock("broken", &[&["run"], arguments].concat());
+    let defined = run(&[MODULE, "--interpret", "--inputs", "inputs.json"]).succeeds();
+    assert_eq!(
+        squeezed(&defined)[2],
+        "0: 00000008 00000008 00000009 00000009 | 8 8 . ."
+    );
+    for mode in ["--interpret", "--compare"] {
+        let divides_by_zero = run(&[MODULE, mode]);
+        assert_verdict(&divides_by_zero, 10, "undefined: ");
+        assert!(divides_by_zero.stdout.contains("a division by zero"));
+        let short = run(&[MODULE, mode, "--inputs", "inputs.json", "--max-steps", "3"]);
+        assert_verdict(&short, 11, "endless: ");
+        assert_verdict(&run(&[&image, mode]), 12, "not interpreted: ");
+    }
+}
+
+#[test]
+fn a_comparison_finds_lavapipe_right() {
+    let Some(sandbox) = Sandbox::with_lavapipe().map(|it| it.holding(COMPUTE)) else {
+        return;
+    };
+    let run = sandbox.run_on_lavapipe(&["--compare", "--inputs", "inputs.json"]);
+    assert_verdict(&run, 0, "agree: bit for bit\n");
+    sandbox.write(MODULE, binary(FRAGMENT));
+    assert_verdict(
+        &sandbox.run_on_lavapipe(&["--compare"]),
+        0,
+        "agree: within the rounding",
+    );
+}
