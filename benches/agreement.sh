@@ -75,7 +75,13 @@ while IFS= read -r -d '' module; do
     for name in "${names[@]}"; do
         ((++entries))
         details=()
+        code=0
         for kind in "${kinds[@]}"; do
+            # No other data would change these two verdicts.
+            if ((code == 7 || code == 12)); then
+                count "$kind" "$code" "${details[code]}"
+                continue
+            fi
             inputs "$kind" >"$scratch/inputs.json"
             run=("$executable" run "$module" --entry "$name" --inputs "$scratch/inputs.json")
             code=0
@@ -86,7 +92,7 @@ while IFS= read -r -d '' module; do
             detail=$(cause "$code" "${verdict%%$'\n'*}")
             # A shader that leaves no trace agrees with any driver.
             if ((code == 0)); then
-                trace=$("${run[@]}" --interpret -o "$scratch/picture.png" 2>/dev/null </dev/null)
+                trace=$("${run[@]}" --interpret --no-validate -o "$scratch/picture.png" 2>/dev/null </dev/null)
                 [[ $trace =~ rows\ changed|pixels ]] || detail='no output'
             fi
             count "$kind" "$code" "$detail"

@@ -77,11 +77,7 @@ impl Decoder<'_> {
             Scalar::Undefined(origin)
                 if id.and_then(|id| self.module.def_at(id)) < Some(self.module.globals_end()) =>
             {
-                let why = format!(
-                    "a constant operand is undefined, because of {}",
-                    origin.cause
-                );
-                Err(Refusal::Unfit(why))
+                Err(Refusal::Undefined(origin))
             }
             _ => Err(Malformed),
         }

@@ -97,6 +97,8 @@ impl Decoder<'_> {
             (true, true, SamplePosition) => (Kind::Float, 2),
             (true, true, FrontFacing | HelperInvocation) => (Kind::Bool, 1),
             (true, true, SampleId) | (true, _, SampleMask) => (Kind::Int, 1),
+            // With one triangle, one layer, one viewport and one view, these are 0.
+            (true, true, PrimitiveId | Layer | ViewportIndex | ViewIndex) => (Kind::Int, 1),
             // There is no depth test to show it.
             (true, false, FragDepth) => return Ok(()),
             _ => return Err(Refusal::unsupported(format!("the built-in {built_in:?}"))),

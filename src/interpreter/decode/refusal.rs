@@ -5,6 +5,7 @@ use spirv::Op;
 use crate::analysis::Analysis;
 use crate::interpreter::Stop;
 use crate::interpreter::fault::describe;
+use crate::interpreter::scalar::Origin;
 use crate::ir::{Instruction, OpExt};
 
 pub enum Refusal {
@@ -13,6 +14,8 @@ pub enum Refusal {
     Unsupported(String),
     /// The inputs do not fit it.
     Unfit(String),
+    /// An operand that must be known before the run, such as the length of an array, is not.
+    Undefined(Origin),
 }
 
 impl Refusal {
@@ -40,6 +43,13 @@ impl Refusal {
             Self::Malformed => Stop::Unfit(format!("{instruction} is malformed")),
             Self::TooLarge => Stop::Unsupported(format!("so much data: {instruction}")),
             Self::Unsupported(what) => Stop::Unsupported(format!("{what}: {instruction}")),
+            Self::Undefined(Origin { at, cause }) => {
+                let source = describe(module, at as usize);
+                let message = format!(
+                    "{instruction} has an undefined operand, which comes from {cause}: {source}"
+                );
+                Stop::Undefined { cause, message }
+            }
             Self::Unfit(why) => Stop::Unfit(format!("{why}: {instruction}")),
         }
     }

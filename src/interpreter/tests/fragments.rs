@@ -158,3 +158,20 @@ fn pixels_race_like_invocations() {
     assert_words(draw([1, 1], code), &[1]);
     assert_undefined(draw([2, 1], code), Undefined::DataRace);
 }
+
+#[test]
+fn there_is_one_primitive_and_one_layer() {
+    for built_in in ["PrimitiveId", "Layer"] {
+        let text =
+            fragment("%n = OpLoad %uint %flat; %v = OpConvertUToF %float %n; OpStore %colour %v")
+                .replace("OpCapability Shader", "OpCapability Geometry")
+                .replace("%flat Location 1", &format!("%flat BuiltIn {built_in}"))
+                .replace("OpDecorate %flat Component 2", "")
+                .replace(
+                    "%flat = OpVariable %pIn",
+                    "%pInt = OpTypePointer Input %uint\n%flat = OpVariable %pInt",
+                );
+        let pixels = &run_on(&text, &inputs()).unwrap().results.pictures[&0].pixels;
+        assert_eq!(pixels, &[[0; 4]; 256]);
+    }
+}

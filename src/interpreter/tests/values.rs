@@ -146,3 +146,11 @@ fn a_watcher_hears_of_a_call_once_it_has_returned() {
         "Label[] Label[] ReturnValue[] FunctionCall[Exact(3)] AccessChain[] Store[] Return[]"
     );
 }
+
+#[test]
+fn the_length_of_an_array_can_be_undefined() {
+    let length = "%n = OpSpecConstant %uint 0; %m = OpSpecConstantOp %uint UDiv %u2 %n
+        %A = OpTypeArray %uint %m; %pA = OpTypePointer Function %A
+        --- %array = OpVariable %pA Function";
+    assert_undefined(run_one(length), Undefined::DivisionByZero);
+}
