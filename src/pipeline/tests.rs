@@ -79,8 +79,9 @@ fn interface(stage: &Stage, class: StorageClass, blocks: bool) -> Vec<String> {
         .unwrap()
         .into_iter();
     let kept = all.filter(|it| it.marks.built_in.is_none() && (blocks || !it.is_built_in()));
-    kept.map(|it| format!("{:?} {:?}", it.marks, it.shape))
-        .collect()
+    let described = kept.map(|it| format!("{:?} {:?}", it.marks, it.shape));
+    // Stages need not agree on interpolation.
+    (described.map(|text| text.replace("flat: true", "flat: false"))).collect()
 }
 
 #[test]
