@@ -15,6 +15,8 @@ mod pack;
 mod parts;
 mod real;
 mod shapes;
+#[cfg(test)]
+mod tests;
 mod wide;
 
 use spirv::{GlslStd450Op, Op};
