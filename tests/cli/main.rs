@@ -19,6 +19,7 @@ mod peer_form;
 mod probe;
 mod processes;
 mod promises;
+mod random_programs;
 mod reports;
 mod run;
 mod sandbox;
