@@ -7,6 +7,7 @@ use super::flow::Within;
 use super::{Decoded, Decoder, Refusal, Value};
 use crate::interpreter::arithmetic::Operation;
 use crate::interpreter::program::{Action, Pure, Span};
+use crate::interpreter::scalar::Kind;
 use crate::interpreter::scalar::Scalar;
 use crate::ir::{Instruction, OpExt, Version};
 
@@ -41,10 +42,12 @@ impl Decoder<'_> {
 
     fn allow_for_precision(&mut self, it: &Instruction, result: Value) {
         let latest = self.program.steps.last().map(|step| &step.action);
-        let is_done = matches!(
-            latest,
-            Some(Action::Pure(Pure::Arithmetic(..) | Pure::Relax(..)))
-        );
+        let is_done = match latest {
+            // Arithmetic does not know whether the type is signed, which decides an integer's range.
+            Some(Action::Pure(Pure::Arithmetic(site, _))) => site.result[0].kind != Kind::Int,
+            Some(Action::Pure(Pure::Relax(..))) => true,
+            _ => false,
+        };
         let is_relaxed = |id| self.module.has_decoration(id, Decoration::RelaxedPrecision);
         if !is_done && it.result.is_some_and(is_relaxed) {
             self.relax(result, result.span);

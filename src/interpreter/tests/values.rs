@@ -126,6 +126,17 @@ fn a_relaxed_move_keeps_only_sixteen_bits() {
 }
 
 #[test]
+fn a_relaxed_unsigned_result_may_not_wrap_below_zero() {
+    let parts = "OpDecorate %less RelaxedPrecision --- ---
+        %less = OpISub %uint %u1 %u0; out[%u0] = %less";
+    assert_words(run_one(parts), &[1]);
+    assert_undefined(
+        run_one(&parts.replace("%u1 %u0", "%u0 %u1")),
+        Undefined::RelaxedRange,
+    );
+}
+
+#[test]
 fn a_watcher_hears_of_a_call_once_it_has_returned() {
     struct Log(Vec<(usize, Vec<Scalar>)>);
     impl Watcher for Log {
