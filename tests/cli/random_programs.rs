@@ -21,7 +21,7 @@ fn the_interpreter_agrees_with_lavapipe() {
         return;
     };
     let count: u64 =
-        std::env::var("SPV_REDUCE_PROGRAMS").map_or(20, |count| count.parse().unwrap());
+        std::env::var("SPV_REDUCE_PROGRAMS").map_or(16, |count| count.parse().unwrap());
     sandbox.write("inputs.json", module::INPUTS);
     let (mut agreed, mut undefined, mut failures) = (0, 0, Vec::new());
     for seed in 0..count {

@@ -29,10 +29,7 @@ const LOGICAL: Table = &[
     ),
 ];
 const FLOATING: Table = &[
-    (
-        "OpFNegate Round Trunc Floor Ceil Fract FAbs FSign",
-        &[Any],
-    ),
+    ("OpFNegate Round Trunc Floor Ceil Fract FAbs FSign", &[Any]),
     (
         "OpFAdd OpFSub OpFMul FMin FMax NMin NMax Step Reflect",
         &[Any, Any],
