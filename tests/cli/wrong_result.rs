@@ -192,7 +192,7 @@ fn assert_shows_the_fault(sandbox: &Sandbox, fault: [Op; 2], most_instructions: 
         .current_dir(sandbox.path(""));
     Run::from(shell.output().unwrap()).succeeds();
     let wrong = with_fault(sandbox, fault, &mut shell);
-    assert_ne!(wrong.code, Some(0));
+    assert_eq!(wrong.code, Some(9));
     let actual = json["mismatches"]["first"][0]["actual"].as_str().unwrap();
     assert!(wrong.stdout.contains(actual), "{actual}: {wrong:#?}");
 }
