@@ -22,6 +22,8 @@ pub struct Emission {
     pub operands: Vec<(usize, Vec<u64>)>,
     /// Whether its floats are the same bits on every driver.
     pub is_exact: bool,
+    /// Whether it is mixed into what the outlets hold, so that every execution leaves a mark.
+    pub accumulates: bool,
     /// One for each of its first scalars.
     pub outlets: Vec<Outlet>,
 }
@@ -54,8 +56,11 @@ pub fn emit(patch: &mut Patch, emission: &Emission) -> Option<()> {
             .def(module.type_of(outlet.pointer)?)?
             .storage_class()?;
         let keeps_bits = emission.is_exact && class != StorageClass::Output;
-        let scalar = code.convert(scalar, lane.ty, outlet.leaf.ty, keeps_bits)?;
+        let mut scalar = code.convert(scalar, lane.ty, outlet.leaf.ty, keeps_bits)?;
         let pointer = code.pointer(outlet, class)?;
+        if emission.accumulates {
+            scalar = code.mix(pointer, scalar, outlet.leaf.ty)?;
+        }
         code.store(pointer, scalar);
     }
     Some(())
@@ -92,6 +97,21 @@ impl Code<'_, '_> {
         let operands = [pointer, value].map(Operand::Id);
         self.patch
             .insert(self.before, Instruction::statement(Op::Store, operands));
+    }
+
+    fn mix(&mut self, pointer: Id, scalar: Id, ty: Id) -> Option<Id> {
+        let def = self.patch.module.def(ty)?;
+        let mut held = self.add(Op::Load, ty, [Operand::Id(pointer)]);
+        if def.op() == Op::TypeFloat {
+            return Some(self.add(Op::FAdd, ty, [held, scalar].map(Operand::Id)));
+        }
+        // In a plain sum, two wrong sign bits cancel. Vulkan reverses 32 bits only.
+        if def.word(0) == Some(32) {
+            held = self.add(Op::BitReverse, ty, [Operand::Id(held)]);
+        }
+        let three = self.patch.constant(ty, &[3])?;
+        let spread = self.add(Op::IMul, ty, [held, three].map(Operand::Id));
+        Some(self.add(Op::IAdd, ty, [spread, scalar].map(Operand::Id)))
     }
 
     fn convert(&mut self, scalar: Id, from: Id, to: Id, keeps_bits: bool) -> Option<Id> {

@@ -27,19 +27,31 @@ pub struct Trace {
     pub log: Vec<Event>,
     /// How many invocations ran.
     pub invocations: u32,
-    /// Whether every correct driver gives the same results bit for bit.
-    pub is_exact: bool,
+
     scalars: Vec<Scalar>,
-    /// For each instruction that ran, its first value and whether it ever had another.
-    held: Vec<Option<(Scalars, bool)>>,
+    /// By position, for each instruction that ran.
+    histories: Vec<Option<History>>,
     /// The positions of a terminator and of a label that it went to.
     edges: FxHashSet<(usize, usize)>,
+}
+
+#[derive(Clone)]
+struct History {
+    first_value: Scalars,
+    varies: bool,
+    /// Whether one invocation ran it twice in a row.
+    repeats: bool,
+    last_invocation: u32,
+    /// The steps of the whole run at which it ran first and last.
+    first: u64,
+    last: u64,
 }
 
 struct Recorder<'a> {
     module: &'a Analysis,
     trace: Trace,
     previous: usize,
+    steps: u64,
 }
 
 impl Watcher for Recorder<'_> {
@@ -50,9 +62,35 @@ impl Watcher for Recorder<'_> {
         } else {
             value
         };
-        match &mut trace.held[at] {
-            Some((first, varies)) => *varies |= first[..] != *value,
-            never => *never = Some((value.into(), false)),
+        self.steps += 1;
+        match &mut trace.histories[at] {
+            Some(history) => {
+                history.varies |= history.first_value[..] != *value;
+                history.repeats |= history.last_invocation == invocation;
+                (history.last_invocation, history.last) = (invocation, self.steps);
+            }
+            never => {
+                *never = Some(History {
+                    first_value: value.into(),
+                    varies: false,
+                    repeats: false,
+                    last_invocation: invocation,
+                    first: self.steps,
+                    last: self.steps,
+                })
+            }
+        }
+        // A call is heard of when it returns, but it began right after what came before it.
+        if self.module[at].opcode == Op::FunctionCall as u16
+            && let Some(began) = trace.histories[..at]
+                .iter()
+                .rev()
+                .flatten()
+                .next()
+                .map(|before| before.first)
+            && let Some(call) = &mut trace.histories[at]
+        {
+            call.first = call.first.min(began);
         }
         if self.module[at].opcode == Op::Label as u16 {
             trace.edges.insert((self.previous, at));
@@ -77,25 +115,37 @@ impl Trace {
         let trace = Trace {
             log: Vec::new(),
             invocations: 0,
-            is_exact: false,
+
             scalars: Vec::new(),
-            held: vec![None; module.len()],
+            histories: vec![None; module.len()],
             edges: FxHashSet::default(),
         };
         let mut recorder = Recorder {
             module,
             trace,
             previous: 0,
+            steps: 0,
         };
-        let is_exact = super::run(module, inputs, step_limit, &mut recorder)?.is_exact();
-        Ok(Self {
-            is_exact,
-            ..recorder.trace
-        })
+        super::run(module, inputs, step_limit, &mut recorder)?;
+        Ok(recorder.trace)
     }
 
     pub fn ran(&self, at: usize) -> bool {
-        self.held[at].is_some()
+        self.histories[at].is_some()
+    }
+
+    pub fn repeats(&self, at: usize) -> bool {
+        self.histories[at]
+            .as_ref()
+            .is_some_and(|history| history.repeats)
+    }
+
+    /// Whether `early` started before `late` ran for the last time.
+    pub fn may_precede(&self, early: usize, late: usize) -> bool {
+        let both = self.histories[early]
+            .as_ref()
+            .zip(self.histories[late].as_ref());
+        both.is_some_and(|(early, late)| early.first <= late.last)
     }
 
     pub fn went(&self, terminator: usize, label: usize) -> bool {
@@ -103,11 +153,15 @@ impl Trace {
     }
 
     pub fn first_value(&self, at: usize) -> &[Scalar] {
-        self.held[at].as_ref().map_or(&[], |(first, _)| first)
+        self.histories[at]
+            .as_ref()
+            .map_or(&[], |history| &history.first_value)
     }
 
     pub fn varies(&self, at: usize) -> bool {
-        matches!(self.held[at], Some((_, true)))
+        self.histories[at]
+            .as_ref()
+            .is_some_and(|history| history.varies)
     }
 
     pub fn value(&self, event: &Event) -> &[Scalar] {

@@ -1,7 +1,7 @@
 //! Tries the opportunities of a pass that exclude each other, such as the iterations of a loop.
 //!
-//! Which of them keeps a wrong result depends on the values that it leaves, not on what it takes
-//! away. So the composer's beliefs can say nothing about them, and each gets a test of its own.
+//! Which of them keeps a wrong result depends on the values that it leaves, not only on what it
+//! takes away. So no failure rules another out, but it makes the code that it kept less suspect.
 
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use super::ReduceError;
 use super::candidate::{Candidate, Specimen};
 use super::run::Run;
+use crate::ir::Key;
 use crate::oracle::Verdict;
 use crate::passes::{self, Pass};
 use crate::search::spread;
@@ -19,25 +20,10 @@ use crate::search::spread;
 const EFFORT: usize = 300_000;
 const FEWEST_ALTERNATIVES: usize = 16;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Patience {
-    /// Bisects by size, and soon gives up.
-    Short,
-    /// Starts with the smallest.
-    Long,
-}
-
-impl Patience {
-    fn most_failures(self) -> usize {
-        match self {
-            Self::Short => 6,
-            Self::Long => 32,
-        }
-    }
-}
-
-pub fn choose(run: &mut Run, pass: &'static Pass, patience: Patience) -> Result<(), ReduceError> {
-    while choose_once(run, pass, patience)? {}
+/// Goes on until `patience` tests in a row have failed.
+pub fn choose(run: &mut Run, pass: &'static Pass, patience: usize) -> Result<(), ReduceError> {
+    let mut cleared = FxHashSet::default();
+    while choose_once(run, pass, patience, &mut cleared)? {}
     Ok(())
 }
 
@@ -45,18 +31,19 @@ pub fn choose(run: &mut Run, pass: &'static Pass, patience: Patience) -> Result<
 fn choose_once(
     run: &mut Run,
     pass: &'static Pass,
-    patience: Patience,
+    patience: usize,
+    cleared: &mut FxHashSet<Key>,
 ) -> Result<bool, ReduceError> {
     let mut open = alternatives(run, pass);
     let mut failures = 0;
-    while failures < patience.most_failures() && !run.is_stopped() {
-        let mut round = Vec::new();
-        while round.len() < run.slots() && !open.is_empty() {
-            let specimen = open.remove(match patience {
-                Patience::Short => open.len() * (round.len() + 1) / (run.slots() + 1),
-                Patience::Long => 0,
-            });
+    while failures < patience && !run.is_stopped() {
+        let (mut round, mut cleared_if_all_fail) = (Vec::new(), cleared.clone());
+        while round.len() < run.slots().min(patience)
+            && let Some(index) = most_telling(&run.best, &open, &cleared_if_all_fail)
+        {
+            let specimen = open.remove(index);
             if !run.was_tested(&specimen) && run.gate.admits(pass, &specimen) {
+                cleared_if_all_fail.extend(code(&specimen));
                 round.push(Candidate::leap(&run.best, pass, specimen));
             }
         }
@@ -71,13 +58,7 @@ fn choose_once(
             return Ok(true);
         }
         failures += round.len();
-        if patience == Patience::Short {
-            open.retain(|other| {
-                !round
-                    .iter()
-                    .any(|failed| is_part_of(other, &failed.specimen, &run.best))
-            });
-        }
+        *cleared = cleared_if_all_fail;
     }
     Ok(false)
 }
@@ -98,13 +79,21 @@ fn alternatives(run: &Run, pass: &Pass) -> Vec<Arc<Specimen>> {
     built
 }
 
-/// Whether `part` keeps less of the code of `base` than `whole` does, and nothing else of it.
-fn is_part_of(part: &Specimen, whole: &Specimen, base: &Specimen) -> bool {
-    let has = |specimen: &Specimen, key| specimen.module.position(key).is_some();
-    let kept = || {
-        base.module
-            .code()
-            .map(|(_, each)| (has(part, each.key), has(whole, each.key)))
+/// The first that keeps closest to half of the suspect code.
+fn most_telling(
+    best: &Specimen,
+    open: &[Arc<Specimen>],
+    cleared: &FxHashSet<Key>,
+) -> Option<usize> {
+    let suspects: FxHashSet<Key> = code(best).filter(|key| !cleared.contains(key)).collect();
+    let kept = |index: usize| {
+        code(&open[index])
+            .filter(|key| suspects.contains(key))
+            .count()
     };
-    kept().all(|kept| kept != (true, false)) && kept().any(|kept| kept == (false, true))
+    (0..open.len()).min_by_key(|&index| (2 * kept(index)).abs_diff(suspects.len()))
+}
+
+fn code(specimen: &Specimen) -> impl Iterator<Item = Key> {
+    specimen.module.code().map(|(_, each)| each.key)
 }

@@ -28,9 +28,14 @@ use crate::oracle::{Oracle, OracleError, Pool};
 use crate::passes::{Selection, Step};
 use crate::pipeline::Inputs;
 use crate::process::Cancel;
-use choosing::Patience;
+
 use composer::Composer;
 use run::Run;
+
+/// How many tests in a row a pass that uses the run may lose: while others have much to try, and
+/// at the end.
+const SHORT_PATIENCE: usize = 6;
+const LONG_PATIENCE: usize = 32;
 
 #[derive(Default, Clone)]
 pub struct Settings {
@@ -89,7 +94,7 @@ type Observer<'a> = &'a mut dyn FnMut(Event) -> std::io::Result<()>;
 /// them no candidate is tested twice.
 pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, ReduceError> {
     let mut run = Run::new(input, job, observe);
-    follow_the_run(&mut run, Patience::Short)?;
+    while follow_the_run(&mut run, SHORT_PATIENCE)? {}
     if let Some(pass) = job
         .settings
         .passes
@@ -99,11 +104,16 @@ pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, Re
         slicing::slice(&mut run, pass)?;
     }
     let mut composer = Composer::new(job.settings.passes.passes());
+    let mut followed_at = run.best.measure.instructions;
     while !run.is_stopped() {
+        if run.best.measure.instructions * 3 < followed_at * 2 {
+            while follow_the_run(&mut run, SHORT_PATIENCE)? {}
+            followed_at = run.best.measure.instructions;
+        }
         let beliefs = run.beliefs().clone();
         let mut candidates = composer.next_round(&run, beliefs);
         if candidates.is_empty() {
-            if follow_the_run(&mut run, Patience::Long)? || run.reconsider() {
+            if follow_the_run(&mut run, LONG_PATIENCE)? || run.reconsider() {
                 continue;
             }
             break;
@@ -117,7 +127,7 @@ pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, Re
 }
 
 /// Gives a turn to the passes that search a defined run in their own way. Says whether any gained.
-fn follow_the_run(run: &mut Run, patience: Patience) -> Result<bool, ReduceError> {
+fn follow_the_run(run: &mut Run, patience: usize) -> Result<bool, ReduceError> {
     let (job, before) = (run.job, run.best.measure);
     for pass in job.settings.passes.passes() {
         match pass.step {

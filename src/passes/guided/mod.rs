@@ -8,6 +8,7 @@ pub mod replay;
 pub mod taken_branches;
 pub mod taps;
 
+mod dependence;
 mod outputs;
 mod values;
 

@@ -2,6 +2,7 @@
 
 use spirv::{Decoration, Op, StorageClass};
 
+use super::dependence::written;
 use crate::analysis::Analysis;
 use crate::edit::{Change, Outlet};
 use crate::interpreter::Trace;
@@ -64,10 +65,7 @@ impl Outputs {
 
 /// The output variable that an instruction writes to, and the member if that is known.
 fn target(module: &Analysis, at: usize) -> Option<(Id, Option<u32>)> {
-    let op = module[at].op();
-    let writes =
-        matches!(op, Op::Store | Op::CopyMemory) || (Op::AtomicStore..=Op::AtomicXor).contains(&op);
-    let pointer = module[at].id(0).filter(|_| writes)?;
+    let pointer = written(&module[at])?;
     let base = module.base_pointer(pointer);
     let class = module.def(base)?.storage_class()?;
     let chain = module

@@ -80,6 +80,7 @@ impl<'a> Replayer<'a> {
                 value: module[sample.at].result?,
                 operands: sample.operands.clone(),
                 is_exact: sample.is_exact,
+                accumulates: false,
                 outlets: outlets.by_ref().take(sample.lanes).collect(),
             })));
         }

@@ -1,89 +1,89 @@
-//! Stores an intermediate value straight to the output, in place of all that was stored there.
+//! Stores an intermediate value straight to the output, and drops what it does not depend on.
 
-use spirv::{Op, StorageClass};
+use spirv::Op;
 
+use super::dependence::Dependence;
 use super::outputs::Outputs;
 use super::values::{bits, is_exact};
 use crate::analysis::Analysis;
 use crate::edit::{Change, Emission, Opportunity, Outlet};
 use crate::interpreter::Trace;
 use crate::ir::Key;
+use crate::search::spread;
+
+/// Each tap costs a walk over the module. This bounds their instructions in all.
+const EFFORT: usize = 300_000;
+const FEWEST_TAPS: usize = 16;
 
 pub fn find(module: &Analysis, trace: &Trace) -> Vec<Opportunity> {
     let Some(outputs) = Outputs::of(module, trace) else {
         return Vec::new();
     };
+    let dependence = Dependence::new(module, trace);
     // A fixed place in a buffer would be a race between invocations.
     let is_shared = trace.invocations > 1 && outputs.clears.is_empty();
-    let removals = outputs
-        .writes
-        .iter()
-        .map(|&at| Change::Remove(module[at].key));
-    let silenced: Vec<Change> = outputs.clears.iter().cloned().chain(removals).collect();
-
-    let mut found = Vec::new();
-    for (function, index, block) in module.blocks() {
-        for at in block.body().filter(|&at| module.is_pure(&module[at])) {
-            let held = trace.first_value(at);
-            let (Some(value), Some(_)) = (module[at].result, bits(held)) else {
-                continue;
-            };
-            let places = match is_shared {
-                true => (outputs
-                    .writes
-                    .iter()
-                    .filter(|&&write| module.is_available(value, write)))
-                .find_map(|&write| in_place_of(module, write)),
-                false => Some((module[block.body().end].key, outputs.outlets.clone())),
-            };
-            let Some((before, outlets)) = places else {
-                continue;
-            };
-            let emission = Emission {
-                before,
-                value,
-                operands: Vec::new(),
-                is_exact: is_exact(held),
-                outlets,
-            };
-            let tap = || {
-                silenced
-                    .iter()
-                    .cloned()
-                    .chain([Change::Emit(Box::new(emission.clone()))])
-            };
-            found.push(tap().collect());
-            // Left to run on, a loop stores its last value. A return stores its first.
-            if trace.varies(at)
-                && !is_shared
-                && module.is_entry_point(function.id)
-                && !module.flow(function).is_in_continue(index)
-            {
-                found.push(
-                    tap()
-                        .chain([Change::Return(module[block.terminator()].key)])
-                        .collect(),
-                );
+    let tap = |&at: &usize| {
+        let value = module[at].result?;
+        let mut spared: Vec<Key> = dependence.spared_by(at).map(|each| each.key).collect();
+        let (before, outlets) = match is_shared {
+            true => (outputs
+                .writes
+                .iter()
+                .filter(|&&write| module.is_available(value, write)))
+            .find_map(|&write| {
+                let outlets = outlets_of(module, write)?;
+                let address = module.def_at(outlets.first()?.pointer)?;
+                let also: Vec<Key> = dependence.spared_by(address).map(|each| each.key).collect();
+                spared.retain(|key| also.contains(key));
+                Some((module[write].key, outlets))
+            })?,
+            false => {
+                let (function, block) = module.block_at(at)?;
+                (
+                    module[function.blocks[block].body().end].key,
+                    outputs.outlets.clone(),
+                )
             }
-        }
-    }
-    found
+        };
+        let emission = Emission {
+            before,
+            value,
+            operands: Vec::new(),
+            is_exact: is_exact(trace.first_value(at)),
+            accumulates: trace.repeats(at),
+            outlets,
+        };
+        let changes = outputs
+            .clears
+            .iter()
+            .cloned()
+            .chain([Change::Emit(Box::new(emission))]);
+        Some(
+            changes
+                .chain(spared.into_iter().map(Change::Remove))
+                .collect(),
+        )
+    };
+    let is_value =
+        |&at: &usize| module.is_pure(&module[at]) && bits(trace.first_value(at)).is_some();
+    let values: Vec<usize> = module.code().map(|(at, _)| at).filter(is_value).collect();
+    spread(&values, (EFFORT / module.len()).max(FEWEST_TAPS))
+        .filter_map(tap)
+        .collect()
 }
 
-/// Where a write to a buffer is, and what it writes to.
-fn in_place_of(module: &Analysis, write: usize) -> Option<(Key, Vec<Outlet>)> {
-    let pointer = module[write]
+/// The first scalars that a store writes.
+fn outlets_of(module: &Analysis, store: usize) -> Option<Vec<Outlet>> {
+    let pointer = module[store]
         .id(0)
-        .filter(|_| module[write].op() == Op::Store)?;
-    let ty = module
-        .def(module.type_of(pointer)?)
-        .filter(|ty| ty.storage_class() != Some(StorageClass::Output))?;
+        .filter(|_| module[store].op() == Op::Store)?;
     let leaves = module
-        .leaves(ty.id(1)?, 4)
-        .into_iter()
-        .filter(|leaf| module.is_numeric(leaf.ty));
-    Some((
-        module[write].key,
-        leaves.map(|leaf| Outlet { pointer, leaf }).collect(),
-    ))
+        .leaves(module.pointee(module.type_of(pointer)?)?, 4)
+        .into_iter();
+    Some(
+        leaves
+            .filter(|leaf| module.is_numeric(leaf.ty))
+            .map(|leaf| Outlet { pointer, leaf })
+            .collect(),
+    )
 }
