@@ -1,11 +1,11 @@
 //! Adds code that stores values to an output.
 
-use spirv::{Op, StorageClass};
+use spirv::{MemoryAccess, Op, StorageClass};
 
 use super::Value;
 use super::patch::Patch;
-use crate::analysis::Leaf;
-use crate::ir::{Id, Instruction, Key, Operand};
+use crate::analysis::{Analysis, Leaf};
+use crate::ir::{Id, Instruction, Key, MaskKind, Operand};
 
 /// A scalar in an output.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,35 +31,47 @@ pub struct Emission {
 pub fn emit(patch: &mut Patch, emission: &Emission) -> Option<()> {
     let module = patch.module;
     let source = module.def(emission.value)?;
-    let mut code = Code {
-        before: module.position(emission.before)?,
-        patch,
-    };
+    let mut code = Code::before(patch, emission.before)?;
+    let lanes = module.leaves(source.ty?, emission.outlets.len());
+    let class = class(module, emission.outlets.first()?)?;
+    // Read first, since the operands pass through an outlet.
+    let mut held = Vec::new();
+    for outlet in emission
+        .outlets
+        .iter()
+        .filter(|_| emission.accumulates)
+        .take(lanes.len())
+    {
+        let pointer = code.pointer(outlet, class)?;
+        held.push(code.add(Op::Load, outlet.leaf.ty, [Operand::Id(pointer)]));
+    }
     let mut value = emission.value;
     if !emission.operands.is_empty() {
         let mut operands = source.operands.clone();
         for (index, scalars) in &emission.operands {
             let ty = module.type_of(source.id(*index)?)?;
-            operands[*index] = Operand::Id(code.patch.constant(ty, scalars)?);
+            let hidden = emission
+                .outlets
+                .first()
+                .and_then(|outlet| code.hidden(ty, scalars, outlet));
+            operands[*index] = Operand::Id(hidden.or_else(|| code.patch.constant(ty, scalars))?);
         }
         value = code.add(source.op(), source.ty?, operands);
     }
-    let lanes = module.leaves(source.ty?, emission.outlets.len());
-    for (lane, outlet) in lanes.iter().zip(&emission.outlets) {
+
+    for (index, (lane, outlet)) in lanes.iter().zip(&emission.outlets).enumerate() {
         let mut scalar = value;
         if !lane.path.is_empty() {
             let path = lane.path.iter().map(|&index| Operand::Literal(index));
             let operands = [Operand::Id(value)].into_iter().chain(path);
             scalar = code.add(Op::CompositeExtract, lane.ty, operands);
         }
-        let class = module
-            .def(module.type_of(outlet.pointer)?)?
-            .storage_class()?;
+
         let keeps_bits = emission.is_exact && class != StorageClass::Output;
         let mut scalar = code.convert(scalar, lane.ty, outlet.leaf.ty, keeps_bits)?;
         let pointer = code.pointer(outlet, class)?;
-        if emission.accumulates {
-            scalar = code.mix(pointer, scalar, outlet.leaf.ty)?;
+        if let Some(&held) = held.get(index) {
+            scalar = code.mix(held, scalar, outlet.leaf.ty)?;
         }
         code.store(pointer, scalar);
     }
@@ -70,20 +82,30 @@ pub fn emit(patch: &mut Patch, emission: &Emission) -> Option<()> {
 pub fn clear(patch: &mut Patch, variable: Id, before: Key) -> Option<()> {
     let module = patch.module;
     let zero = patch.value(Value::Zero(module.pointee(module.type_of(variable)?)?))?;
-    Code {
-        before: module.position(before)?,
-        patch,
-    }
-    .store(variable, zero);
+    Code::before(patch, before)?.store(variable, zero);
     Some(())
+}
+
+fn class(module: &Analysis, outlet: &Outlet) -> Option<StorageClass> {
+    module.def(module.type_of(outlet.pointer)?)?.storage_class()
 }
 
 struct Code<'p, 'a> {
     patch: &'p mut Patch<'a>,
     before: usize,
+    /// The access chains that were added.
+    pointers: Vec<(Outlet, Id)>,
 }
 
-impl Code<'_, '_> {
+impl<'p, 'a> Code<'p, 'a> {
+    fn before(patch: &'p mut Patch<'a>, key: Key) -> Option<Self> {
+        let (before, pointers) = (patch.module.position(key)?, Vec::new());
+        Some(Self {
+            patch,
+            before,
+            pointers,
+        })
+    }
     fn add(&mut self, op: Op, ty: Id, operands: impl IntoIterator<Item = Operand>) -> Id {
         let id = self.patch.fresh_id();
         self.patch.insert(
@@ -99,9 +121,43 @@ impl Code<'_, '_> {
             .insert(self.before, Instruction::statement(Op::Store, operands));
     }
 
-    fn mix(&mut self, pointer: Id, scalar: Id, ty: Id) -> Option<Id> {
+    /// A scalar or vector that a compiler cannot fold, since it goes through a buffer.
+    fn hidden(&mut self, ty: Id, scalars: &[u64], outlet: &Outlet) -> Option<Id> {
+        let module = self.patch.module;
+        let lane = module
+            .lanes(ty)
+            .map_or(Some(ty), |_| module.part_type(ty, None))?;
+        let (wanted, held) = (module.def(lane)?, module.def(outlet.leaf.ty)?);
+        let class = class(module, outlet).filter(|&class| class != StorageClass::Output)?;
+        let is_scalar = matches!(wanted.op(), Op::TypeInt | Op::TypeFloat);
+        // The bits of an integer may be a NaN, which a float need not keep.
+        if lane != outlet.leaf.ty
+            && !(is_scalar && held.op() == Op::TypeInt && wanted.word(0) == held.word(0))
+        {
+            return None;
+        }
+        let pointer = self.pointer(outlet, class)?;
+        let mut lanes = Vec::new();
+        for &bits in scalars {
+            let constant = self.patch.constant(outlet.leaf.ty, &[bits])?;
+            self.store(pointer, constant);
+            let volatile = Operand::Mask(MaskKind::Memory, MemoryAccess::VOLATILE.bits());
+            let loaded = self.add(Op::Load, outlet.leaf.ty, [Operand::Id(pointer), volatile]);
+            lanes.push(self.convert(loaded, outlet.leaf.ty, lane, true)?);
+        }
+        Some(match lanes[..] {
+            [only] => only,
+            _ => self.add(
+                Op::CompositeConstruct,
+                ty,
+                lanes.into_iter().map(Operand::Id),
+            ),
+        })
+    }
+
+    fn mix(&mut self, mut held: Id, scalar: Id, ty: Id) -> Option<Id> {
         let def = self.patch.module.def(ty)?;
-        let mut held = self.add(Op::Load, ty, [Operand::Id(pointer)]);
+
         if def.op() == Op::TypeFloat {
             return Some(self.add(Op::FAdd, ty, [held, scalar].map(Operand::Id)));
         }
@@ -139,6 +195,9 @@ impl Code<'_, '_> {
         if outlet.leaf.path.is_empty() {
             return Some(outlet.pointer);
         }
+        if let Some(&(_, chain)) = self.pointers.iter().find(|(known, _)| known == outlet) {
+            return Some(chain);
+        }
         let module = self.patch.module;
         let int = (module.with_op(Op::TypeInt))
             .find_map(|(_, int)| int.result.filter(|_| int.word(0) == Some(32)))
@@ -156,6 +215,8 @@ impl Code<'_, '_> {
         }
         let pointee = [Operand::Literal(class as u32), Operand::Id(outlet.leaf.ty)];
         let ty = self.patch.global(Op::TypePointer, None, pointee);
-        Some(self.add(Op::AccessChain, ty, operands))
+        let chain = self.add(Op::AccessChain, ty, operands);
+        self.pointers.push((outlet.clone(), chain));
+        Some(chain)
     }
 }

@@ -9,7 +9,7 @@ use crate::interpreter::Trace;
 use crate::ir::{Id, Key};
 
 /// A test may not look far into a buffer.
-const MOST_OUTLETS: usize = 32;
+pub const MOST_OUTLETS: usize = 32;
 /// How many scalars of a buffer are searched for the members that were written.
 const MOST_LEAVES: usize = 2048;
 
@@ -20,8 +20,11 @@ pub struct Outputs {
     pub outlets: Vec<Outlet>,
     /// The first instruction of the entry point that code can go before.
     pub start: Key,
-    /// Gives zeros to the colour output that has the outlets, since none of it may stay unwritten.
-    pub clears: Vec<Change>,
+    /// Whether the outlets are in a colour output, and not in a buffer.
+    pub is_colour: bool,
+    /// What has to come before any use of the outlets. They must be readable, and no part of a
+    /// colour may stay unwritten.
+    pub preparations: Vec<Change>,
 }
 
 impl Outputs {
@@ -51,14 +54,20 @@ impl Outputs {
         let first = &entry.blocks[0];
         let last_variable = first.body().rfind(|&at| module[at].op() == Op::Variable);
         let start = module[last_variable.unwrap_or(first.range.start) + 1].key;
+        let clear = is_colour.then_some(Change::Clear {
+            variable,
+            before: start,
+        });
+        let write_only = module
+            .globals()
+            .filter(|(_, each)| each.decoration() == Some(Decoration::NonReadable));
+        let readable = write_only.map(|(_, decoration)| Change::Remove(decoration.key));
         Some(Self {
             writes: targets.iter().map(|&(at, _)| at).collect(),
             outlets: outlets.take(MOST_OUTLETS).collect(),
             start,
-            clears: Vec::from_iter(is_colour.then_some(Change::Clear {
-                variable,
-                before: start,
-            })),
+            is_colour,
+            preparations: clear.into_iter().chain(readable).collect(),
         })
     }
 }

@@ -5,10 +5,10 @@ use std::cmp::Ordering;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
-use super::outputs::Outputs;
+use super::outputs::{MOST_OUTLETS, Outputs};
 use super::values::{bits, is_exact};
 use crate::analysis::Analysis;
-use crate::edit::{Change, Emission, Opportunity};
+use crate::edit::{Change, Emission, Opportunity, Outlet};
 use crate::interpreter::{Event, Trace};
 use crate::passes::guided::one_invocation::workgroup_of_one;
 use crate::passes::suspicion;
@@ -58,30 +58,42 @@ impl<'a> Replayer<'a> {
         })
     }
 
-    /// Whether the output has room for all these results. A single one is cut to fit.
+    /// Whether the output has room for all these results. A single one is cut to fit, and integers
+    /// can hold several, mixed.
     pub fn has_room(&self, samples: &[&Sample]) -> bool {
-        samples.len() == 1
-            || samples.iter().map(|sample| sample.lanes).sum::<usize>()
-                <= self.outputs.outlets.len()
+        let outlets = &self.outputs.outlets;
+        let is_int = |outlet: &Outlet| self.module.op_of(outlet.leaf.ty) == Some(Op::TypeInt);
+        let room = if outlets.iter().all(is_int) {
+            MOST_OUTLETS
+        } else {
+            outlets.len()
+        };
+        samples.len() == 1 || samples.iter().map(|sample| sample.lanes).sum::<usize>() <= room
     }
 
     pub fn edit(&self, samples: &[&Sample]) -> Option<Opportunity> {
         let (module, before) = (self.module, self.outputs.start);
-        let mut changes = self.outputs.clears.clone();
+        let mut changes = self.outputs.preparations.clone();
         changes.extend(
             module
                 .globals()
                 .filter_map(|(_, global)| workgroup_of_one(global)),
         );
-        let mut outlets = self.outputs.outlets.iter().cloned();
+        let (outlets, mut used) = (&self.outputs.outlets, 0);
         for sample in samples {
+            let own = outlets
+                .iter()
+                .cycle()
+                .skip(used)
+                .take(sample.lanes.min(outlets.len()));
+            used += sample.lanes.min(outlets.len());
             changes.push(Change::Emit(Box::new(Emission {
                 before,
                 value: module[sample.at].result?,
                 operands: sample.operands.clone(),
                 is_exact: sample.is_exact,
-                accumulates: false,
-                outlets: outlets.by_ref().take(sample.lanes).collect(),
+                accumulates: used > outlets.len(),
+                outlets: own.cloned().collect(),
             })));
         }
         let start = module.position(before)?;

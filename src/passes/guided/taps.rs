@@ -21,7 +21,7 @@ pub fn find(module: &Analysis, trace: &Trace) -> Vec<Opportunity> {
     };
     let dependence = Dependence::new(module, trace);
     // A fixed place in a buffer would be a race between invocations.
-    let is_shared = trace.invocations > 1 && outputs.clears.is_empty();
+    let is_shared = trace.invocations > 1 && !outputs.is_colour;
     let tap = |&at: &usize| {
         let value = module[at].result?;
         let mut spared: Vec<Key> = dependence.spared_by(at).map(|each| each.key).collect();
@@ -54,7 +54,7 @@ pub fn find(module: &Analysis, trace: &Trace) -> Vec<Opportunity> {
             outlets,
         };
         let changes = outputs
-            .clears
+            .preparations
             .iter()
             .cloned()
             .chain([Change::Emit(Box::new(emission))]);
@@ -64,8 +64,12 @@ pub fn find(module: &Analysis, trace: &Trace) -> Vec<Opportunity> {
                 .collect(),
         )
     };
-    let is_value =
-        |&at: &usize| module.is_pure(&module[at]) && bits(trace.first_value(at)).is_some();
+    // A load only repeats a value that has a tap of its own.
+    let is_value = |&at: &usize| {
+        module.is_pure(&module[at])
+            && module[at].op() != Op::Load
+            && bits(trace.first_value(at)).is_some()
+    };
     let values: Vec<usize> = module.code().map(|(at, _)| at).filter(is_value).collect();
     spread(&values, (EFFORT / module.len()).max(FEWEST_TAPS))
         .filter_map(tap)
