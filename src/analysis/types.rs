@@ -68,6 +68,11 @@ impl Analysis {
             .id(1)
     }
 
+    /// The storage class that a pointer value leads into.
+    pub fn pointer_class(&self, pointer: Id) -> Option<StorageClass> {
+        self.def(self.type_of(pointer)?)?.storage_class()
+    }
+
     pub fn is_pointer_type(&self, ty: Id) -> bool {
         matches!(
             self.op_of(ty),

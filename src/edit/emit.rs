@@ -4,7 +4,7 @@ use spirv::{MemoryAccess, Op, StorageClass};
 
 use super::Value;
 use super::patch::Patch;
-use crate::analysis::{Analysis, Leaf};
+use crate::analysis::Leaf;
 use crate::ir::{Id, Instruction, Key, MaskKind, Operand};
 
 /// A scalar in an output.
@@ -18,8 +18,8 @@ pub struct Outlet {
 pub struct Emission {
     pub before: Key,
     pub value: Id,
-    /// If there are any, `value` is computed anew, with these scalars for these operands.
-    pub operands: Vec<(usize, Vec<u64>)>,
+    /// With these, `value` is computed anew, from these scalars for these operands.
+    pub operands: Option<Vec<(usize, Vec<u64>)>>,
     /// Whether its floats are the same bits on every driver.
     pub is_exact: bool,
     /// Whether it is mixed into what the outlets hold, so that every execution leaves a mark.
@@ -33,7 +33,7 @@ pub fn emit(patch: &mut Patch, emission: &Emission) -> Option<()> {
     let source = module.def(emission.value)?;
     let mut code = Code::before(patch, emission.before)?;
     let lanes = module.leaves(source.ty?, emission.outlets.len());
-    let class = class(module, emission.outlets.first()?)?;
+    let class = module.pointer_class(emission.outlets.first()?.pointer)?;
     // Read first, since the operands pass through an outlet.
     let mut held = Vec::new();
     for outlet in emission
@@ -46,9 +46,9 @@ pub fn emit(patch: &mut Patch, emission: &Emission) -> Option<()> {
         held.push(code.add(Op::Load, outlet.leaf.ty, [Operand::Id(pointer)]));
     }
     let mut value = emission.value;
-    if !emission.operands.is_empty() {
+    if let Some(held) = &emission.operands {
         let mut operands = source.operands.clone();
-        for (index, scalars) in &emission.operands {
+        for (index, scalars) in held {
             let ty = module.type_of(source.id(*index)?)?;
             let hidden = emission
                 .outlets
@@ -84,10 +84,6 @@ pub fn clear(patch: &mut Patch, variable: Id, before: Key) -> Option<()> {
     let zero = patch.value(Value::Zero(module.pointee(module.type_of(variable)?)?))?;
     Code::before(patch, before)?.store(variable, zero);
     Some(())
-}
-
-fn class(module: &Analysis, outlet: &Outlet) -> Option<StorageClass> {
-    module.def(module.type_of(outlet.pointer)?)?.storage_class()
 }
 
 struct Code<'p, 'a> {
@@ -128,7 +124,9 @@ impl<'p, 'a> Code<'p, 'a> {
             .lanes(ty)
             .map_or(Some(ty), |_| module.part_type(ty, None))?;
         let (wanted, held) = (module.def(lane)?, module.def(outlet.leaf.ty)?);
-        let class = class(module, outlet).filter(|&class| class != StorageClass::Output)?;
+        let class = module
+            .pointer_class(outlet.pointer)
+            .filter(|&class| class != StorageClass::Output)?;
         let is_scalar = matches!(wanted.op(), Op::TypeInt | Op::TypeFloat);
         // The bits of an integer may be a NaN, which a float need not keep.
         if lane != outlet.leaf.ty

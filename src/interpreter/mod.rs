@@ -52,7 +52,8 @@ pub enum Stop {
 /// Follows a run.
 pub trait Watcher {
     /// Hears of each instruction in a block, its label and terminator included, once it has run; of a
-    /// call, once it has returned. `at` is its position, and invocations count from 0. `value` is
+    /// call, once it has returned; of a parameter that is no pointer, after the first label.
+    /// `at` is its position, and invocations count from 0. `value` is
     /// empty if the result is a pointer, or if there is none.
     fn executed(&mut self, invocation: u32, at: usize, value: &[Scalar]);
 }

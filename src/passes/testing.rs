@@ -86,6 +86,16 @@ pub fn corpus() -> Vec<(String, Arc<Analysis>, Rules)> {
     paths.into_iter().filter_map(load).collect()
 }
 
+/// A shader in `corpus/defined/`.
+pub fn defined_shader(name: &str) -> Arc<Analysis> {
+    let path = format!(
+        "{}/corpus/defined/{name}.comp.spv",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    let words = bytemuck::pod_collect_to_vec(&std::fs::read(path).unwrap());
+    Arc::new(Analysis::new(Module::from_words(&words).unwrap()))
+}
+
 /// Checks that one of a finder's opportunities, alone, turns one side of the marks into the other.
 pub fn assert_offers(finder: Finder, text: &str) {
     let [before, after] = both_ways(text).map(|side| assemble(&side));

@@ -90,3 +90,6 @@ impl<'a> Definedness<'a> {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -73,6 +73,18 @@ impl Decoder<'_> {
                 self.emit(Span::default(), action);
             }
             self.show(Span::default());
+            for &at in function
+                .parameters
+                .iter()
+                .filter(|_| label == function.blocks[0].label)
+            {
+                let parameter = self.visit(at)?;
+                let parameter = self.value(parameter.result)?;
+                if self.types.pointer(parameter.ty).is_err() {
+                    self.emit(Span::default(), Action::Nothing);
+                    self.show(parameter.span);
+                }
+            }
             for at in block.range.clone().skip(1) {
                 let instruction = self.visit(at)?;
                 self.instruction(instruction, Within { function, label })?;

@@ -36,8 +36,7 @@ pub fn find(module: &Analysis, trace: &Trace) -> Vec<Opportunity> {
 
 fn reads_input(module: &Analysis, load: &Instruction) -> bool {
     let pointer = load.id(0).filter(|_| load.op() == Op::Load);
-    pointer.and_then(|pointer| module.def(module.type_of(pointer)?)?.storage_class())
-        == Some(StorageClass::Input)
+    pointer.and_then(|pointer| module.pointer_class(pointer)) == Some(StorageClass::Input)
 }
 
 pub fn workgroup_of_one(global: &Instruction) -> Option<Change> {

@@ -16,8 +16,9 @@ const MOST_LEAVES: usize = 2048;
 pub struct Outputs {
     /// The positions of the stores and atomics that wrote to an output.
     pub writes: Vec<usize>,
-    /// The first scalars of the members that they wrote to.
-    pub outlets: Vec<Outlet>,
+    /// The first integers and the first floats in the members that they wrote to.
+    ints: Vec<Outlet>,
+    floats: Vec<Outlet>,
     /// The first instruction of the entry point that code can go before.
     pub start: Key,
     /// Whether the outlets are in a colour output, and not in a buffer.
@@ -50,6 +51,12 @@ impl Outputs {
                 leaf,
             });
 
+        let (mut ints, mut floats): (Vec<_>, Vec<_>) =
+            outlets.partition(|outlet| module.op_of(outlet.leaf.ty) == Some(Op::TypeInt));
+        ints.first().or(floats.first())?;
+        ints.truncate(MOST_OUTLETS);
+        floats.truncate(MOST_OUTLETS);
+
         let (entry, _) = module.block_at(trace.log.first()?.at)?;
         let first = &entry.blocks[0];
         let last_variable = first.body().rfind(|&at| module[at].op() == Op::Variable);
@@ -64,11 +71,20 @@ impl Outputs {
         let readable = write_only.map(|(_, decoration)| Change::Remove(decoration.key));
         Some(Self {
             writes: targets.iter().map(|&(at, _)| at).collect(),
-            outlets: outlets.take(MOST_OUTLETS).collect(),
+            ints,
+            floats,
             start,
             is_colour,
             preparations: clear.into_iter().chain(readable).collect(),
         })
+    }
+
+    /// Integers keep every bit of an exact value, and floats the tolerance of another.
+    pub fn outlets(&self, is_exact: bool) -> &[Outlet] {
+        match self.floats.is_empty() || is_exact && !self.ints.is_empty() {
+            true => &self.ints,
+            false => &self.floats,
+        }
     }
 }
 

@@ -30,7 +30,7 @@ pub struct Replayer<'a> {
 
 impl<'a> Replayer<'a> {
     pub fn new(module: &'a Analysis, trace: &Trace) -> Option<Self> {
-        let outputs = Outputs::of(module, trace).filter(|outputs| !outputs.outlets.is_empty())?;
+        let outputs = Outputs::of(module, trace)?;
         let mut latest = FxHashMap::default();
         let (mut seen, mut ranks, mut samples) =
             (FxHashSet::default(), FxHashMap::default(), Vec::new());
@@ -61,14 +61,22 @@ impl<'a> Replayer<'a> {
     /// Whether the output has room for all these results. A single one is cut to fit, and integers
     /// can hold several, mixed.
     pub fn has_room(&self, samples: &[&Sample]) -> bool {
-        let outlets = &self.outputs.outlets;
+        let Some(first) = samples.first() else {
+            return true;
+        };
+        let outlets = self.outputs.outlets(first.is_exact);
         let is_int = |outlet: &Outlet| self.module.op_of(outlet.leaf.ty) == Some(Op::TypeInt);
         let room = if outlets.iter().all(is_int) {
             MOST_OUTLETS
         } else {
             outlets.len()
         };
-        samples.len() == 1 || samples.iter().map(|sample| sample.lanes).sum::<usize>() <= room
+        let lanes: usize = samples.iter().map(|sample| sample.lanes).sum();
+        samples.len() == 1
+            || lanes <= room
+                && samples
+                    .iter()
+                    .all(|sample| sample.is_exact == first.is_exact)
     }
 
     pub fn edit(&self, samples: &[&Sample]) -> Option<Opportunity> {
@@ -79,7 +87,7 @@ impl<'a> Replayer<'a> {
                 .globals()
                 .filter_map(|(_, global)| workgroup_of_one(global)),
         );
-        let (outlets, mut used) = (&self.outputs.outlets, 0);
+        let (outlets, mut used) = (self.outputs.outlets(samples.first()?.is_exact), 0);
         for sample in samples {
             let own = outlets
                 .iter()
@@ -90,7 +98,7 @@ impl<'a> Replayer<'a> {
             changes.push(Change::Emit(Box::new(Emission {
                 before,
                 value: module[sample.at].result?,
-                operands: sample.operands.clone(),
+                operands: Some(sample.operands.clone()),
                 is_exact: sample.is_exact,
                 accumulates: used > outlets.len(),
                 outlets: own.cloned().collect(),

@@ -7,11 +7,18 @@ use super::*;
 use crate::analysis::Analysis;
 use crate::edit::{self, Policy, Sweep};
 use crate::interpreter::{self, Trace};
-use crate::ir::Module;
-use crate::passes::testing::{assemble, assert_same, assert_valid, both_ways, shader};
-use crate::passes::{GuidedFinder, Step, all, apply_and_prune};
-use crate::pipeline::Inputs;
 
+use crate::passes::testing::{
+    assemble, assert_same, assert_valid, both_ways, defined_shader, shader,
+};
+use crate::passes::{GuidedFinder, Step, all, apply_and_prune};
+use crate::pipeline::{Binding, Inputs};
+
+const BINDING: Binding = Binding {
+    set: 0,
+    binding: 0,
+    element: 0,
+};
 const STEPS: u64 = 1_000_000;
 
 /// A compute shader whose body can store an int to `%out`, and read `%index`.
@@ -105,7 +112,7 @@ fn a_branch_goes_the_one_way_that_it_went() {
     let [taken] = &taken_branches::find(&before, &trace(&before))[..] else {
         panic!("one branch")
     };
-    let result = edit::apply(&before, [taken], &policy(), Sweep::No);
+    let result = edit::apply(&before, [taken], &policy(), Sweep::Yes);
     assert_eq!(result.with_op(Op::Store).count(), 1);
     assert_eq!(stored(&result, 2), stored(&after, 2));
 
@@ -153,24 +160,18 @@ fn a_workgroup_is_cut_to_each_of_its_invocations() {
 }
 
 #[test]
-fn a_tap_stores_the_last_or_the_first_value_and_drops_what_follows() {
+fn a_tap_stores_the_last_value_or_a_mix_of_all_and_drops_what_follows() {
     let results = choices(taps::find, &squares());
-    let taps = |result: &&Arc<Analysis>| {
-        result.with_op(Op::IMul).count() == 1 && result.with_op(Op::IAdd).count() < 2
-    };
-    let values: Vec<_> = results
+    let has_no_sum = |result: &&Arc<Analysis>| result.with_op(Op::Phi).count() == 1;
+    let mut values: Vec<_> = results
         .iter()
-        .filter(taps)
+        .filter(has_no_sum)
         .map(|result| stored(result, 1)[0])
         .collect();
-    assert_eq!(values, [9]);
-    let ends_early = |result: &&Arc<Analysis>| result.with_op(Op::Return).count() == 2;
-    assert!(
-        results
-            .iter()
-            .filter(ends_early)
-            .all(|result| stored(result, 1)[0] <= 1)
-    );
+    let first = i32::from_le_bytes(*Inputs::default().buffer(BINDING).first_chunk().unwrap());
+    let mix = |held: i32, square| held.reverse_bits().wrapping_mul(3).wrapping_add(square);
+    values.retain(|&value| value == 9 || value == [0, 1, 4, 9].into_iter().fold(first, mix));
+    assert_eq!(values.len(), 2);
 }
 
 #[test]
@@ -198,14 +199,7 @@ fn every_opportunity_leaves_a_valid_module() {
     let mut random = fastrand::Rng::with_seed(5);
     let mut checked = 0;
     for name in ["bounce", "machine", "scan", "table"] {
-        let bytes = std::fs::read(format!(
-            "{}/corpus/defined/{name}.comp.spv",
-            env!("CARGO_MANIFEST_DIR")
-        ))
-        .unwrap();
-        let module = Arc::new(Analysis::new(
-            Module::from_words(&bytemuck::pod_collect_to_vec(&bytes)).unwrap(),
-        ));
+        let module = defined_shader(name);
         let trace = trace(&module);
         for pass in all() {
             let (Step::Guided(find) | Step::Choice(find)) = pass.step else {
@@ -218,4 +212,22 @@ fn every_opportunity_leaves_a_valid_module() {
         }
     }
     assert!(checked > 100, "{checked}");
+}
+
+#[test]
+fn a_replay_knows_the_values_of_parameters() {
+    let body = "%got = OpFunctionCall %int %negate %i2; OpStore %out %got; OpReturn ===
+        %negate = OpFunction %int None %unary; %x = OpFunctionParameter %int; %start = OpLabel
+        %minus = OpSNegate %int %x; OpReturnValue %minus; OpFunctionEnd";
+    let module = assemble(&compute(1, "%unary = OpTypeFunction %int %int", body));
+    let replayer = Replayer::new(&module, &trace(&module)).unwrap();
+    let result = apply_and_prune(
+        &module,
+        &replayer.edit(&[&replayer.samples[0]]).unwrap(),
+        &policy(),
+    );
+    assert_eq!(
+        (result.functions().len(), stored(&result, 1)),
+        (1, vec![-2])
+    );
 }

@@ -1,0 +1,78 @@
+use spirv::Op;
+
+use crate::analysis::Analysis;
+use crate::interpreter::{self, Execution, Stop};
+use crate::ir::Module;
+use crate::khronos::{Rules, Tools};
+use crate::oracle::{Pool, Predicate};
+use crate::passes::Selection;
+use crate::passes::testing::defined_shader;
+use crate::pipeline::Inputs;
+use crate::process::Cancel;
+use crate::reducer::{Job, Settings, reduce};
+
+fn run(module: Module) -> Result<Execution, Stop> {
+    interpreter::run(
+        &Analysis::new(module),
+        &Inputs::default(),
+        1_000_000,
+        &mut (),
+    )
+}
+
+/// Reduces against a driver that takes `right` for `wrong`, unless it can fold the operation.
+fn reduced(shader: &str, right: Op, wrong: Op, only: &[String]) -> Analysis {
+    let shows = |words: &[u32]| {
+        let module = Analysis::new(Module::from_words(words).unwrap());
+        let expected = run(module.clone()).expect("only defined candidates are tested");
+        assert!(expected.is_exact() && module.with_op(Op::Undef).next().is_none());
+        let mut faulty = module.clone();
+        for (at, operation) in module.with_op(right) {
+            if operation
+                .ids()
+                .any(|(_, id)| module.def_at(id) >= Some(module.globals_end()))
+            {
+                faulty.instructions[at].opcode = wrong as u16;
+            }
+        }
+        run(faulty).is_ok_and(|actual| actual.results != expected.results)
+    };
+    let job = Job {
+        tools: &Tools::in_process(),
+        oracle: &Predicate(shows),
+        validator: None,
+        pool: &Pool::new(1),
+        stop: Cancel::default(),
+        abort: Cancel::default(),
+        settings: Settings {
+            rules: Rules::named("vulkan1.1").ok(),
+            passes: Selection::new(only, &[]).unwrap(),
+            defined: Some(Inputs::default()),
+            ..Settings::default()
+        },
+    };
+    let outcome = reduce(
+        Module::clone(&defined_shader(shader)),
+        &job,
+        &mut |_| Ok(()),
+    )
+    .unwrap();
+    assert_eq!(outcome.confirmed, Some(true));
+    Analysis::new(Module::from_words(&outcome.words).unwrap())
+}
+
+#[test]
+fn one_wrong_operation_is_found_through_a_single_checksum() {
+    let result = reduced("machine", Op::ShiftLeftLogical, Op::ShiftRightLogical, &[]);
+    assert!(result.len() <= 30, "{}", result.len());
+}
+
+#[test]
+fn taps_narrow_down_where_the_result_goes_wrong() {
+    let result = reduced("table", Op::BitwiseXor, Op::BitwiseOr, &["taps".to_owned()]);
+    assert!(
+        result.len() < defined_shader("table").len() * 2 / 3,
+        "{}",
+        result.len()
+    );
+}
