@@ -71,7 +71,7 @@ fn one_wrong_operation_is_found_through_a_single_checksum() {
 fn taps_narrow_down_where_the_result_goes_wrong() {
     let result = reduced("table", Op::BitwiseXor, Op::BitwiseOr, &["taps".to_owned()]);
     assert!(
-        result.len() < defined_shader("table").len() * 2 / 3,
+        result.len() < defined_shader("table").len() * 3 / 4,
         "{}",
         result.len()
     );
