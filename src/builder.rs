@@ -148,7 +148,7 @@ impl<'a> Reducer<'a> {
         let (pool, stop) = (Pool::new(self.jobs), Cancel::default());
         let mut oracle = Predicate(self.predicate);
 
-        let (module, rules) =
+        let start::Checked { module, rules, .. } =
             start::check_input(input, validation, None, &tools, &mut oracle, &pool, &stop)
                 .map_err(Error::at_start)?;
         let settings = Settings {

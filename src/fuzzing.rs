@@ -7,13 +7,18 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::Reducer;
 use crate::analysis::Analysis;
 use crate::edit::{self, Policy, Sweep};
+use crate::interpreter::{self, Trace};
 use crate::ir::Module;
 use crate::khronos::{Rules, Tools};
+use crate::passes::Step;
 use crate::passes::slice::{Closure, Slicer};
+use crate::pipeline::Inputs;
 use crate::reducer::{Constraints, NewerRules};
 
 /// A whole reduction costs many times all the rest, so only a few small modules get one.
 const LONGEST_REDUCED: usize = 60;
+
+const INTERPRETED_STEPS: u64 = 20_000;
 
 /// Reads a file of any form. What splits into instructions must be written back word for word.
 pub fn readers(bytes: &[u8]) {
@@ -25,7 +30,7 @@ pub fn readers(bytes: &[u8]) {
     }
 }
 
-/// Takes a binary module, valid or not, through everything that can change one.
+/// Takes a binary module, valid or not, through the interpreter and everything that can change one.
 pub fn passes(bytes: &[u8]) {
     let words = whole_words(bytes);
     let Ok(module) = Module::from_words(&words) else {
@@ -60,6 +65,17 @@ pub fn passes(bytes: &[u8]) {
     }
 }
 
+/// Gives the trace of a defined run, which must allow its own results.
+fn interpret(module: &Analysis) -> Option<Trace> {
+    let inputs = Inputs {
+        size: [3, 2],
+        ..Inputs::default()
+    };
+    let run = interpreter::run(module, &inputs, INTERPRETED_STEPS, &mut ()).ok()?;
+    assert_eq!(run.mismatches(&run.results), []);
+    Trace::of(module, &inputs, INTERPRETED_STEPS).ok()
+}
+
 /// Two slices, and a subset of the opportunities of some passes, alone and all together.
 fn candidates(
     module: &Arc<Analysis>,
@@ -73,8 +89,13 @@ fn candidates(
         vec![slicer.cut(kept, closure)]
     }));
     let mut mixed = Vec::new();
+    let trace = interpret(module);
     for pass in crate::passes::all() {
-        let (mut found, share) = (pass.find(module), random.f32());
+        let mut found = match (&pass.step, &trace) {
+            (Step::Guided(find) | Step::Choice(find), Some(trace)) => find(module, trace),
+            _ => pass.find(module),
+        };
+        let share = random.f32();
         found.retain(|_| random.f32() < share);
         mixed.extend(found.first().cloned());
         if random.u8(..4) == 0 {

@@ -4,7 +4,7 @@
 mod limits;
 
 use crate::analysis::Analysis;
-use crate::interpreter::{self, STEP_LIMIT, Stop};
+use crate::interpreter::{self, Execution, STEP_LIMIT, Stop};
 use crate::ir::{Id, Module, ParseError};
 use crate::khronos::{Rules, ToolError, Tools};
 use crate::oracle::{Oracle, OracleError, Pool};
@@ -76,6 +76,14 @@ pub enum Validation {
     Off,
 }
 
+pub struct Checked {
+    pub module: Module,
+    /// For its candidates.
+    pub rules: Option<Rules>,
+    /// The interpreter found results that correct drivers may round differently.
+    pub is_inexact: bool,
+}
+
 /// [`prepare`], [`check_defined`], and then the first test.
 pub fn check_input(
     words: &[u32],
@@ -85,25 +93,39 @@ pub fn check_input(
     oracle: &mut dyn Oracle,
     pool: &Pool,
     stop: &Cancel,
-) -> Result<(Module, Option<Rules>), StartError> {
-    let prepared = prepare(words, validation, tools)?;
-    check_defined(&prepared.0, defined)?;
+) -> Result<Checked, StartError> {
+    let (module, rules) = prepare(words, validation, tools)?;
+    let is_inexact = check_defined(&module, defined, stop)?.is_some_and(|run| !run.is_exact());
     let guard = pool.acquire();
     oracle.calibrate(words, guard.slot(), stop)?;
     if stop.is_cancelled() {
         return Err(StartError::Stopped);
     }
-    Ok(prepared)
+    Ok(Checked {
+        module,
+        rules,
+        is_inexact,
+    })
 }
 
 /// Given inputs, the module must run defined and to its end on them.
-pub fn check_defined(module: &Module, inputs: Option<&Inputs>) -> Result<(), StartError> {
-    let Some(inputs) = inputs else {
-        return Ok(());
+pub fn check_defined(
+    module: &Module,
+    inputs: Option<&Inputs>,
+    mut stop: &Cancel,
+) -> Result<Option<Execution>, StartError> {
+    let run = |inputs| {
+        interpreter::run(
+            &Analysis::new(module.clone()),
+            inputs,
+            STEP_LIMIT,
+            &mut stop,
+        )
     };
-    interpreter::run(&Analysis::new(module.clone()), inputs, STEP_LIMIT, &mut ())
-        .map(drop)
-        .map_err(StartError::NotDefined)
+    inputs.map(run).transpose().map_err(|why| match why {
+        Stop::Interrupted => StartError::Stopped,
+        why => StartError::NotDefined(why),
+    })
 }
 
 /// Gives the module and the rules for its candidates.

@@ -109,7 +109,7 @@ fn try_once(
 fn trivial(context: &Context, words: &[u32], args: &Args) -> Result<Vec<u32>, CliError> {
     let (module, rules) = start::prepare(words, args.validation.built_in(), &context.tools)?;
     let defined = judges::inputs(&args.test, words, context)?;
-    start::check_defined(&module, defined.as_ref())?;
+    start::check_defined(&module, defined.as_ref(), &context.abort)?;
     let job = Job {
         tools: &context.tools,
         oracle: &Predicate(|_: &[u32]| true),

@@ -12,7 +12,7 @@ use crate::khronos::Rules;
 use crate::oracle::{
     Crash, Differ, Hang, Oracle, OracleError, Pool, Script, ScriptOptions, Slot, WrongResult,
 };
-use crate::pipeline::Inputs;
+use crate::pipeline::{self, Inputs};
 use crate::start::{StartError, Validation};
 
 pub fn options(test: &TestArgs, context: &Context) -> ScriptOptions {
@@ -51,6 +51,29 @@ pub fn inputs(
 ) -> Result<Option<Inputs>, CliError> {
     let load = || test.inputs.load(&test.device, words, context);
     test.uses_interpreter().then(load).transpose()
+}
+
+/// The probe takes no inputs file, so it gets the file's entry point and constants as flags.
+pub fn with_flags_for(
+    inputs: Option<&Inputs>,
+    args: &Args,
+    words: &[u32],
+    context: &Context,
+) -> Result<Args, CliError> {
+    let mut args = args.clone();
+    if let Some(inputs) = inputs.filter(|_| args.test.driver) {
+        let device = &mut args.test.device;
+        device.entry.clone_from(&inputs.entry);
+        let mut values = inputs.specialisation.clone();
+        for (id, _) in &device.spec {
+            values.remove(id);
+        }
+        let spelt = pipeline::spell_specialisation(words, &values, &context.tools);
+        device
+            .spec
+            .extend(spelt.map_err(|error| CliError::Usage(error.to_string()))?);
+    }
+    Ok(args)
 }
 
 /// The entry point and the constants are among the inputs.

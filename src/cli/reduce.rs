@@ -14,7 +14,7 @@ use crate::formats::Destination;
 use crate::oracle::{Insistent, Oracle};
 use crate::reducer::{self, Event, Job};
 use crate::report::{Report, View};
-use crate::start::{self, Validation};
+use crate::start::{self, Checked, Validation};
 
 pub fn run(
     context: &Context,
@@ -25,6 +25,7 @@ pub fn run(
     let started = Instant::now();
     let mut settings = args.shrink.settings(&words)?;
     settings.defined = judges::inputs(&args.test, &words, context)?;
+    let args = &judges::with_flags_for(settings.defined.as_ref(), args, &words, context)?;
     let test = judges::oracle(
         args,
         settings.defined.as_ref(),
@@ -67,7 +68,11 @@ pub fn run(
             &context.abort,
         )
     };
-    let (module, rules) = display
+    let Checked {
+        module,
+        rules,
+        is_inexact,
+    } = display
         .while_checking_input(check)
         .map_err(|error| judges::refusal(args, error))?;
     outputs.update(&words, oracle.output_for(&words))?;
@@ -84,6 +89,11 @@ pub fn run(
         .signature()
         .iter()
         .for_each(|signature| display.note(&format!("Keeping this failure: {signature}")));
+    if is_inexact && args.test.may_compare_results() {
+        print::status(
+            "warning: correct drivers may give other bits for some of the input's floats, so the test must allow for rounding; `spv-reduce run --compare` does",
+        );
+    }
     let first_notes = oracle.notes();
     first_notes
         .iter()

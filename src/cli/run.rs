@@ -7,8 +7,6 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 pub use args::RunArgs;
 
@@ -19,9 +17,8 @@ use super::print;
 use super::probe::{self, DeviceArgs, Outcome};
 use crate::analysis::Analysis;
 use crate::formats::Destination;
-use crate::interpreter::{self, Execution, Mismatch, Stop};
+use crate::interpreter::{self, Execution, Stop};
 use crate::ir::Module;
-use crate::oracle::place_name;
 use crate::pipeline::{Inputs, Results};
 use crate::process::Temporary;
 use crate::report;
@@ -86,6 +83,7 @@ impl From<Stop> for Halt {
                 Halt::Verdict(NOT_INTERPRETED, format!("not interpreted: {stop}"))
             }
             Stop::Unfit(cause) => CliError::Usage(cause).into(),
+            Stop::Interrupted => system("interpret the shader")(io::Error::other(stop)).into(),
         }
     }
 }
@@ -113,7 +111,6 @@ fn execute(words: &[u32], args: &RunArgs, context: &Context) -> Result<(), Halt>
     Ok(())
 }
 
-/// On a thread of its own, which a signal leaves behind.
 fn interpret(
     words: &[u32],
     inputs: &Inputs,
@@ -121,25 +118,12 @@ fn interpret(
     context: &Context,
 ) -> Result<Execution, Halt> {
     let module = Module::from_words(words).map_err(|cause| Outcome::Invalid(cause.to_string()))?;
-    let (inputs, (sender, receiver)) = (inputs.clone(), mpsc::channel());
-    let work = move || {
-        drop(sender.send(interpreter::run(
-            &Analysis::new(module),
-            &inputs,
-            steps,
-            &mut (),
-        )))
-    };
-    (std::thread::Builder::new().spawn(work)).map_err(system("start the interpreter"))?;
-    loop {
-        let cause = match receiver.recv_timeout(Duration::from_millis(50)) {
-            Ok(ending) => return Ok(ending?),
-            Err(RecvTimeoutError::Disconnected) => io::Error::other("it panicked"),
-            Err(_) if context.abort.is_cancelled() => io::Error::other("interrupted"),
-            Err(_) => continue,
-        };
-        return Err(system("interpret the shader")(cause).into());
-    }
+    Ok(interpreter::run(
+        &Analysis::new(module),
+        inputs,
+        steps,
+        &mut &context.abort,
+    )?)
 }
 
 fn on_driver(
@@ -184,14 +168,8 @@ fn judge(expected: &Execution, actual: &Results) -> Result<(), Halt> {
         count @ ..=MISMATCHES_SHOWN => format!("wrong: {count} values differ"),
         count => format!("wrong: {count} values differ; the first {MISMATCHES_SHOWN} are"),
     };
-    for Mismatch {
-        place,
-        expected,
-        actual,
-    } in mismatches.iter().take(MISMATCHES_SHOWN)
-    {
-        let place = place_name(*place);
-        text += &format!("\n  {place}: expected {expected}, got {actual}");
+    for mismatch in mismatches.iter().take(MISMATCHES_SHOWN) {
+        text += &format!("\n  {mismatch}");
     }
     Err(Halt::Verdict(WRONG, text))
 }

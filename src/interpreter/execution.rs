@@ -1,6 +1,7 @@
 //! What a defined run must leave behind, and where a driver departs from it.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use super::arithmetic::to_f64;
 use super::program::Format;
@@ -29,12 +30,36 @@ pub enum Place {
     },
 }
 
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Buffer { binding, offset } => write!(out, "{binding} offset {offset}"),
+            Self::Pixel {
+                location,
+                y,
+                x,
+                component,
+            } => write!(
+                out,
+                "location {location} pixel ({x}, {y}) component {component}"
+            ),
+        }
+    }
+}
+
 /// The values are as people read them: in the type that was stored, and with any tolerance.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mismatch {
     pub place: Place,
     pub expected: String,
     pub actual: String,
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (place, expected) = (self.place, &self.expected);
+        write!(out, "{place}: expected {expected}, got {}", self.actual)
+    }
 }
 
 pub(super) struct Expected {
@@ -167,8 +192,8 @@ impl Expected {
     }
 }
 
-impl std::fmt::Display for Expected {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl fmt::Display for Expected {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", typed(self.value.likeliest(), self.format))?;
         match self.value {
             Scalar::Rounded { low, high, .. } => {

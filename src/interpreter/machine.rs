@@ -8,12 +8,17 @@ use super::pure::{self, exact, undefined};
 use super::scalar::Scalar;
 use super::{Stop, Undefined, Watcher};
 
+/// How often the watcher is asked whether to go on.
+const STEPS_BETWEEN_CHECKS: u64 = 1 << 14;
+
 /// What the invocations of a run share.
 pub struct Machine<'a, W> {
     pub program: &'a Program,
     pub memory: Memory<'a>,
     pub watcher: &'a mut W,
     pub steps: u64,
+    /// The count of steps up to which nothing needs checking.
+    pub checkpoint: u64,
     pub step_limit: u64,
 }
 
@@ -143,10 +148,22 @@ impl<'a, W: Watcher> Machine<'a, W> {
     #[inline]
     pub fn spend(&mut self, steps: u64) -> Outcome {
         self.steps += steps;
-        match self.steps > self.step_limit {
-            true => Err(Stop::Endless(self.step_limit).into()),
+        match self.steps > self.checkpoint {
+            true => self.pass_checkpoint(),
             false => Ok(()),
         }
+    }
+
+    #[cold]
+    fn pass_checkpoint(&mut self) -> Outcome {
+        if self.steps > self.step_limit {
+            return Err(Stop::Endless(self.step_limit).into());
+        }
+        if self.watcher.gives_up() {
+            return Err(Stop::Interrupted.into());
+        }
+        self.checkpoint = self.step_limit.min(self.steps + STEPS_BETWEEN_CHECKS);
+        Ok(())
     }
 
     #[inline]

@@ -26,6 +26,7 @@ pub use undefined::Undefined;
 
 use crate::analysis::Analysis;
 use crate::pipeline::Inputs;
+use crate::process::Cancel;
 use fault::{Halt, Outcome};
 use machine::Machine;
 use memory::Memory;
@@ -47,6 +48,9 @@ pub enum Stop {
     /// The module is malformed, or the inputs do not fit it.
     #[error("{0}")]
     Unfit(String),
+    /// The watcher gave up. This says nothing about the module.
+    #[error("interrupted")]
+    Interrupted,
 }
 
 /// Follows a run.
@@ -56,10 +60,34 @@ pub trait Watcher {
     /// `at` is its position, and invocations count from 0. `value` is
     /// empty if the result is a pointer, or if there is none.
     fn executed(&mut self, invocation: u32, at: usize, value: &[Scalar]);
+
+    /// Is asked now and then whether the run should end with [`Stop::Interrupted`].
+    fn gives_up(&self) -> bool {
+        false
+    }
 }
 
 impl Watcher for () {
     fn executed(&mut self, _: u32, _: usize, _: &[Scalar]) {}
+}
+
+impl Watcher for &Cancel {
+    fn executed(&mut self, _: u32, _: usize, _: &[Scalar]) {}
+
+    fn gives_up(&self) -> bool {
+        self.is_cancelled()
+    }
+}
+
+/// Hears nothing of a run, but may still end it.
+struct Deaf<'a, W>(&'a W);
+
+impl<W: Watcher> Watcher for Deaf<'_, W> {
+    fn executed(&mut self, _: u32, _: usize, _: &[Scalar]) {}
+
+    fn gives_up(&self) -> bool {
+        self.0.gives_up()
+    }
 }
 
 /// Never panics, whatever the module.
@@ -77,7 +105,8 @@ pub fn run(
     // What an atomic returns also depends on invocations that run later, so a rehearsal finds them.
     let mut contended = 0;
     if program.uses_atomic_results {
-        (_, contended) = execute(&program, inputs, step_limit, &mut (), 0).map_err(explain)?;
+        let deaf = &mut Deaf(watcher);
+        (_, contended) = execute(&program, inputs, step_limit, deaf, 0).map_err(explain)?;
     }
     let (execution, _) =
         execute(&program, inputs, step_limit, watcher, contended).map_err(explain)?;
@@ -97,6 +126,7 @@ fn execute(
         memory: Memory::new(program, inputs, contended),
         watcher,
         steps: 0,
+        checkpoint: 0,
         step_limit,
     };
     let mut written = Vec::new();

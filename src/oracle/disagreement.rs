@@ -54,29 +54,9 @@ impl Disagreement {
     /// The count, and a line for each of the first `most` mismatches.
     pub fn describe(&self, most: usize) -> String {
         let mut text = format!("Wrong values: {}", self.count);
-        for Mismatch {
-            place,
-            expected,
-            actual,
-        } in self.first.iter().take(most)
-        {
-            text += &format!(
-                "\n  {}: expected {expected}, got {actual}",
-                place_name(*place)
-            );
+        for mismatch in self.first.iter().take(most) {
+            text += &format!("\n  {mismatch}");
         }
         text
-    }
-}
-
-pub fn place_name(place: Place) -> String {
-    match place {
-        Place::Buffer { binding, offset } => format!("{binding} offset {offset}"),
-        Place::Pixel {
-            location,
-            y,
-            x,
-            component,
-        } => format!("location {location} pixel ({x}, {y}) component {component}"),
     }
 }

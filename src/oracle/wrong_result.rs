@@ -13,7 +13,7 @@ use super::signature::Status;
 use super::tool::{Outcome, Run, Tool, Trial};
 use super::{Disagreement, Oracle, OracleError, Slot, Verdict};
 use crate::analysis::Analysis;
-use crate::interpreter::{self, Execution, STEP_LIMIT};
+use crate::interpreter::{self, Execution, STEP_LIMIT, Stop};
 use crate::ir::Module;
 use crate::pipeline::{Inputs, Results};
 use crate::process::{Cancel, Temporary};
@@ -56,9 +56,14 @@ impl WrongResult {
         })
     }
 
-    fn interpret(&self, words: &[u32]) -> Result<Execution, String> {
-        let module = Analysis::new(Module::from_words(words).map_err(|why| why.to_string())?);
-        interpreter::run(&module, &self.inputs, STEP_LIMIT, &mut ()).map_err(|why| why.to_string())
+    fn interpret(&self, words: &[u32], mut cancel: &Cancel) -> Result<Execution, Stop> {
+        let module = Module::from_words(words).map_err(|why| Stop::Unfit(why.to_string()))?;
+        interpreter::run(
+            &Analysis::new(module),
+            &self.inputs,
+            STEP_LIMIT,
+            &mut cancel,
+        )
     }
 
     /// The run, and its results if it has any.
@@ -92,8 +97,10 @@ impl Oracle for WrongResult {
         let Some(trial) = self.tool.trial(candidate, slot, cancel)? else {
             return Ok(Verdict::Cancelled);
         };
-        let Ok(expected) = self.interpret(candidate) else {
-            return Ok(Verdict::Boring);
+        let expected = match self.interpret(candidate, cancel) {
+            Ok(expected) => expected,
+            Err(Stop::Interrupted) => return Ok(Verdict::Cancelled),
+            Err(_) => return Ok(Verdict::Boring),
         };
         let (run, actual) = self.drive(&trial)?;
         if let Outcome::Failed(failure) = &run.outcome
@@ -112,9 +119,10 @@ impl Oracle for WrongResult {
     }
 
     fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
-        let expected = self
-            .interpret(input)
-            .map_err(OracleError::InputNotInteresting)?;
+        let expected = match self.interpret(input, cancel) {
+            Err(Stop::Interrupted) => return Ok(()),
+            run => run.map_err(|why| OracleError::InputNotInteresting(why.to_string()))?,
+        };
         let Some(trial) = self.tool.trial(input, slot, cancel)? else {
             return Ok(());
         };
@@ -171,6 +179,40 @@ mod tests {
     use super::*;
     use crate::khronos::Tools;
 
+    fn shader(terminator: &str) -> Vec<u32> {
+        let words = Tools::in_process().assemble(&format!(
+            r#"OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main "main"
+            OpExecutionMode %main LocalSize 1 1 1
+            %void = OpTypeVoid
+            %signature = OpTypeFunction %void
+            %main = OpFunction %void None %signature
+            %entry = OpLabel
+            {terminator}
+            OpFunctionEnd"#
+        ));
+        words.unwrap()
+    }
+
+    fn with_driver(script: &str) -> WrongResult {
+        let driver = |_: &Path| Ok(["sh", "-c", script].map(OsString::from).into());
+        WrongResult::new(Inputs::default(), driver, ScriptOptions::default()).unwrap()
+    }
+
+    #[test]
+    fn a_cancelled_run_of_the_interpreter_is_no_verdict() {
+        let (words, cancel) = (shader("OpUnreachable"), Cancel::default());
+        let mut oracle = with_driver("true");
+        assert!(oracle.calibrate(&words, Slot(0), &cancel).is_err());
+        cancel.cancel();
+        oracle.calibrate(&words, Slot(0), &cancel).unwrap();
+        assert_eq!(
+            oracle.test(&words, Slot(0), &cancel).unwrap(),
+            Verdict::Cancelled
+        );
+    }
+
     #[test]
     fn only_the_drivers_own_failures_on_defined_modules_are_kept() {
         for (terminator, script, kept) in [
@@ -179,22 +221,8 @@ mod tests {
             ("OpReturn", "echo garbled", 0),
             ("OpUnreachable", "echo error: lost >&2; exit 1", 0),
         ] {
-            let words = Tools::in_process().assemble(&format!(
-                r#"OpCapability Shader
-                OpMemoryModel Logical GLSL450
-                OpEntryPoint GLCompute %main "main"
-                OpExecutionMode %main LocalSize 1 1 1
-                %void = OpTypeVoid
-                %signature = OpTypeFunction %void
-                %main = OpFunction %void None %signature
-                %entry = OpLabel
-                {terminator}
-                OpFunctionEnd"#
-            ));
-            let driver = |_: &Path| Ok(["sh", "-c", script].map(OsString::from).into());
-            let oracle =
-                WrongResult::new(Inputs::default(), driver, ScriptOptions::default()).unwrap();
-            let verdict = oracle.test(&words.unwrap(), Slot(0), &Cancel::default());
+            let oracle = with_driver(script);
+            let verdict = oracle.test(&shader(terminator), Slot(0), &Cancel::default());
             assert_eq!(verdict.unwrap(), Verdict::Boring);
             assert_eq!(
                 oracle.take_other_failures().len(),

@@ -130,6 +130,15 @@ pub fn specialisation(
     )?))
 }
 
+/// The reverse of [`specialisation`].
+pub fn spell_specialisation(
+    words: &[u32],
+    values: &BTreeMap<u32, Vec<u8>>,
+    tools: &Tools,
+) -> Result<Vec<(u32, String)>, PlanError> {
+    specialise::spell(&Shader::new(words, None, |_| true)?.module, values, tools)
+}
+
 /// Plans a pipeline round the entry point called `entry`, or the first.
 ///
 /// An id in `spec` that no stage has is ignored, as a reduction may have removed it.

@@ -22,6 +22,13 @@ fn spec_id(module: &Analysis, constant: &Instruction) -> Option<u32> {
     )
 }
 
+fn type_of(module: &Analysis, id: u32) -> Option<&Instruction> {
+    let (_, constant) = module
+        .globals()
+        .find(|(_, it)| spec_id(module, it) == Some(id))?;
+    module.def(constant.ty?)
+}
+
 /// Of two values for one id, the later counts.
 pub fn parse(
     shaders: &[Shader],
@@ -30,12 +37,7 @@ pub fn parse(
 ) -> Result<Vec<(u32, Vec<u8>)>, PlanError> {
     let mut values = BTreeMap::new();
     for (id, value) in spec {
-        let ty = shaders.iter().find_map(|Shader { module, .. }| {
-            let (_, constant) = module
-                .globals()
-                .find(|(_, it)| spec_id(module, it) == Some(*id))?;
-            module.def(constant.ty?)
-        });
+        let ty = (shaders.iter()).find_map(|shader| type_of(&shader.module, *id));
         if let Some(ty) = ty {
             values.insert(*id, bytes(*id, value, ty, tools)?);
         }
@@ -67,6 +69,47 @@ pub fn fit(
         values.insert(id, bytes.clone());
     }
     Ok(values.into_iter().collect())
+}
+
+/// The values that the module has a constant for, as [`parse`] takes them.
+pub fn spell(
+    module: &Analysis,
+    given: &BTreeMap<u32, Vec<u8>>,
+    tools: &Tools,
+) -> Result<Vec<(u32, String)>, PlanError> {
+    let mut spelt = Vec::new();
+    for (id, bytes) in fit(module, given)? {
+        let Some(ty) = type_of(module, id).filter(|_| (1..=8).contains(&bytes.len())) else {
+            continue;
+        };
+        let (value, bits) = (little_endian(&bytes), 8 * bytes.len());
+        let text = match (ty.op(), ty.word(1)) {
+            (Op::TypeInt, Some(0)) => value.to_string(),
+            (Op::TypeInt, _) => ((value as i64) << (64 - bits) >> (64 - bits)).to_string(),
+            (Op::TypeFloat, _) => spell_float(value, bits, tools)?,
+            _ => (value != 0).to_string(),
+        };
+        spelt.push((id, text));
+    }
+    Ok(spelt)
+}
+
+/// The disassembler's text stands for the same bits, even those of a NaN.
+fn spell_float(value: u64, bits: usize, tools: &Tools) -> Result<String, ToolError> {
+    let mut words = tools.assemble(&format!("%1 = OpTypeFloat {bits}\n%2 = OpConstant %1 0"))?;
+    let count = bits.div_ceil(32);
+    words.truncate(words.len() - count);
+    words.extend(&[value as u32, (value >> 32) as u32][..count]);
+    let text = tools.disassemble(&words)?;
+    Ok(text
+        .split_whitespace()
+        .last()
+        .unwrap_or_default()
+        .to_owned())
+}
+
+fn little_endian(bytes: &[u8]) -> u64 {
+    (bytes.iter()).rfold(0, |high, &low| high << 8 | u64::from(low))
 }
 
 fn bytes(id: u32, value: &str, ty: &Instruction, tools: &Tools) -> Result<Vec<u8>, PlanError> {
@@ -121,11 +164,7 @@ pub fn integers(module: &Analysis, specialisation: &[(u32, Vec<u8>)]) -> FxHashM
         let chosen =
             spec_id(module, constant).and_then(|id| specialisation.iter().find(|it| it.0 == id));
         let value = match (chosen, constant.op()) {
-            (Some((_, bytes)), _) => Some(
-                bytes
-                    .iter()
-                    .rfold(0, |high, &low| high << 8 | u64::from(low)),
-            ),
+            (Some((_, bytes)), _) => Some(little_endian(bytes)),
             (_, Op::SpecConstant) => Some(
                 constant
                     .operands

@@ -344,3 +344,35 @@ fn a_mesh_companion_expects_a_payload_only_if_the_task_passes_one() {
     assert!(expects_payload("%payload"));
     assert!(!expects_payload(""));
 }
+
+#[test]
+fn a_spelt_constant_gives_the_same_bytes() {
+    let tools = Tools::in_process();
+    for (definition, bytes) in [
+        ("OpTypeBool", &1_u32.to_le_bytes()[..]),
+        ("OpTypeInt 8 1", &[0x80]),
+        ("OpTypeInt 32 0", &u32::MAX.to_le_bytes()),
+        ("OpTypeInt 64 1", &(-5_i64).to_le_bytes()),
+        ("OpTypeFloat 16", &0xb555_u16.to_le_bytes()),
+        ("OpTypeFloat 32", &0.1_f32.to_le_bytes()),
+        ("OpTypeFloat 32", &(-0.0_f32).to_le_bytes()),
+        ("OpTypeFloat 32", &0x7fc0_0123_u32.to_le_bytes()),
+        ("OpTypeFloat 64", &1e300_f64.to_le_bytes()),
+    ] {
+        let constant = match definition {
+            "OpTypeBool" => "OpSpecConstantFalse %type",
+            _ => "OpSpecConstant %type 0",
+        };
+        let words = tools.assemble(&format!(
+            "OpEntryPoint GLCompute %main \"main\"\nOpDecorate %it SpecId 3
+             %type = {definition}\n%it = {constant}"
+        ));
+        let (words, values) = (words.unwrap(), BTreeMap::from([(3, bytes.to_vec())]));
+        let spelt = spell_specialisation(&words, &values, &tools).unwrap();
+        assert_eq!(
+            specialisation(&words, &spelt, &tools).unwrap(),
+            values,
+            "{spelt:?}"
+        );
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::bug::{Part, Section};
 use super::png;
-use crate::oracle::{Disagreement, place_name};
+use crate::oracle::Disagreement;
 use crate::pipeline::{Numeric, Picture};
 
 /// Small targets are enlarged to about this many pixels, since viewers would blur them.
@@ -27,7 +27,7 @@ pub fn section(found: &Disagreement) -> Section {
     let mut rows = vec![["Place", "Expected", "Actual"].map(str::to_owned).into()];
     rows.extend(
         (found.first.iter())
-            .map(|it| vec![place_name(it.place), it.expected.clone(), it.actual.clone()]),
+            .map(|it| vec![it.place.to_string(), it.expected.clone(), it.actual.clone()]),
     );
     if let more @ 1.. = found.count - found.first.len() {
         rows.push(vec![

@@ -215,3 +215,43 @@ fn mistaken_flags_are_refused_and_the_inputs_file_survives() {
     }
     assert_eq!(sandbox.read("in.json"), PUSH_FIVE.as_bytes());
 }
+
+#[test]
+fn results_that_drivers_may_round_differently_get_a_warning() {
+    let rounding = DIVIDING
+        .replace(
+            "%array = OpType",
+            "%float = OpTypeFloat 32\n%array = OpType",
+        )
+        .replace("OpTypeRuntimeArray %uint", "OpTypeRuntimeArray %float")
+        .replace(
+            "OpTypePointer Uniform %uint",
+            "OpTypePointer Uniform %float",
+        );
+    let rounding = rounding.split("%a = OpLoad").next().unwrap().to_owned()
+        + "%x = OpConvertUToF %float %three
+           %y = OpConvertUToF %float %hundred
+           %z = OpFDiv %float %y %x
+           OpStore %at_0 %z
+           OpReturn
+           OpFunctionEnd";
+    for (text, test, warns) in [
+        (&rounding[..], "--test=true", true),
+        (&rounding, "--crash=false", false),
+        (DIVIDING, "--test=true", false),
+    ] {
+        let flags = [
+            INPUT,
+            test,
+            "--defined",
+            "--inputs=in.json",
+            "--step-limit=1",
+        ];
+        let run = with_shader(text).run(&flags).succeeds();
+        assert_eq!(
+            run.stderr.contains("must allow for rounding"),
+            warns,
+            "{test}"
+        );
+    }
+}

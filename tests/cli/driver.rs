@@ -192,3 +192,46 @@ fn a_hang_is_refused_with_advice_that_fits_a_driver() {
         .run_on_mock("hang", &[INPUT, "--driver", "--timeout", "1"])
         .fails(1, &["the driver timed out", "--test 'spv-reduce probe"]);
 }
+
+#[test]
+fn the_probe_gets_the_entry_point_and_constants_of_the_inputs_file() {
+    let Some(sandbox) = Sandbox::with_lavapipe() else {
+        return;
+    };
+    let text = r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpEntryPoint GLCompute %main "needle"
+        OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %a SpecId 1
+        OpDecorate %b SpecId 2
+        %int = OpTypeInt 32 1
+        %a = OpSpecConstant %int 0
+        %b = OpSpecConstant %int 0
+        %void = "#;
+    let rest = EMPTY_COMPUTE.split_once("%void = ").unwrap().1;
+    sandbox.write(INPUT, binary(&format!("{text}{rest}")));
+    sandbox.write(
+        "in.json",
+        r#"{"version": 1, "entry": "needle", "specialisation":
+            [{"id": 1, "data": [{"i32": [-3]}]}, {"id": 2, "data": [{"i32": [4]}]}]}"#,
+    );
+    sandbox.build_faulty_loader(FAILING);
+    let output = sandbox
+        .command(&[INPUT, "--driver", "--device=llvmpipe", "--report=bug.md"])
+        .args([
+            "--defined",
+            "--inputs=in.json",
+            "--spec=2=5",
+            "--step-limit=1",
+        ])
+        .env("LD_LIBRARY_PATH", sandbox.path("faulty"))
+        .env("FAULT", "error")
+        .output();
+    Run::from(output.unwrap()).succeeds();
+    let page = page(&sandbox).replace('\'', "");
+    assert!(
+        page.contains("--entry=needle --spec=2=5 --spec=1=-3 "),
+        "{page}"
+    );
+}

@@ -19,7 +19,7 @@ pub use test::{TestArgs, TestFormat};
 pub use validation::ValidationArgs;
 
 /// Shrinks a SPIR-V module for as long as a test finds it interesting.
-#[derive(Parser)]
+#[derive(Parser, Clone)]
 #[command(name = "spv-reduce", version, arg_required_else_help = true)]
 #[command(
     args_conflicts_with_subcommands = true,
@@ -109,7 +109,7 @@ impl Args {
     }
 }
 
-#[derive(Subcommand)]
+#[derive(Subcommand, Clone)]
 pub enum Command {
     /// Build a Vulkan pipeline for a module, and say how the driver took it
     Probe(super::probe::ProbeArgs),

@@ -102,6 +102,11 @@ impl TestArgs {
         self.defined || self.wrong_result
     }
 
+    /// Whether the user's own commands judge what a shader computes, as far as we can tell.
+    pub fn may_compare_results(&self) -> bool {
+        !self.uses_device() && self.crash.is_none() && self.hang.is_none()
+    }
+
     /// The commands of the built-in tests.
     pub fn tools(&self) -> impl Iterator<Item = &String> {
         self.crash.iter().chain(&self.hang).chain(&self.differ)

@@ -8,7 +8,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use crate::cli::args::values;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(after_help = "Exit codes:
   0 built     3 crash           5 hang                6 the device lacks something
   1 no probe  4 driver's error  7 not valid Vulkan    8 the probe cannot handle the module")]

@@ -7,7 +7,7 @@ use crate::cli::args::{InputsArgs, values};
 use crate::cli::probe::{self, DeviceArgs};
 use crate::interpreter::STEP_LIMIT;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(after_help = "Exit codes:
   0 it ran, or both agree   5 hang                         9 the driver's result is wrong
   1 no run                  6 the device lacks something  10 undefined behaviour

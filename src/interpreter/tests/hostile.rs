@@ -44,11 +44,12 @@ fn what_is_not_supported_is_refused_by_name_even_if_it_never_runs() {
     );
 }
 
+const ENDLESS: &str = "OpBranch %head; %head = OpLabel; OpLoopMerge %done %head None
+    OpBranchConditional %true %head %done; %done = OpLabel";
+
 #[test]
 fn time_and_memory_are_bounded() {
-    let endless = "OpBranch %head; %head = OpLabel; OpLoopMerge %done %head None
-        OpBranchConditional %true %head %done; %done = OpLabel";
-    assert!(matches!(run_one(endless), Err(Stop::Endless(_))));
+    assert!(matches!(run_one(ENDLESS), Err(Stop::Endless(_))));
     let (groups, size) = ([u32::MAX; 3], [u32::MAX; 2]);
     let huge = Inputs {
         groups,
@@ -104,4 +105,28 @@ fn damaged_modules_never_panic() {
         }
     }
     assert!(defined > mutants / 2, "only {defined} ran to the end");
+}
+
+#[test]
+fn a_watcher_can_end_a_run_or_its_rehearsal() {
+    struct SecondThoughts(std::cell::Cell<bool>);
+    impl Watcher for SecondThoughts {
+        fn executed(&mut self, _: u32, _: usize, _: &[Scalar]) {}
+
+        fn gives_up(&self) -> bool {
+            self.0.replace(true)
+        }
+    }
+    let atomic = "%p = OpAccessChain %pWord %out %u0 %u0
+        %old = OpAtomicIAdd %uint %p %u1 %u0 %u1; out[%u1] = %old";
+    for start in ["", atomic] {
+        let module = analyse(&assemble(&compute(1, &format!("{start}; {ENDLESS}"))));
+        let ending = run(
+            &module,
+            &inputs(),
+            100_000,
+            &mut SecondThoughts(false.into()),
+        );
+        assert!(matches!(ending, Err(Stop::Interrupted)), "{start}");
+    }
 }
