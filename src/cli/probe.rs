@@ -7,6 +7,7 @@ mod event;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::process::{Command, ExitCode};
+use std::sync::Once;
 use std::time::Duration;
 
 pub use args::{DeviceArgs, ProbeArgs, specialisation};
@@ -125,7 +126,8 @@ pub(super) fn consult(
     for event in Event::all_in(&finished.stdout.to_string()) {
         match event {
             Event::Device(identity) => {
-                print::status(&format!("device: {}", identity.description));
+                static NAMED: Once = Once::new();
+                NAMED.call_once(|| print::status(&format!("device: {}", identity.description)));
                 reached_driver = true;
             }
             Event::Ended(outcome) => {

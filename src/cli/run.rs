@@ -19,7 +19,8 @@ use crate::analysis::Analysis;
 use crate::formats::Destination;
 use crate::interpreter::{self, Execution, Stop};
 use crate::ir::Module;
-use crate::pipeline::{Inputs, Results};
+use crate::oracle::MAY_BE_REGROUPED;
+use crate::pipeline::{Inputs, Results, as_written};
 use crate::process::Temporary;
 use crate::report;
 
@@ -97,14 +98,20 @@ fn execute(words: &[u32], args: &RunArgs, context: &Context) -> Result<(), Halt>
     }
     let inputs = args.inputs.load(&args.device(), words, context)?;
     let expected = || interpret(words, &inputs, args.max_steps, context);
-    let actual = || on_driver(words, &inputs, args, context);
+    let actual = |words: &[u32]| on_driver(words, &inputs, args, context);
     if args.compare {
-        return judge(&expected()?, &actual()?);
+        let expected = expected()?;
+        return judge(&expected, &actual(words)?).inspect_err(|_| {
+            let again = as_written(words).and_then(|words| actual(&words).ok());
+            if again.is_some_and(|again| expected.mismatches(&again).is_empty()) {
+                print::status(&format!("warning: {MAY_BE_REGROUPED}"));
+            }
+        });
     }
     let results = if args.interpret {
         expected()?.results
     } else {
-        actual()?
+        actual(words)?
     };
     save_pictures(&results, args)?;
     print_buffers(&results, &inputs, args.all);

@@ -5,6 +5,9 @@ use crate::pipeline::{Picture, Results};
 
 const LISTED: usize = 20;
 
+/// For wrong values that the copy from [`crate::pipeline::as_written`] does not give.
+pub const MAY_BE_REGROUPED: &str = "the wrong values go away under NoContraction (`precise`), so the driver may only have regrouped floats, which Vulkan allows";
+
 pub struct Disagreement {
     /// Of all mismatches; at least 1.
     pub count: usize,

@@ -26,7 +26,7 @@ use std::time::Duration;
 pub use command::{has_pipe, line_from_afar, words_from_afar};
 pub use crash::Crash;
 pub use differ::Differ;
-pub use disagreement::Disagreement;
+pub use disagreement::{Disagreement, MAY_BE_REGROUPED};
 pub use hang::Hang;
 pub use insistent::Insistent;
 pub use others::OtherFailure;

@@ -11,11 +11,11 @@ use super::outputs::Outputs;
 use super::runner::{Manner, ScriptOptions};
 use super::signature::Status;
 use super::tool::{Outcome, Run, Tool, Trial};
-use super::{Disagreement, Oracle, OracleError, Slot, Verdict};
+use super::{Disagreement, MAY_BE_REGROUPED, Oracle, OracleError, Slot, Verdict};
 use crate::analysis::Analysis;
 use crate::interpreter::{self, Execution, STEP_LIMIT, Stop};
 use crate::ir::Module;
-use crate::pipeline::{Inputs, Results};
+use crate::pipeline::{Inputs, Results, as_written};
 use crate::process::{Cancel, Temporary};
 
 /// Disagreements hold pictures, so fewer are remembered the larger those are.
@@ -27,6 +27,8 @@ pub struct WrongResult {
     inputs: Inputs,
     others: Others,
     found: Outputs<Arc<Disagreement>>,
+    /// The input is wrong only while the driver may regroup floats, so candidates may be too.
+    may_be_regrouped: bool,
     /// Holds the inputs for the driver.
     _folder: Temporary,
 }
@@ -52,6 +54,7 @@ impl WrongResult {
             inputs,
             others: Others::default(),
             found: Outputs::at_most((REMEMBERED_PIXELS / pixels.max(1)).max(FEWEST_REMEMBERED)),
+            may_be_regrouped: false,
             _folder: folder,
         })
     }
@@ -85,10 +88,35 @@ impl WrongResult {
         Ok((run, results))
     }
 
-    fn disagrees(&self, words: &[u32], expected: Execution, actual: Results) -> bool {
-        Disagreement::between(expected, actual)
-            .map(|found| self.found.remember(words, Arc::new(found)))
-            .is_some()
+    /// Whether the driver is still wrong when it may not regroup floats, which no tolerance covers.
+    fn test_as_written(&self, first: Trial, expected: &Execution) -> Result<Verdict, OracleError> {
+        let (slot, cancel) = (first.slot, first.cancel);
+        let Some(words) = as_written(first.words) else {
+            return Ok(Verdict::Interesting);
+        };
+        drop(first);
+        let Some(trial) = self.tool.trial(&words, slot, cancel)? else {
+            return Ok(Verdict::Cancelled);
+        };
+        let (run, actual) = self.drive(&trial)?;
+        Ok(verdict(&run, expected, actual.as_ref()))
+    }
+
+    fn remember(&self, words: &[u32], expected: Execution, actual: Results) {
+        if let Some(found) = Disagreement::between(expected, actual) {
+            self.found.remember(words, Arc::new(found));
+        }
+    }
+}
+
+fn verdict(run: &Run, expected: &Execution, actual: Option<&Results>) -> Verdict {
+    match run.outcome {
+        Outcome::TimedOut => Verdict::TimedOut,
+        Outcome::Cancelled => Verdict::Cancelled,
+        _ if actual.is_some_and(|actual| !expected.mismatches(actual).is_empty()) => {
+            Verdict::Interesting
+        }
+        _ => Verdict::Boring,
     }
 }
 
@@ -108,14 +136,16 @@ impl Oracle for WrongResult {
         {
             self.others.meet(&self.tool, &trial, &run)?;
         }
-        Ok(match run.outcome {
-            Outcome::TimedOut => Verdict::TimedOut,
-            Outcome::Cancelled => Verdict::Cancelled,
-            _ if actual.is_some_and(|actual| self.disagrees(candidate, expected, actual)) => {
-                Verdict::Interesting
+        let verdict = match verdict(&run, &expected, actual.as_ref()) {
+            Verdict::Interesting if !self.may_be_regrouped => {
+                self.test_as_written(trial, &expected)?
             }
-            _ => Verdict::Boring,
-        })
+            verdict => verdict,
+        };
+        if let (Verdict::Interesting, Some(actual)) = (verdict, actual) {
+            self.remember(candidate, expected, actual);
+        }
+        Ok(verdict)
     }
 
     fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
@@ -137,16 +167,21 @@ impl Oracle for WrongResult {
                 )),
             };
         };
+        if expected.mismatches(&actual).is_empty() {
+            let why = match expected.results != Results::default() {
+                true => {
+                    "the driver agrees with the interpreter; if the bug needs certain data, give it with --inputs"
+                }
+                false => {
+                    "it has no storage buffer or colour output, so there is nothing to compare"
+                }
+            };
+            return Err(OracleError::InputNotInteresting(why.to_owned()));
+        }
+        self.may_be_regrouped = self.test_as_written(trial, &expected)? != Verdict::Interesting;
         self.tool.runner.settle_limit(run.elapsed);
-        let has_results = expected.results != Results::default();
-        let why = match self.disagrees(input, expected, actual) {
-            true => return Ok(()),
-            false if has_results => {
-                "the driver agrees with the interpreter; if the bug needs certain data, give it with --inputs"
-            }
-            false => "it has no storage buffer or colour output, so there is nothing to compare",
-        };
-        Err(OracleError::InputNotInteresting(why.to_owned()))
+        self.remember(input, expected, actual);
+        Ok(())
     }
 
     fn output_for(&self, words: &[u32]) -> Option<String> {
@@ -166,7 +201,8 @@ impl Oracle for WrongResult {
     }
 
     fn notes(&self) -> Vec<String> {
-        Vec::from_iter(self.others.note())
+        let doubt = self.may_be_regrouped.then(|| MAY_BE_REGROUPED.to_owned());
+        Vec::from_iter(doubt.into_iter().chain(self.others.note()))
     }
 
     fn take_other_failures(&self) -> Vec<OtherFailure> {
@@ -211,6 +247,51 @@ mod tests {
             oracle.test(&words, Slot(0), &cancel).unwrap(),
             Verdict::Cancelled
         );
+    }
+
+    #[test]
+    fn a_candidate_must_stay_wrong_as_written_if_the_input_does() {
+        let words = Tools::in_process().assemble(
+            r#"OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint Fragment %main "main" %colour
+            OpExecutionMode %main OriginUpperLeft
+            OpDecorate %colour Location 0
+            %void = OpTypeVoid
+            %signature = OpTypeFunction %void
+            %float = OpTypeFloat 32
+            %pointer = OpTypePointer Output %float
+            %colour = OpVariable %pointer Output
+            %one = OpConstant %float 1
+            %main = OpFunction %void None %signature
+            %entry = OpLabel
+            %sum = OpFAdd %float %one %one
+            OpStore %colour %sum
+            OpReturn
+            OpFunctionEnd"#,
+        );
+        let (words, cancel) = (words.unwrap(), Cancel::default());
+        let folder = Temporary::folder().unwrap();
+        let [free, marked] = ["free", "marked"].map(|name| folder.path().join(name));
+        // The marked copy is the longer one.
+        let mut oracle = with_driver(&format!(
+            r#"if [ $(wc -c <"$0") -gt {} ]; then cat {marked:?}; else cat {free:?}; fi"#,
+            4 * words.len()
+        ));
+        let right = oracle.interpret(&words, &cancel).unwrap().results;
+        let (right, wrong) = (right.to_bytes(), Results::default().to_bytes());
+        fs::write(&free, &wrong).unwrap();
+        for (for_input, for_candidate, expected) in [
+            (&wrong, &wrong, Verdict::Interesting),
+            (&wrong, &right, Verdict::Boring),
+            (&right, &right, Verdict::Interesting),
+        ] {
+            fs::write(&marked, for_input).unwrap();
+            oracle.calibrate(&words, Slot(0), &cancel).unwrap();
+            assert_eq!(oracle.notes().len(), usize::from(*for_input == right));
+            fs::write(&marked, for_candidate).unwrap();
+            assert_eq!(oracle.test(&words, Slot(0), &cancel).unwrap(), expected);
+        }
     }
 
     #[test]

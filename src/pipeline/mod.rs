@@ -1,5 +1,6 @@
 //! What a module needs in order to run: its resources, its attachments and the stages round it.
 
+mod as_written;
 mod attributes;
 mod companions;
 mod demands;
@@ -23,6 +24,7 @@ use std::collections::BTreeMap;
 
 use spirv::{BuiltIn, Capability, ExecutionModel, Op, StorageClass};
 
+pub use as_written::as_written;
 pub use demands::Demands;
 pub use error::PlanError;
 pub use inputs::{Binding, DEPTH, Inputs, flat_input, interpolated_input};

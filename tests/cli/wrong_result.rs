@@ -348,3 +348,81 @@ fn the_inputs_reach_both_sides_and_the_users_file_stays() {
     assert_eq!(saved["entry"], "main");
     assert_eq!(saved["buffers"][0]["data"][0]["u32"][3], 12345);
 }
+
+/// `data[0] = (data[0] - 3) + 0.1`, which lavapipe computes as `data[0] - 2.9`.
+const REGROUPED: &str = r#"
+OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %block BufferBlock
+OpMemberDecorate %block 0 Offset 0
+OpDecorate %data DescriptorSet 0
+OpDecorate %data Binding 0
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%float = OpTypeFloat 32
+%block = OpTypeStruct %float
+%to_block = OpTypePointer Uniform %block
+%to_float = OpTypePointer Uniform %float
+%data = OpVariable %to_block Uniform
+%zero = OpConstant %uint 0
+%three = OpConstant %float 3
+%tenth = OpConstant %float 0.1
+%main = OpFunction %void None %signature
+%entry = OpLabel
+%word = OpAccessChain %to_float %data %zero
+%x = OpLoad %float %word
+%nothing = OpFSub %float %x %three
+%sum = OpFAdd %float %nothing %tenth
+OpStore %word %sum
+OpReturn
+OpFunctionEnd
+"#;
+
+#[test]
+fn regrouped_floats_are_doubted_and_no_reduction_slides_to_them() {
+    let Some(sandbox) = Sandbox::with_lavapipe() else {
+        return;
+    };
+    const DOUBT: &str = "may only have regrouped";
+    sandbox.build_faulty_loader(MISCOMPILER);
+    sandbox.write(
+        "in.json",
+        r#"{"version": 1, "buffers": [{"binding": 0, "data": [{"f32": [3]}]}]}"#,
+    );
+    let run = |arguments: &[&str]| {
+        let output = (sandbox.command(arguments))
+            .args(["--device=llvmpipe", "--inputs=in.json"])
+            .env("LD_LIBRARY_PATH", sandbox.path("faulty"))
+            .env("FROM", (Op::FMul as u32).to_string())
+            .env("TO", (Op::FSub as u32).to_string())
+            .output();
+        Run::from(output.unwrap())
+    };
+    sandbox.write(INPUT, binary(REGROUPED));
+    let compared = run(&["run", "--compare", INPUT]);
+    assert_eq!(compared.stderr.contains(DOUBT), compared.code == Some(9));
+    let reduced = run(&[INPUT, "--wrong-result", "--step-limit=1"]);
+    assert_eq!(reduced.stderr.contains(DOUBT), compared.code == Some(9));
+
+    let faulty = "%next = OpFAdd %float %sum %three
+        %product = OpFMul %float %next %tenth
+        OpStore %word %product";
+    sandbox.write(
+        INPUT,
+        binary(&REGROUPED.replace("OpStore %word %sum", faulty)),
+    );
+    assert!(
+        !run(&[INPUT, "--wrong-result"])
+            .succeeds()
+            .stderr
+            .contains(DOUBT)
+    );
+    let compared = run(&["run", "--compare", OUTPUT]);
+    assert_eq!(
+        (compared.code, compared.stderr.contains(DOUBT)),
+        (Some(9), false)
+    );
+}
