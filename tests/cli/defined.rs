@@ -63,7 +63,8 @@ fn with_shader(text: &str) -> Sandbox {
     std::fs::create_dir(sandbox.path("seen")).unwrap();
     sandbox.script(
         "test",
-        r#"cp "$1" "$(mktemp "$SANDBOX/seen/XXXXXX")"
+        r#"# A cancelled test is killed, and must leave no half of a copy there.
+copy=$(mktemp "$SANDBOX/copy.XXXXXX") && cp "$1" "$copy" && mv "$copy" "$SANDBOX/seen/"
 words=$(od -An -v -tx4 "$1")
 echo "$words" | grep -q 00050086 && echo "$words" | grep -q 0003003e"#,
     );
