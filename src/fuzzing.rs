@@ -73,7 +73,7 @@ fn interpret(module: &Analysis) -> Option<Trace> {
     };
     let run = interpreter::run(module, &inputs, INTERPRETED_STEPS, &mut ()).ok()?;
     assert_eq!(run.mismatches(&run.results), []);
-    Trace::of(module, &inputs, INTERPRETED_STEPS).ok()
+    Trace::of(module, &inputs, INTERPRETED_STEPS, &Default::default()).ok()
 }
 
 /// Two slices, and a subset of the opportunities of some passes, alone and all together.

@@ -9,6 +9,7 @@ use super::scalar::Scalars;
 use super::{Scalar, Stop, Watcher};
 use crate::analysis::Analysis;
 use crate::pipeline::Inputs;
+use crate::process::Cancel;
 
 /// A long run is logged this far. What ran, and which branches were taken, is known for all of it.
 const MOST_EVENTS: usize = 250_000;
@@ -50,11 +51,15 @@ struct History {
 struct Recorder<'a> {
     module: &'a Analysis,
     trace: Trace,
+    stop: &'a Cancel,
     previous: usize,
     steps: u64,
 }
 
 impl Watcher for Recorder<'_> {
+    fn gives_up(&self) -> bool {
+        self.stop.is_cancelled()
+    }
     fn executed(&mut self, invocation: u32, at: usize, value: &[Scalar]) {
         let trace = &mut self.trace;
         let value = if value.len() > LARGEST_VALUE {
@@ -111,7 +116,12 @@ impl Watcher for Recorder<'_> {
 }
 
 impl Trace {
-    pub fn of(module: &Analysis, inputs: &Inputs, step_limit: u64) -> Result<Self, Stop> {
+    pub fn of(
+        module: &Analysis,
+        inputs: &Inputs,
+        step_limit: u64,
+        stop: &Cancel,
+    ) -> Result<Self, Stop> {
         let trace = Trace {
             log: Vec::new(),
             invocations: 0,
@@ -123,6 +133,7 @@ impl Trace {
         let mut recorder = Recorder {
             module,
             trace,
+            stop,
             previous: 0,
             steps: 0,
         };

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::candidate::{Fingerprint, Specimen};
 use crate::interpreter::{self, Trace};
 use crate::pipeline::Inputs;
+use crate::process::Cancel;
 
 /// A candidate that runs longer than this beside the best module has most likely lost the way out
 /// of a loop.
@@ -29,14 +30,17 @@ struct Memory {
 
 pub struct Definedness<'a> {
     inputs: &'a Inputs,
+    /// A run that this cuts short counts as undefined, which no longer matters.
+    stop: &'a Cancel,
     step_limit: u64,
     memory: Mutex<Memory>,
 }
 
 impl<'a> Definedness<'a> {
-    pub fn new(inputs: &'a Inputs) -> Self {
+    pub fn new(inputs: &'a Inputs, stop: &'a Cancel) -> Self {
         Self {
             inputs,
+            stop,
             step_limit: interpreter::STEP_LIMIT,
             memory: Mutex::default(),
         }
@@ -66,7 +70,7 @@ impl<'a> Definedness<'a> {
             .as_ref()
             .is_none_or(|(serial, _)| *serial != specimen.serial)
         {
-            let trace = Trace::of(&specimen.module, self.inputs, self.step_limit);
+            let trace = Trace::of(&specimen.module, self.inputs, self.step_limit, self.stop);
             memory.trace = Some((specimen.serial, trace.ok().map(Arc::new)));
         }
         memory.trace.as_ref()?.1.clone()
@@ -77,7 +81,9 @@ impl<'a> Definedness<'a> {
         if let Some(&known) = self.memory().runs.get(&fingerprint) {
             return known;
         }
-        let run = interpreter::run(&specimen.module, self.inputs, self.step_limit, &mut ());
+        let run = interpreter::run(&specimen.module, self.inputs, self.step_limit, &mut {
+            self.stop
+        });
         let behaviour = run.ok().map(|run| Behaviour {
             steps: run.steps,
             is_exact: run.is_exact(),

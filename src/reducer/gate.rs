@@ -34,7 +34,7 @@ impl<'a> Gate<'a> {
                 no_undef: constraints.no_undef || defined.is_some(),
                 ..constraints.policy(input)
             },
-            definedness: defined.map(Definedness::new),
+            definedness: defined.map(|inputs| Definedness::new(inputs, &job.stop)),
             validator: Validator::new(input, job),
             constraints,
             input: Arc::clone(input),

@@ -14,6 +14,8 @@ use crate::passes::testing::{
 use crate::passes::{GuidedFinder, Step, all, apply_and_prune};
 use crate::pipeline::{Binding, Inputs};
 
+use crate::process::Cancel;
+
 const BINDING: Binding = Binding {
     set: 0,
     binding: 0,
@@ -48,7 +50,7 @@ fn squares() -> Arc<Analysis> {
 }
 
 fn trace(module: &Analysis) -> Trace {
-    Trace::of(module, &Inputs::default(), STEPS).unwrap()
+    Trace::of(module, &Inputs::default(), STEPS, &Cancel::default()).unwrap()
 }
 
 fn policy() -> Policy {
