@@ -46,6 +46,7 @@ mod reducer;
 mod report;
 mod search;
 mod start;
+mod triage;
 mod vulkan;
 
 pub use builder::{Reducer, Reduction};

@@ -1,0 +1,264 @@
+//! What a triage folder knows. This is the format of `triage.json`, so every field is a promise.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Rises when a field goes or changes its meaning, and not when one is added.
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub version: u32,
+    pub test: Test,
+    /// Whether the last run came to its end.
+    pub complete: bool,
+    /// Follows from the files and reductions, but for the names and marks. The most frequent is first.
+    pub bugs: Vec<Bug>,
+    /// By path.
+    pub files: BTreeMap<String, File>,
+    /// By the module that each started from.
+    pub reductions: BTreeMap<Digest, Reduction>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Test {
+    /// The flags that decide what fails and what is valid.
+    pub arguments: Vec<String>,
+    /// Of the folder's `inputs.json`.
+    pub inputs: Option<Digest>,
+    /// Where the first run started, for the relative paths in `arguments`.
+    pub folder: String,
+}
+
+impl Test {
+    /// Other machines may keep the same test in another folder.
+    pub fn is_same_as(&self, other: &Test) -> bool {
+        (&self.arguments, &self.inputs) == (&other.arguments, &other.inputs)
+    }
+}
+
+/// As a user would type it.
+impl fmt::Display for Test {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let words = self
+            .arguments
+            .iter()
+            .flat_map(|argument| match argument.split_once('=') {
+                Some((flag, value)) if !value.starts_with('-') => vec![flag, value],
+                _ => vec![argument],
+            });
+        out.write_str(&shlex::try_join(words).unwrap_or_default())?;
+        self.inputs
+            .iter()
+            .try_for_each(|digest| write!(out, " --inputs (with digest {digest})"))
+    }
+}
+
+/// A hash of some contents. It names folders, so it is never more than hexadecimal digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Digest(pub u64);
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(xxh3_64(bytes))
+    }
+
+    pub fn of_words(words: &[u32]) -> Self {
+        Self::of(bytemuck::cast_slice(words))
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:016x}", self.0)
+    }
+}
+
+impl From<Digest> for String {
+    fn from(digest: Digest) -> Self {
+        digest.to_string()
+    }
+}
+
+impl TryFrom<String> for Digest {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        u64::from_str_radix(&text, 16).map(Self)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct File {
+    /// Of its module, if it holds one.
+    pub digest: Option<Digest>,
+    #[serde(flatten)]
+    pub finding: Finding,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "verdict", rename_all = "kebab-case")]
+pub enum Finding {
+    Unreadable { reason: String },
+    NotAModule { reason: String },
+    NotFailing { reason: String },
+    TimedOut { seconds: f64 },
+    Failing(Failure),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    /// Only `--crash` and `--driver` give one, and the crashes that other tests meet.
+    pub signature: Option<String>,
+    /// The words of the signature that are names in the module, but could be the tool's own.
+    pub names: Vec<String>,
+    /// What the validator has against the module.
+    pub invalid: Option<String>,
+    pub size: Size,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Size {
+    /// Unknown if the module does not split into instructions.
+    pub instructions: Option<usize>,
+    pub bytes: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reduction {
+    /// The file that it started from. Without one, it started from a candidate of another reduction.
+    pub file: Option<String>,
+    /// Of the module that it started from.
+    pub failure: Failure,
+    #[serde(flatten)]
+    pub state: State,
+    /// Of the best module so far.
+    pub size: Size,
+    /// Equal for results that differ only in ids and in the order of their globals.
+    pub shape: Option<Digest>,
+    /// Of the turns that have ended.
+    pub tests: usize,
+    pub seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "kebab-case")]
+pub enum State {
+    Done,
+    /// It has reached a limit or not yet begun. The next turn starts from the best module.
+    Waiting,
+    /// It runs or was interrupted, with so many tests at once.
+    Running {
+        width: usize,
+    },
+    Failed {
+        reason: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bug {
+    /// Its folder in `bugs/`.
+    pub name: String,
+    pub signature: Option<String>,
+    /// Whether its modules are invalid.
+    pub invalid: bool,
+    /// Whether the last run found it.
+    pub new: bool,
+    /// The smallest is first. A bug that was only met while reducing has none.
+    pub files: Vec<String>,
+    /// The best is first, and is the one in its folder.
+    pub reductions: Vec<Digest>,
+    pub recheck: Option<Recheck>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recheck {
+    /// The test that was used.
+    pub arguments: Vec<String>,
+    #[serde(flatten)]
+    pub status: Status,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "kebab-case")]
+pub enum Status {
+    Fixed,
+    StillFails,
+    FailsDifferently {
+        signature: String,
+    },
+    /// The test gave no answer.
+    Unknown {
+        reason: String,
+    },
+}
+
+impl Record {
+    pub fn new(test: Test) -> Self {
+        Self {
+            version: VERSION,
+            test,
+            complete: false,
+            bugs: Vec::new(),
+            files: BTreeMap::new(),
+            reductions: BTreeMap::new(),
+        }
+    }
+
+    /// The reduction whose result is in a bug's folder.
+    pub fn best(&self, bug: &Bug) -> Option<&Reduction> {
+        self.reductions.get(bug.reductions.first()?)
+    }
+}
+
+impl File {
+    pub fn failure(&self) -> Option<&Failure> {
+        match &self.finding {
+            Finding::Failing(failure) => Some(failure),
+            _ => None,
+        }
+    }
+}
+
+impl Size {
+    /// Orders from the smallest, with what cannot be reduced last.
+    pub fn rank(self) -> (usize, usize) {
+        (self.instructions.unwrap_or(usize::MAX), self.bytes)
+    }
+}
+
+impl Reduction {
+    /// Orders from the best. One that failed has no result that is known to show the bug.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (
+            matches!(self.state, State::Failed { .. }),
+            self.size.rank(),
+            self.state != State::Done,
+        )
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.instructions {
+            Some(instructions) => write!(out, "{instructions} instructions"),
+            None => write!(out, "{} bytes", self.bytes),
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fixed => out.write_str("fixed"),
+            Self::StillFails => out.write_str("still fails"),
+            Self::FailsDifferently { signature } => write!(out, "fails differently: {signature}"),
+            Self::Unknown { reason } => write!(out, "unknown: {reason}"),
+        }
+    }
+}
