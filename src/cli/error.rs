@@ -10,6 +10,7 @@ use crate::passes::UnknownPass;
 use crate::pipeline::InputsError;
 use crate::reducer::ReduceError;
 use crate::start::StartError;
+use crate::triage::TriageError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CliError {
@@ -47,6 +48,8 @@ pub enum CliError {
     Start(#[from] StartError),
     #[error("{cause}\nthe best result so far is in {output:?}")]
     Midway { cause: ReduceError, output: PathBuf },
+    #[error(transparent)]
+    Triage(#[from] TriageError),
     #[error("{0}")]
     Driver(String),
     #[error("{0}")]
@@ -72,6 +75,7 @@ impl CliError {
         match self {
             CliError::UnknownPass(_)
             | CliError::Start(StartError::Target(_))
+            | CliError::Triage(TriageError::OtherTest { .. } | TriageError::Occupied(_))
             | CliError::Usage(_)
             | CliError::Overwrite { .. }
             | CliError::Oracle(OracleError::Syntax(_)) => 2,

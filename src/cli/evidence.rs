@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::args::{Args, TestFormat};
+use super::error::{CliError, system};
 use super::judges;
 use crate::formats::Form;
 use crate::oracle;
@@ -117,6 +118,46 @@ pub fn reproduce(args: &Args, output: &Path, inputs: Option<&Path>) -> String {
         script => script,
     };
     Vec::from_iter(preparation.into_iter().chain([script])).join("\n")
+}
+
+/// A script that runs the commands on `module`, a file beside it, as are the `inputs`. It works on
+/// copies, since a tool may write to its input or its folder.
+pub fn script(args: &Args, module: &str, inputs: Option<&Path>) -> Result<String, CliError> {
+    let here = std::env::current_dir().map_err(system("find the current folder"))?;
+    let mut lines = vec![
+        match args.test.tools().any(|command| oracle::has_pipe(command)) {
+            true => "#!/usr/bin/env bash\nset -o pipefail".to_owned(),
+            false => "#!/bin/sh".to_owned(),
+        },
+    ];
+    lines.push(format!(
+        "# Runs the test on {module}, and exits as that does.\n\
+         beside=$(dirname \"$0\")\n\
+         work=$(mktemp -d) || exit\n\
+         trap 'rm -rf \"$work\"' EXIT"
+    ));
+    lines.push(match args.test.test_format {
+        TestFormat::Binary => format!("module=$work/candidate.spv\ncp \"$beside/{module}\" \"$module\" || exit"),
+        TestFormat::Asm => format!("module=$work/candidate.spvasm\nspirv-dis --raw-id \"$beside/{module}\" -o \"$module\" || exit"),
+    });
+    lines.extend(
+        inputs.map(|inputs| format!("cp \"$beside\"/{} \"$work\" || exit", quoted(inputs))),
+    );
+    lines.push(
+        match args.test.cwd.as_ref().filter(|_| !args.test.uses_device()) {
+            Some(folder) => format!("cd {} || exit", quoted(here.join(folder))),
+            None => "cd \"$work\" || exit".to_owned(),
+        },
+    );
+    for command in commands(args, inputs) {
+        let line = oracle::line_from_afar(&command)?;
+        lines.extend(
+            line.contains("${here}")
+                .then(|| format!("here={}", quoted(&here))),
+        );
+        lines.push(line);
+    }
+    Ok(lines.join("\n") + "\n")
 }
 
 /// A line for each tool of a built-in test. A script is not asked, as it would take `--version` for

@@ -13,11 +13,11 @@ mod progress;
 mod reduce;
 mod run;
 mod summary;
+mod triage;
 
 use std::process::ExitCode;
 
-use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use crate::{khronos, passes};
 use args::{Args, Command};
@@ -35,11 +35,15 @@ pub fn main() -> ExitCode {
         return khronos::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     probe::serve_if_asked();
-    let args = Args::parse();
+    let matches = Args::command().get_matches();
+    let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match (&args.command, &args.input) {
-        (Some(command), _) => subcommand(command),
+        (Some(command), _) => subcommand(
+            command,
+            matches.subcommand().map_or(&matches, |(_, own)| own),
+        ),
         (None, Some(input)) if !args.list_passes => {
-            if let Some((kind, message)) = misuse(&args) {
+            if let Some((kind, message)) = args.misuse() {
                 Args::command().error(kind, message).exit();
             }
             Context::run_on(input, |context, words| match args.check {
@@ -51,45 +55,13 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// The mistakes that clap's rules do not catch.
-fn misuse(args: &Args) -> Option<(ErrorKind, &'static str)> {
-    let test = &args.test;
-    if test.test.is_none()
-        && test.tools().next().is_none()
-        && !test.uses_device()
-        && args.program.is_empty()
-    {
-        let message = "say what is interesting: give --test <CMD>, --crash, --hang, --differ, --driver or --wrong-result";
-        return Some((ErrorKind::MissingRequiredArgument, message));
-    }
-    let (device, interprets) = (&test.device, test.uses_interpreter());
-    let strays = [
-        (
-            device.device.is_some() && !test.uses_device(),
-            "--device can only go with --driver or --wrong-result",
-        ),
-        (
-            !device.with.is_empty() && !test.driver,
-            "--with can only go with --driver",
-        ),
-        (
-            (device.entry.is_some() || !device.spec.is_empty()) && !test.driver && !interprets,
-            "--entry and --spec can only go with --driver, --defined or --wrong-result",
-        ),
-        (
-            test.inputs.inputs.is_some() && !interprets,
-            "--inputs can only go with --defined or --wrong-result",
-        ),
-    ];
-    (strays.into_iter())
-        .find_map(|(holds, message)| holds.then_some((ErrorKind::ArgumentConflict, message)))
-}
-
-fn subcommand(command: &Command) -> ExitCode {
+fn subcommand(command: &Command, matches: &ArgMatches) -> ExitCode {
     let mut text = Vec::new();
     match *command {
         Command::Probe(ref args) => return probe::run(args),
         Command::Run(ref args) => return run::run(args),
+        Command::Triage(ref args) => return triage::run(args, matches),
+        Command::Merge(ref args) => return triage::merge(args),
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Args::command(), "spv-reduce", &mut text)
         }

@@ -101,7 +101,10 @@ impl<'a> Outputs<'a> {
     /// Saves modules that fail in another way beside the result. Each is named after its signature,
     /// so a later run replaces only its like.
     pub fn save_others(&mut self, failures: Vec<OtherFailure>) -> Result<(), CliError> {
-        for OtherFailure { signature, words } in failures {
+        for OtherFailure {
+            signature, words, ..
+        } in failures
+        {
             let path = self.beside(&format!(
                 "other-{:08x}.spv",
                 xxh3_64(signature.as_bytes()) as u32

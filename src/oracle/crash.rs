@@ -10,7 +10,7 @@ use super::outputs::Outputs;
 use super::runner::{Manner, ScriptOptions, unless_unprintable};
 use super::signature::{Failure, Signature};
 use super::tool::{Outcome, Tool, Trial};
-use super::{Oracle, OracleError, Slot, Verdict};
+use super::{Oracle, OracleError, Screening, Slot, Symptom, Verdict};
 use crate::process::{Cancel, Fault};
 
 /// Traced runs of the input that must agree on a site. After a race or a stray write, it may move.
@@ -153,6 +153,41 @@ impl Oracle for Crash {
         }
         self.learned = Some(signature);
         Ok(())
+    }
+
+    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
+        let trial = match self.tool.trial(words, slot, cancel) {
+            Ok(Some(trial)) => trial,
+            Ok(None) => return Ok(Screening::Cancelled),
+            Err(error) => {
+                return unless_unprintable(Err(error))
+                    .map(|_| Screening::Passes("it has no assembly text"));
+            }
+        };
+        let run = self.tool.first_run(&trial, Manner::Plain)?;
+        let signature = match (&run.outcome, &self.expect) {
+            (Outcome::Succeeded, _) => return Ok(Screening::Passes("the command succeeds")),
+            (Outcome::TimedOut, _) => return Ok(Screening::TimedOut),
+            (Outcome::Failed(failure), Some(expect)) if says(failure, expect) => {
+                Some(trial.signature(failure).saying(&format!("/{expect}/")))
+            }
+            (Outcome::Failed(_), Some(_)) => {
+                return Ok(Screening::Passes(
+                    "it fails, but prints nothing that matches --expect",
+                ));
+            }
+            _ => self.tool.identify(&trial, &run)?,
+        };
+        Ok(signature.map_or(Screening::Cancelled, |signature| {
+            Screening::Fails(Some(signature.symptom()))
+        }))
+    }
+
+    fn symptom(&self) -> Option<Symptom> {
+        self.learned
+            .as_ref()
+            .filter(|_| self.no_site.is_none())
+            .map(Signature::symptom)
     }
 
     fn output_for(&self, words: &[u32]) -> Option<String> {

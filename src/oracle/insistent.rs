@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::{Disagreement, Oracle, OracleError, OtherFailure, Slot, Verdict};
+use super::{Disagreement, Oracle, OracleError, OtherFailure, Screening, Slot, Symptom, Verdict};
 use crate::process::Cancel;
 
 pub struct Insistent<'a> {
@@ -58,6 +58,20 @@ impl Oracle for Insistent<'_> {
             }
         }
         self.inner.calibrate(input, slot, cancel)
+    }
+
+    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
+        for _ in 0..self.retries {
+            match self.inner.screen(words, slot, cancel)? {
+                Screening::Passes(_) | Screening::TimedOut => {}
+                settled => return Ok(settled),
+            }
+        }
+        self.inner.screen(words, slot, cancel)
+    }
+
+    fn symptom(&self) -> Option<Symptom> {
+        self.inner.symptom()
     }
 
     fn output_for(&self, words: &[u32]) -> Option<String> {

@@ -33,6 +33,7 @@ pub use others::OtherFailure;
 pub use pool::{Pool, Slot};
 pub use runner::ScriptOptions;
 pub use script::Script;
+pub use signature::Symptom;
 pub use wrong_result::WrongResult;
 
 use crate::khronos::ToolError;
@@ -42,6 +43,15 @@ use crate::process::Cancel;
 pub enum Verdict {
     Interesting,
     Boring,
+    TimedOut,
+    Cancelled,
+}
+
+/// What one test says of a module, with nothing learned beforehand.
+pub enum Screening {
+    /// Only a test that tells failures apart gives a symptom.
+    Fails(Option<Symptom>),
+    Passes(&'static str),
     TimedOut,
     Cancelled,
 }
@@ -75,6 +85,21 @@ pub trait Oracle: Sync {
                 "the predicate rejects it".to_owned(),
             )),
         }
+    }
+
+    /// Tests a module that may or may not show a bug, without calibration.
+    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
+        Ok(match self.test(words, slot, cancel)? {
+            Verdict::Interesting => Screening::Fails(None),
+            Verdict::Boring => Screening::Passes("the test does not find it interesting"),
+            Verdict::TimedOut => Screening::TimedOut,
+            Verdict::Cancelled => Screening::Cancelled,
+        })
+    }
+
+    /// What calibration has learned, if that is as exact as what [`Self::screen`] gives.
+    fn symptom(&self) -> Option<Symptom> {
+        None
     }
 
     /// What the test printed when it last passed `words`, if that was kept and is recent.

@@ -12,6 +12,9 @@ const MOST: usize = 100;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OtherFailure {
     pub signature: String,
+    /// As in a [`Symptom`](super::Symptom).
+    pub names: Vec<String>,
+    pub is_signal: bool,
     pub words: Vec<u32>,
 }
 
@@ -46,6 +49,8 @@ impl Others {
             Some(OtherFailure {
                 words: words.take()?,
                 signature: signature.to_string(),
+                names: signature.symptom().names,
+                is_signal: signature.is_signal(),
             })
         };
         self.entries().iter_mut().filter_map(taken).collect()

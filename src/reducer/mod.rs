@@ -45,6 +45,8 @@ pub struct Settings {
     pub constraints: Constraints,
     /// How many candidates may be tested.
     pub step_limit: Option<usize>,
+    /// How many tests it runs at once, if not as many as the pool has slots.
+    pub width: Option<usize>,
     /// Fail if a pass that promises valid modules makes an invalid one.
     pub fail_on_invalid: bool,
     /// Candidates must run defined and to their end on these inputs, as the input does.

@@ -75,7 +75,11 @@ impl<'a> Run<'a> {
             .settings
             .step_limit
             .map(|limit| limit.saturating_sub(self.steps));
-        self.job.pool.jobs().min(left.unwrap_or(usize::MAX))
+        self.width().min(left.unwrap_or(usize::MAX))
+    }
+
+    fn width(&self) -> usize {
+        self.job.settings.width.unwrap_or(self.job.pool.jobs())
     }
 
     /// The result is tested once more at the end. Where a round looks like the last and has a slot
@@ -85,7 +89,7 @@ impl<'a> Run<'a> {
             .iter()
             .map(|candidate| 1.0 - candidate.chance())
             .product();
-        if self.retest.is_none() && round.len() < self.job.pool.jobs() && no_gain > 0.5 {
+        if self.retest.is_none() && round.len() < self.width() && no_gain > 0.5 {
             round.push(Candidate::unchanged(&self.best));
         }
     }

@@ -48,7 +48,7 @@ impl fmt::Display for Test {
             .iter()
             .flat_map(|argument| match argument.split_once('=') {
                 Some((flag, value)) if !value.starts_with('-') => vec![flag, value],
-                _ => vec![argument],
+                _ => vec![argument.as_str()],
             });
         out.write_str(&shlex::try_join(words).unwrap_or_default())?;
         self.inputs
@@ -103,10 +103,22 @@ pub struct File {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "verdict", rename_all = "kebab-case")]
 pub enum Finding {
-    Unreadable { reason: String },
-    NotAModule { reason: String },
-    NotFailing { reason: String },
-    TimedOut { seconds: f64 },
+    Unreadable {
+        reason: String,
+    },
+    NotAModule {
+        reason: String,
+    },
+    /// The test does not take it, as when `--defined` finds undefined behaviour.
+    Untested {
+        reason: String,
+    },
+    NotFailing {
+        reason: String,
+    },
+    TimedOut {
+        seconds: f64,
+    },
     Failing(Failure),
 }
 

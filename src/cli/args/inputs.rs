@@ -31,23 +31,13 @@ impl InputsArgs {
         words: &[u32],
         context: &Context,
     ) -> Result<Inputs, CliError> {
-        let mut inputs = self.read()?;
+        let inputs = self.read()?;
         let module = Analysis::new(Module::from_words(words).map_err(StartError::from)?);
         warn_of_strangers(&inputs, device, &module);
-        if device.entry.is_some() {
-            inputs.entry.clone_from(&device.entry);
-        }
-        let values = pipeline::specialisation(words, &device.spec, &context.tools);
-        inputs
-            .specialisation
-            .extend(values.map_err(|error| match error {
-                PlanError::SpecValue { .. } => CliError::Usage(error.to_string()),
-                _ => CliError::Driver(error.to_string()),
-            })?);
-        Ok(inputs)
+        with_flags(inputs, device, words, context)
     }
 
-    fn read(&self) -> Result<Inputs, CliError> {
+    pub fn read(&self) -> Result<Inputs, CliError> {
         let Some(path) = self.inputs.clone() else {
             return Ok(Inputs::default());
         };
@@ -58,6 +48,26 @@ impl InputsArgs {
             Err(cause) => Err(CliError::Read { path, cause }),
         }
     }
+}
+
+/// The inputs with `--entry` and `--spec`, whose values take their types from the module `words`.
+pub fn with_flags(
+    mut inputs: Inputs,
+    device: &DeviceArgs,
+    words: &[u32],
+    context: &Context,
+) -> Result<Inputs, CliError> {
+    if device.entry.is_some() {
+        inputs.entry.clone_from(&device.entry);
+    }
+    let values = pipeline::specialisation(words, &device.spec, &context.tools);
+    inputs
+        .specialisation
+        .extend(values.map_err(|error| match error {
+            PlanError::SpecValue { .. } => CliError::Usage(error.to_string()),
+            _ => CliError::Driver(error.to_string()),
+        })?);
+    Ok(inputs)
 }
 
 /// These are no errors, since the inputs of a module must also serve what it is reduced to.

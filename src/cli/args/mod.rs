@@ -10,10 +10,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
 use crate::report::View;
-pub use inputs::InputsArgs;
+pub use inputs::{InputsArgs, with_flags};
 pub use shrink::ShrinkArgs;
 pub use test::{TestArgs, TestFormat};
 pub use validation::ValidationArgs;
@@ -51,7 +52,11 @@ pub struct Args {
 
     /// The test as spirv-reduce takes it: it gets the candidate last, and runs in this folder and,
     /// unless -j says otherwise, alone
-    #[arg(value_name = "PROGRAM", group = "oracle")]
+    #[arg(
+        value_name = "PROGRAM",
+        group = "oracle",
+        conflicts_with = "hang_after"
+    )]
     pub program: Vec<OsString>,
 
     /// Where to keep the best result; assembly if it ends in .spvasm [default: NAME.reduced.spv
@@ -98,6 +103,40 @@ pub struct Args {
 }
 
 impl Args {
+    /// The mistakes that clap's rules do not catch.
+    pub fn misuse(&self) -> Option<(ErrorKind, &'static str)> {
+        let test = &self.test;
+        if test.test.is_none()
+            && test.tools().next().is_none()
+            && !test.uses_device()
+            && self.program.is_empty()
+        {
+            let message = "say what is interesting: give --test <CMD>, --crash, --hang, --differ, --driver or --wrong-result";
+            return Some((ErrorKind::MissingRequiredArgument, message));
+        }
+        let (device, interprets) = (&test.device, test.uses_interpreter());
+        let strays = [
+            (
+                device.device.is_some() && !test.uses_device(),
+                "--device can only go with --driver or --wrong-result",
+            ),
+            (
+                !device.with.is_empty() && !test.driver,
+                "--with can only go with --driver",
+            ),
+            (
+                (device.entry.is_some() || !device.spec.is_empty()) && !test.driver && !interprets,
+                "--entry and --spec can only go with --driver, --defined or --wrong-result",
+            ),
+            (
+                test.inputs.inputs.is_some() && !interprets,
+                "--inputs can only go with --defined or --wrong-result",
+            ),
+        ];
+        (strays.into_iter())
+            .find_map(|(holds, message)| holds.then_some((ErrorKind::ArgumentConflict, message)))
+    }
+
     /// The user's own test, unless it is a list of words. spirv-reduce hands its test to a shell, so
     /// one argument can be a whole command line.
     pub fn test_line(&self) -> Option<&str> {
@@ -111,6 +150,10 @@ impl Args {
 
 #[derive(Subcommand, Clone)]
 pub enum Command {
+    /// Group the failing modules in some folders by bug, and reduce each bug
+    Triage(Box<super::triage::TriageArgs>),
+    /// Join the folders of several triages
+    Merge(super::triage::MergeArgs),
     /// Build a Vulkan pipeline for a module, and say how the driver took it
     Probe(super::probe::ProbeArgs),
     /// Run a compute or fragment shader on the driver or in the interpreter, or compare the two

@@ -44,7 +44,7 @@ pub struct TestArgs {
 
     /// When a command counts as hanging
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds, requires = "hang", default_value = "10")]
-    #[arg(conflicts_with_all = ["test", "crash", "driver", "wrong_result", "differ", "program"])]
+    #[arg(conflicts_with_all = ["test", "crash", "driver", "wrong_result", "differ"])]
     pub hang_after: Duration,
 
     /// Two commands that must both succeed, and print different things

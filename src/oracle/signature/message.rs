@@ -118,6 +118,14 @@ impl Message {
         self == other || (self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(alike))
     }
 
+    /// The names that read as ordinary words.
+    pub fn doubtful(&self) -> impl Iterator<Item = String> {
+        self.0
+            .iter()
+            .filter(|piece| piece.kind == Kind::Doubtful)
+            .map(|piece| piece.text.clone())
+    }
+
     fn shown(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|piece| match piece.kind {
             Kind::Masked => MASK,

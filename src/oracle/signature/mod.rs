@@ -36,6 +36,14 @@ pub struct Signature {
     site: Option<String>,
 }
 
+/// A signature as text that can be stored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symptom {
+    pub text: String,
+    /// The words of it that are names in the module, but could be the tool's own.
+    pub names: Vec<String>,
+}
+
 impl Signature {
     /// `scratch` has the paths that are new in every run, the longest first.
     pub fn new(failure: &Failure, module: &[u32], scratch: &[&Path]) -> Self {
@@ -63,6 +71,17 @@ impl Signature {
     /// Whether only the faulting site can tell this crash from others.
     pub fn is_silent(&self) -> bool {
         self.silent
+    }
+
+    pub fn is_signal(&self) -> bool {
+        matches!(self.status, Status::Signal(_))
+    }
+
+    pub fn symptom(&self) -> Symptom {
+        Symptom {
+            text: self.to_string(),
+            names: self.message.iter().flat_map(Message::doubtful).collect(),
+        }
     }
 
     pub fn site(&self) -> Option<&str> {

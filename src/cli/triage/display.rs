@@ -1,0 +1,184 @@
+//! Shows a running triage on standard error, and its bugs on standard output.
+
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use crate::cli::progress::Display;
+use crate::triage::{Bug, Event, Finding, Record, State, Status};
+
+/// How often a log gets a line on overall progress.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+const MOST_LISTED: usize = 30;
+const LONGEST_SIGNATURE: usize = 160;
+
+pub struct Progress {
+    display: Display,
+    logged: Mutex<Instant>,
+}
+
+impl Progress {
+    pub fn new(quiet: bool) -> Self {
+        Self {
+            display: Display::new(quiet, Instant::now()),
+            logged: Mutex::new(Instant::now()),
+        }
+    }
+
+    pub fn show(&self, event: Event) {
+        match event {
+            Event::Screened { done, total } => self.status(|| format!("tested {done} of {total}")),
+            Event::Reducing { done, total, tests } => {
+                self.status(|| format!("reduced {done} of {total}, {tests} tests"))
+            }
+            Event::Grouped(record) => self.display.note(&files(record)),
+            Event::Met { signature } => self
+                .display
+                .note(&format!("Met a new failure: {}", short(signature))),
+            Event::Reduced(reduction) => {
+                let what = reduction
+                    .failure
+                    .signature
+                    .as_ref()
+                    .or(reduction.file.as_ref());
+                let (what, from, to) = (
+                    short(what.map_or("", String::as_str)),
+                    reduction.failure.size,
+                    reduction.size,
+                );
+                self.display.note(&match &reduction.state {
+                    State::Failed { reason } => {
+                        format!("Could not reduce {what}: {}", short(reason))
+                    }
+                    State::Done => format!("Reduced {from} to {to}: {what}"),
+                    _ => format!("Stopped at the limit after reducing {from} to {to}: {what}"),
+                });
+            }
+        }
+    }
+
+    fn status(&self, text: impl FnOnce() -> String) {
+        if let Display::Live(bar) = &self.display {
+            bar.set_message(text());
+        } else if let Ok(mut logged) = self.logged.try_lock()
+            && logged.elapsed() > LOG_INTERVAL
+        {
+            *logged = Instant::now();
+            self.display.note(&text());
+        }
+    }
+}
+
+/// One line of bounded length.
+fn short(text: &str) -> String {
+    let mut shown: String = text.chars().take(LONGEST_SIGNATURE).collect();
+    shown.extend((shown.len() < text.len()).then_some('…'));
+    shown.replace('\n', "\\n")
+}
+
+fn files(record: &Record) -> String {
+    let mut counts = [
+        "failing",
+        "not failing",
+        "timed out",
+        "not tested",
+        "no module",
+        "unreadable",
+    ]
+    .map(|what| (0, what));
+    for file in record.files.values() {
+        counts[match file.finding {
+            Finding::Failing(_) => 0,
+            Finding::NotFailing { .. } => 1,
+            Finding::TimedOut { .. } => 2,
+            Finding::Untested { .. } => 3,
+            Finding::NotAModule { .. } => 4,
+            Finding::Unreadable { .. } => 5,
+        }]
+        .0 += 1;
+    }
+    let counts = counts
+        .iter()
+        .enumerate()
+        .filter(|&(index, &(count, _))| index == 0 || count > 0);
+    let counts: Vec<_> = counts
+        .map(|(_, (count, what))| format!("{count} {what}"))
+        .collect();
+    format!("Files: {} ({})", record.files.len(), counts.join(", "))
+}
+
+fn is_unfinished(record: &Record, bug: &Bug) -> bool {
+    record
+        .best(bug)
+        .is_none_or(|best| best.state != State::Done)
+}
+
+pub fn summary(record: &Record, folder: &Path) -> String {
+    let mut lines = Vec::new();
+    if !record.bugs.is_empty() {
+        lines.push("Files  Before  After  Bug".to_owned());
+    }
+    for bug in record.bugs.iter().take(MOST_LISTED) {
+        let sizes = record
+            .best(bug)
+            .map(|best| [best.failure.size, best.size].map(|size| size.instructions));
+        let [before, after] = sizes
+            .unwrap_or_default()
+            .map(|size| size.map_or("-".to_owned(), |size| size.to_string()));
+        let marks = [
+            (bug.new, "new"),
+            (bug.files.is_empty(), "met while reducing"),
+            (is_unfinished(record, bug), "unfinished"),
+        ];
+        let marks: Vec<_> = marks
+            .into_iter()
+            .filter_map(|(holds, mark)| holds.then_some(mark))
+            .collect();
+        let marks = if marks.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", marks.join(", "))
+        };
+        lines.push(format!(
+            "{:5}  {before:>6}  {after:>5}  {}{marks}",
+            bug.files.len(),
+            bug.name
+        ));
+        lines.extend(
+            bug.signature
+                .as_ref()
+                .map(|signature| format!("{:22}{}", "", short(signature))),
+        );
+    }
+    if record.bugs.len() > MOST_LISTED {
+        lines.push(format!("and {} more", record.bugs.len() - MOST_LISTED));
+    }
+    let count = |holds: &dyn Fn(&Bug) -> bool| record.bugs.iter().filter(|bug| holds(bug)).count();
+    lines.push(files(record));
+    lines.push(format!(
+        "Bugs: {} ({} new, {} met while reducing, {} unfinished)",
+        record.bugs.len(),
+        count(&|bug| bug.new),
+        count(&|bug| bug.files.is_empty()),
+        count(&|bug| is_unfinished(record, bug))
+    ));
+    lines.push(format!("Page: {}", folder.join("index.html").display()));
+    lines.join("\n")
+}
+
+pub fn rechecks(record: &Record) -> String {
+    let statuses = record
+        .bugs
+        .iter()
+        .filter_map(|bug| Some((&bug.name, &bug.recheck.as_ref()?.status)));
+    let fixed = statuses
+        .clone()
+        .filter(|(_, status)| **status == Status::Fixed)
+        .count();
+    let lines = statuses.map(|(name, status)| format!("{name}: {}\n", short(&status.to_string())));
+    format!(
+        "{}Fixed: {fixed} of {}",
+        lines.collect::<String>(),
+        record.bugs.len()
+    )
+}

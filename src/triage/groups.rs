@@ -1,0 +1,213 @@
+//! Which files and reductions show the same bug. The order in which they came plays no part.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::record::{Bug, Digest, Failure, Record};
+
+const MASK: &str = "_";
+const LONGEST_SLUG: usize = 40;
+
+/// A signature of valid or of invalid modules.
+type Key<'a> = (bool, &'a str);
+
+/// A signature in pieces, each with whether it may stand for something of the module's.
+struct Pattern<'a> {
+    key: Key<'a>,
+    pieces: Vec<(&'a str, bool)>,
+}
+
+impl<'a> Pattern<'a> {
+    fn of(failure: &'a Failure) -> Option<Self> {
+        let key = key(failure)?;
+        let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+        let mut pieces = Vec::new();
+        for piece in key.1.split_inclusive(|c| !is_in_word(c)) {
+            let word = piece.trim_end_matches(|c| !is_in_word(c));
+            let varies = word == MASK || failure.names.iter().any(|name| name == word);
+            pieces.extend([(word, varies), (&piece[word.len()..], false)]);
+        }
+        Some(Self { key, pieces })
+    }
+
+    fn resembles(&self, other: &Pattern) -> bool {
+        let alike = |(a, b): (&(&str, bool), &(&str, bool))| a.0 == b.0 || a.1 && b.1;
+        self.key.0 == other.key.0
+            && self.pieces.len() == other.pieces.len()
+            && self.pieces.iter().zip(&other.pieces).all(alike)
+    }
+}
+
+fn key(failure: &Failure) -> Option<Key<'_>> {
+    Some((failure.invalid.is_some(), failure.signature.as_deref()?))
+}
+
+/// Whether two failures have the same signature but for names.
+pub fn resemble(a: &Failure, b: &Failure) -> bool {
+    Pattern::of(a)
+        .zip(Pattern::of(b))
+        .is_some_and(|(a, b)| a.resembles(&b))
+}
+
+/// The distinct signatures. A word that one module gives without having that name is the tool's own.
+fn patterns<'a>(failures: impl Iterator<Item = &'a Failure>) -> Vec<Pattern<'a>> {
+    let mut distinct = BTreeMap::<Key, Pattern>::new();
+    for pattern in failures.filter_map(Pattern::of) {
+        match distinct.get_mut(&pattern.key) {
+            Some(known) => (known.pieces.iter_mut().zip(&pattern.pieces))
+                .for_each(|(known, piece)| known.1 &= piece.1),
+            None => drop(distinct.insert(pattern.key, pattern)),
+        }
+    }
+    distinct.into_values().collect()
+}
+
+/// For each signature, the first of its group.
+fn leaders(record: &Record) -> BTreeMap<Key<'_>, Key<'_>> {
+    let mut placed: Vec<(Pattern, Key)> = Vec::new();
+    let mut open = patterns(record.files.values().filter_map(|file| file.failure()));
+    while !open.is_empty() {
+        let (first, mut done) = (open.remove(0), placed.len());
+        let leader = first.key;
+        placed.push((first, leader));
+        while let Some((member, _)) = placed.get(done) {
+            let alike: Vec<_> = open
+                .extract_if(.., |other| member.resembles(other))
+                .collect();
+            placed.extend(alike.into_iter().map(|pattern| (pattern, leader)));
+            done += 1;
+        }
+    }
+    // What reductions meet differs from shard to shard, so it may join a group but never link two.
+    for pattern in patterns(
+        record
+            .reductions
+            .values()
+            .map(|reduction| &reduction.failure),
+    ) {
+        if placed.iter().all(|(known, _)| known.key != pattern.key) {
+            let alike = placed.iter().find(|(known, _)| known.resembles(&pattern));
+            let leader = alike.map_or(pattern.key, |&(_, leader)| leader);
+            placed.push((pattern, leader));
+        }
+    }
+    placed
+        .into_iter()
+        .map(|(pattern, leader)| (pattern.key, leader))
+        .collect()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Identity<'a> {
+    Signature(Key<'a>),
+    /// Whether the inputs are invalid, and what they reduce to.
+    Shape(bool, Digest),
+}
+
+#[derive(Default)]
+struct Members<'a> {
+    /// Each after its size.
+    files: Vec<((usize, usize), &'a String)>,
+    reductions: Vec<Digest>,
+}
+
+/// The bugs in a record. One that holds an earlier bug's signature or shape gets its name and marks.
+pub fn bugs(record: &Record, earlier: &[Bug]) -> Vec<Bug> {
+    let leaders = leaders(record);
+    let identity = |failure, digest: Option<Digest>| match key(failure) {
+        Some(key) => leaders.get(&key).copied().map(Identity::Signature),
+        None => Some(Identity::Shape(
+            failure.invalid.is_some(),
+            record.reductions.get(&digest?)?.shape?,
+        )),
+    };
+    let mut members = BTreeMap::<Identity, Members>::new();
+    for (path, file) in &record.files {
+        if let Some(failure) = file.failure()
+            && let Some(identity) = identity(failure, file.digest)
+        {
+            members
+                .entry(identity)
+                .or_default()
+                .files
+                .push((failure.size.rank(), path));
+        }
+    }
+    for (&digest, reduction) in &record.reductions {
+        if let Some(identity) = identity(&reduction.failure, Some(digest)) {
+            members.entry(identity).or_default().reductions.push(digest);
+        }
+    }
+    let mut heirs = BTreeMap::<Identity, Vec<&Bug>>::new();
+    for bug in earlier {
+        let by_signature = bug
+            .signature
+            .as_deref()
+            .and_then(|text| leaders.get(&(bug.invalid, text)).copied());
+        let by_shape = || {
+            Some(Identity::Shape(bug.invalid, record.best(bug)?.shape?))
+                .filter(|shape| name(*shape) == bug.name)
+        };
+        if let Some(identity) = by_signature.map(Identity::Signature).or_else(by_shape) {
+            heirs.entry(identity).or_default().push(bug);
+        }
+    }
+
+    let bug = |(
+        identity,
+        Members {
+            mut files,
+            mut reductions,
+        },
+    ): (Identity, Members)| {
+        files.sort();
+        reductions.sort_by_key(|digest| record.reductions[digest].rank());
+        let earlier = heirs.get(&identity).map_or(&[][..], Vec::as_slice);
+        let (invalid, signature) = match identity {
+            Identity::Signature((invalid, text)) => (invalid, Some(text.to_owned())),
+            Identity::Shape(invalid, _) => (invalid, None),
+        };
+        // A file that has come since is newer evidence.
+        let rechecked = earlier.first().filter(|bug| files.len() <= bug.files.len());
+        Bug {
+            name: earlier
+                .first()
+                .map_or_else(|| name(identity), |bug| bug.name.clone()),
+            signature,
+            invalid,
+            new: earlier.iter().all(|bug| bug.new),
+            recheck: rechecked.and_then(|bug| bug.recheck.clone()),
+            files: files.into_iter().map(|(_, path)| path.clone()).collect(),
+            reductions,
+        }
+    };
+    let mut bugs: Vec<Bug> = members.into_iter().map(bug).collect();
+    bugs.sort_by_key(|bug| (bug.invalid, Reverse(bug.files.len())));
+    bugs
+}
+
+/// A few words of the signature, and a hash of it all.
+fn name(identity: Identity) -> String {
+    let (invalid, text, digest) = match identity {
+        Identity::Signature((invalid, text)) => (
+            invalid,
+            text.rsplit(": ").next().unwrap_or(text),
+            Digest::of(text.as_bytes()),
+        ),
+        Identity::Shape(invalid, shape) => (invalid, "bug", shape),
+    };
+    let mut name = String::from(if invalid { "invalid-" } else { "" });
+    for word in text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+    {
+        if name.len() + word.len() > LONGEST_SLUG {
+            break;
+        }
+        name.extend([&word.to_ascii_lowercase(), "-"]);
+    }
+    format!("{name}{:010x}", digest.0 >> 24)
+}
+
+#[cfg(test)]
+mod tests;

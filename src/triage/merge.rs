@@ -1,0 +1,73 @@
+//! Joins triage folders.
+
+use std::path::{Path, PathBuf};
+
+use super::record::Record;
+use super::reduce::{REPORT, START, VERDICTS};
+use super::store::{self, INPUTS, Store};
+use super::{TriageError, publish};
+use crate::khronos::Tools;
+
+/// Adds `sources` to `target`, which may be new, or one of them. Only `target` changes.
+pub fn merge(sources: &[PathBuf], target: &Path, tools: &Tools) -> Result<Store, TriageError> {
+    let records: Vec<Record> = sources
+        .iter()
+        .map(|source| store::load(source))
+        .collect::<Result<_, _>>()?;
+    let test = &records
+        .first()
+        .ok_or_else(|| TriageError::NoTriage(target.to_owned()))?
+        .test;
+    for (source, record) in sources.iter().zip(&records) {
+        store::check_same_test(source, &record.test, test)?;
+    }
+    let store = Store::open_for(target, test)?;
+    let is_target = |source: &PathBuf| source.canonicalize().ok() == target.canonicalize().ok();
+    if !sources.iter().any(is_target) {
+        store.begin_run()?;
+    }
+    let complete = records.iter().all(|record| record.complete);
+    for (source, record) in sources
+        .iter()
+        .zip(records)
+        .filter(|(source, _)| !is_target(source))
+    {
+        add(&mut store.record(), &store.folder, source, record)?;
+    }
+    store.record().complete = complete;
+    publish::publish(&store, tools)?;
+    Ok(store)
+}
+
+fn add(all: &mut Record, target: &Path, source: &Path, record: Record) -> Result<(), TriageError> {
+    store::copy_files(source, target, |name| name == INPUTS)?;
+    for (path, file) in record.files {
+        // Two machines may have different modules under one path.
+        let other = all
+            .files
+            .get(&path)
+            .and_then(|known| known.digest)
+            .filter(|&known| Some(known) != file.digest);
+        match (other, file.digest) {
+            (Some(_), Some(digest)) => all.files.insert(format!("{path} ({digest})"), file),
+            (Some(_), None) => None,
+            (None, _) => all.files.insert(path, file),
+        };
+    }
+    for (digest, reduction) in record.reductions {
+        if all
+            .reductions
+            .get(&digest)
+            .is_none_or(|known| reduction.rank() < known.rank())
+        {
+            let [from, to] = [source, target].map(|triage| store::reduction_folder(triage, digest));
+            [START, VERDICTS, REPORT]
+                .iter()
+                .try_for_each(|name| store::remove_if_there(&to.join(name)))?;
+            store::copy_files(&from, &to, |_| true)?;
+            all.reductions.insert(digest, reduction);
+        }
+    }
+    all.bugs.extend(record.bugs);
+    Ok(())
+}

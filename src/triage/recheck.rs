@@ -1,0 +1,87 @@
+//! Runs each bug's module again, to see which are fixed.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::record::{Bug, Failure, Finding, Recheck, Status};
+use super::store::{self, REDUCED};
+use super::{Event, Session, TriageError, groups, publish, screen};
+use crate::process::Cancel;
+
+/// `arguments` describe the session's test, which need not be the folder's.
+pub fn recheck(session: &Session, arguments: &[String]) -> Result<(), TriageError> {
+    publish::publish(session.store, session.saving_tools)?;
+    let bugs = session.store.record().bugs.clone();
+    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let checked = session.on_each_slot(|stop| {
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(status) = bugs
+                .get(index)
+                .map(|bug| status(session, bug, stop))
+                .transpose()?
+                .flatten()
+            else {
+                return Ok(());
+            };
+            session.store.record().bugs[index].recheck = Some(Recheck {
+                arguments: arguments.to_vec(),
+                status,
+            });
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            (session.observe)(Event::Screened {
+                done,
+                total: bugs.len(),
+            });
+        }
+    });
+    checked.and(publish::publish(session.store, session.saving_tools))
+}
+
+/// `None` if it was cancelled.
+fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>, TriageError> {
+    let unknown = |reason: String| Ok(Some(Status::Unknown { reason }));
+    let best = session
+        .store
+        .record()
+        .best(bug)
+        .cloned()
+        .zip(bug.reductions.first());
+    let Some((reduction, &digest)) = best else {
+        return unknown("it has no module yet".to_owned());
+    };
+    let Some(words) =
+        store::read_words(&store::reduction_folder(&session.store.folder, digest).join(REDUCED))?
+    else {
+        return unknown(format!("its {REDUCED} is gone"));
+    };
+    let before = reduction.failure;
+    Ok(Some(
+        match screen::screen(session, &words, before.signature.is_some(), stop)? {
+            None => return Ok(None),
+            Some(Finding::Failing(now)) => {
+                // Whether it is valid may have changed as it shrank.
+                let now = Failure {
+                    invalid: before.invalid.clone(),
+                    ..now
+                };
+                match now
+                    .signature
+                    .clone()
+                    .filter(|_| !groups::resemble(&before, &now))
+                {
+                    Some(signature) => Status::FailsDifferently { signature },
+                    None => Status::StillFails,
+                }
+            }
+            Some(Finding::NotFailing { .. }) => Status::Fixed,
+            Some(Finding::TimedOut { seconds }) => {
+                return unknown(format!("it timed out after {seconds} s"));
+            }
+            Some(
+                Finding::Untested { reason }
+                | Finding::Unreadable { reason }
+                | Finding::NotAModule { reason },
+            ) => return unknown(reason),
+        },
+    ))
+}

@@ -1,0 +1,255 @@
+//! A triage folder on disk: `triage.json`, and a journal of what has happened since it was written.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::error::{TriageError, at};
+use super::record::{Digest, File, Record, Reduction, Test, VERSION};
+use crate::formats::Destination;
+
+pub const RECORD: &str = "triage.json";
+pub const JOURNAL: &str = "journal.jsonl";
+pub const INPUTS: &str = "inputs.json";
+/// In a reduction's folder, and in a bug's.
+pub const REDUCED: &str = "reduced.spv";
+
+/// Each replaces what was known, so one that is read twice does no harm.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Entry {
+    File(String, File),
+    Reduction(Digest, Reduction),
+}
+
+impl Entry {
+    fn apply(self, record: &mut Record) {
+        match self {
+            Self::File(path, file) => drop(record.files.insert(path, file)),
+            Self::Reduction(digest, reduction) => drop(record.reductions.insert(digest, reduction)),
+        }
+    }
+}
+
+pub struct Store {
+    pub folder: PathBuf,
+    record: Mutex<Record>,
+    /// Locked for as long as we use the folder, and written only under `record`'s lock.
+    journal: fs::File,
+}
+
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Store {
+    /// Opens or starts the folder of this test.
+    pub fn open_for(folder: &Path, test: &Test) -> Result<Self, TriageError> {
+        fs::create_dir_all(folder).map_err(at(folder))?;
+        if !folder.join(RECORD).exists() {
+            // Only what a run that was killed at its start leaves may be there.
+            let is_ours = |name: &str| name == JOURNAL || name.starts_with('.');
+            let mut entries = fs::read_dir(folder).map_err(at(folder))?.flatten();
+            if !entries.all(|entry| is_ours(&entry.file_name().to_string_lossy())) {
+                return Err(TriageError::Occupied(folder.to_owned()));
+            }
+        }
+        let store = Self::lock(folder, Some(test))?;
+        check_same_test(folder, &store.record().test, test)?;
+        Ok(store)
+    }
+
+    pub fn open(folder: &Path) -> Result<Self, TriageError> {
+        match folder.join(RECORD).exists() {
+            true => Self::lock(folder, None),
+            false => Err(TriageError::NoTriage(folder.to_owned())),
+        }
+    }
+
+    fn lock(folder: &Path, test: Option<&Test>) -> Result<Self, TriageError> {
+        let path = folder.join(JOURNAL);
+        let journal = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .map_err(at(&path))?;
+        // A file system without locks is still usable.
+        if let Err(fs::TryLockError::WouldBlock) = journal.try_lock() {
+            return Err(TriageError::Busy(folder.to_owned()));
+        }
+        let record = match (load(folder), test) {
+            (Err(TriageError::NoTriage(_)), Some(test)) => Record::new(test.clone()),
+            (record, _) => record?,
+        };
+        let store = Self {
+            folder: std::path::absolute(folder).map_err(at(folder))?,
+            record: Mutex::new(record),
+            journal,
+        };
+        // This also drops a last line that a kill cut short, before anything is added to it.
+        store.save(&store.record())?;
+        Ok(store)
+    }
+
+    pub fn record(&self) -> MutexGuard<'_, Record> {
+        locked(&self.record)
+    }
+
+    /// What a run that did not come to its end found is still new to the user.
+    pub(super) fn begin_run(&self) -> Result<(), TriageError> {
+        let mut record = self.record();
+        if std::mem::take(&mut record.complete) {
+            record.bugs.iter_mut().for_each(|bug| bug.new = false);
+        }
+        self.save(&record)
+    }
+
+    pub(super) fn note(&self, entry: Entry) -> Result<(), TriageError> {
+        let mut line = serde_json::to_vec(&entry).expect("an entry is plain data");
+        line.push(b'\n');
+        let mut record = self.record();
+        (&self.journal)
+            .write_all(&line)
+            .map_err(at(&self.folder.join(JOURNAL)))?;
+        entry.apply(&mut record);
+        Ok(())
+    }
+
+    pub(super) fn save(&self, record: &Record) -> Result<(), TriageError> {
+        let mut text = serde_json::to_vec_pretty(record).expect("a record is plain data");
+        text.push(b'\n');
+        write(&self.folder.join(RECORD), &text)?;
+        self.journal
+            .set_len(0)
+            .map_err(at(&self.folder.join(JOURNAL)))
+    }
+}
+
+pub fn check_same_test(folder: &Path, held: &Test, given: &Test) -> Result<(), TriageError> {
+    match held.is_same_as(given) {
+        true => Ok(()),
+        false => Err(TriageError::OtherTest {
+            path: folder.to_owned(),
+            held: held.clone().into(),
+            given: given.clone().into(),
+        }),
+    }
+}
+
+pub fn reduction_folder(triage: &Path, digest: Digest) -> PathBuf {
+    triage.join("reductions").join(digest.to_string())
+}
+
+pub fn load(folder: &Path) -> Result<Record, TriageError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u64,
+    }
+    // The journal comes first: a run that saves in between has put all of it into the record.
+    let journal = read_if_there(&folder.join(JOURNAL))?.unwrap_or_default();
+    let path = folder.join(RECORD);
+    let bytes = read_if_there(&path)?.ok_or_else(|| TriageError::NoTriage(folder.to_owned()))?;
+    let damaged = |path: &Path, cause: String| TriageError::Damaged {
+        path: path.to_owned(),
+        cause,
+    };
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let Versioned { version } =
+        serde_json::from_str(&text).map_err(|cause| damaged(&path, cause.to_string()))?;
+    if version > VERSION.into() {
+        return Err(TriageError::Newer { path, version });
+    }
+    let mut record: Record =
+        serde_json::from_str(&text).map_err(|cause| damaged(&path, cause.to_string()))?;
+    let is_plain = |name: &str| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    };
+    if let Some(bug) = record.bugs.iter().find(|bug| !is_plain(&bug.name)) {
+        return Err(damaged(
+            &path,
+            format!(
+                "a bug's name has more than letters, digits and hyphens: {:?}",
+                bug.name
+            ),
+        ));
+    }
+    for (index, line) in journal.split_inclusive(|&byte| byte == b'\n').enumerate() {
+        match serde_json::from_slice::<Entry>(line) {
+            Ok(entry) => entry.apply(&mut record),
+            Err(_) if !line.ends_with(b"\n") => {}
+            Err(cause) => {
+                let cause = format!(
+                    "entry {}: {cause}; delete that line, and its work is done again",
+                    index + 1
+                );
+                return Err(damaged(&folder.join(JOURNAL), cause));
+            }
+        }
+    }
+    Ok(record)
+}
+
+pub fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>, TriageError> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(at(path)),
+    }
+}
+
+pub fn read_words(path: &Path) -> Result<Option<Vec<u32>>, TriageError> {
+    Ok(read_if_there(path)?.map(|bytes| bytemuck::pod_collect_to_vec(&bytes)))
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), TriageError> {
+    Ok(Destination::new(path)?.finish(bytes)?)
+}
+
+pub fn remove_if_there(path: &Path) -> Result<(), TriageError> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed.map_err(at(path)),
+    }
+}
+
+/// Copies the files of one of our folders, each atomically, where they differ.
+pub fn copy_files(
+    from: &Path,
+    to: &Path,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<(), TriageError> {
+    fs::create_dir_all(to).map_err(at(to))?;
+    for entry in fs::read_dir(from).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.starts_with('.')
+            || !is_wanted(&name)
+            || !entry.file_type().is_ok_and(|kind| kind.is_file())
+        {
+            continue;
+        }
+        let (source, target) = (entry.path(), to.join(name));
+        if let Some(bytes) = read_if_there(&source)?
+            && read_if_there(&target)?.as_ref() != Some(&bytes)
+        {
+            write(&target, &bytes)?;
+        }
+        if target
+            .extension()
+            .is_some_and(|extension| extension == "sh")
+        {
+            make_executable(&target)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn make_executable(path: &Path) -> Result<(), TriageError> {
+    use std::os::unix::fs::PermissionsExt;
+    let mut permissions = fs::metadata(path).map_err(at(path))?.permissions();
+    permissions.set_mode(permissions.mode() | permissions.mode() >> 2 & 0o111);
+    // Some file systems have no permissions to set.
+    let _ = fs::set_permissions(path, permissions);
+    Ok(())
+}
