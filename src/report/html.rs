@@ -6,7 +6,8 @@ use super::bug::{Part, Section, TITLE};
 use super::wrong::Image;
 use super::{plot, printable};
 
-const HEAD: &str = r#"<!DOCTYPE html>
+/// Opens a page that can run no script and load nothing.
+pub const HEAD: &str = r#"<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -38,8 +39,21 @@ pub fn page(sections: &[Section]) -> String {
     blocks.join("\n") + "\n</html>\n"
 }
 
-fn escaped(text: &str) -> String {
-    html_escape::encode_text(&printable(text)).into_owned()
+/// For the content of an element, not for an attribute.
+pub fn escaped(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in printable(text).chars() {
+        match c {
+            // These reorder or break the text around them.
+            '\u{61c}'
+            | '\u{200e}'
+            | '\u{200f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
+            _ => shown.push(c),
+        }
+    }
+    html_escape::encode_text(&shown).into_owned()
 }
 
 fn part(part: &Part) -> String {

@@ -1,7 +1,7 @@
 //! Views of one finished reduction.
 
 mod bug;
-mod html;
+pub mod html;
 mod json;
 mod markdown;
 mod picture;
