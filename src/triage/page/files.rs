@@ -12,15 +12,17 @@ pub enum Verdict {
     Failing,
     TimedOut,
     NotFailing,
+    Untested,
     NotAModule,
     Unreadable,
 }
 
 impl Verdict {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Failing,
         Self::TimedOut,
         Self::NotFailing,
+        Self::Untested,
         Self::NotAModule,
         Self::Unreadable,
     ];
@@ -30,6 +32,7 @@ impl Verdict {
             Finding::Failing(_) => Self::Failing,
             Finding::TimedOut { .. } => Self::TimedOut,
             Finding::NotFailing { .. } => Self::NotFailing,
+            Finding::Untested { .. } => Self::Untested,
             Finding::NotAModule { .. } => Self::NotAModule,
             Finding::Unreadable { .. } => Self::Unreadable,
         }
@@ -40,6 +43,7 @@ impl Verdict {
             Self::Failing => "failing",
             Self::TimedOut => "timed out",
             Self::NotFailing => "not failing",
+            Self::Untested => "untested",
             Self::NotAModule => "not a module",
             Self::Unreadable => "unreadable",
         }
@@ -79,6 +83,7 @@ fn reason(record: &Record, file: &File) -> String {
     match &file.finding {
         Finding::Unreadable { reason }
         | Finding::NotAModule { reason }
+        | Finding::Untested { reason }
         | Finding::NotFailing { reason } => reason.clone(),
         Finding::TimedOut { seconds } => format!("no answer in {seconds:.1} s"),
         Finding::Failing(_) => match why_reduction_failed(record, file) {

@@ -173,6 +173,8 @@ fn files_in_no_bug_are_listed_with_reasons_and_failed_reductions_first() {
     add_bug(&mut record, "member", 1, &[]);
     add_file(&mut record, "a", Finding::Failing(failure(9)));
     add_file(&mut record, "b", Finding::Failing(failure(9)));
+    let reason = "undefined".to_owned();
+    add_file(&mut record, "d", Finding::Untested { reason });
     add_file(
         &mut record,
         "c",
@@ -194,6 +196,7 @@ fn files_in_no_bug_are_listed_with_reasons_and_failed_reductions_first() {
         [
             "its reduction failed: flaky",
             "waiting for its reduction",
+            "undefined",
             "empty"
         ]
     );
