@@ -59,8 +59,8 @@ pub struct Args {
     )]
     pub program: Vec<OsString>,
 
-    /// Where to keep the best result; assembly if it ends in .spvasm [default: NAME.reduced.spv
-    /// in the current folder]
+    /// Where to keep the best result; assembly if it ends in .spvasm, and - for standard output
+    /// [default: NAME.reduced.spv in the current folder]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 
