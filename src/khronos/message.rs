@@ -2,9 +2,12 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 
+use serde::Deserialize;
+use serde::de::value::{self, U32Deserializer};
+
 use super::{Rules, ffi, text};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 pub enum Operation {
     Validate,
     Diagnose,
@@ -53,19 +56,9 @@ impl Request<'_> {
 
 /// A request's operation, with the text and the words that it owns.
 pub fn receive_request(channel: impl Read) -> io::Result<(Operation, String, Vec<u32>)> {
-    use Operation::*;
     let (tag, text, words) = receive(channel)?;
-    let operation = [
-        Validate,
-        Diagnose,
-        Optimise,
-        Assemble,
-        Disassemble,
-        DisassembleExactly,
-    ]
-    .into_iter()
-    .find(|&operation| operation as u32 == tag)
-    .ok_or(ErrorKind::InvalidData)?;
+    let operation = Operation::deserialize(U32Deserializer::<value::Error>::new(tag))
+        .map_err(|_| ErrorKind::InvalidData)?;
     Ok((operation, text, words))
 }
 
