@@ -41,19 +41,7 @@ pub fn page(sections: &[Section]) -> String {
 
 /// For the content of an element, not for an attribute.
 pub fn escaped(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in printable(text).chars() {
-        match c {
-            // These reorder or break the text around them.
-            '\u{61c}'
-            | '\u{200e}'
-            | '\u{200f}'
-            | '\u{2028}'..='\u{202e}'
-            | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
-            _ => shown.push(c),
-        }
-    }
-    html_escape::encode_text(&shown).into_owned()
+    html_escape::encode_text(&printable(text)).into_owned()
 }
 
 fn part(part: &Part) -> String {

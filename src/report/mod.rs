@@ -61,14 +61,19 @@ impl View {
     }
 }
 
-/// Names and tools' output may hold control characters, which must stay text.
+/// Names and tools' output may hold characters that control, reorder or break the text around them.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len() + 1);
     for c in text.chars() {
-        if c.is_control() && c != '\n' && c != '\t' {
-            shown.extend(c.escape_debug());
-        } else {
-            shown.push(c);
+        match c {
+            '\n' | '\t' => shown.push(c),
+            '\u{61c}'
+            | '\u{200e}'
+            | '\u{200f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
+            _ if c.is_control() => shown.extend(c.escape_debug()),
+            _ => shown.push(c),
         }
     }
     shown
