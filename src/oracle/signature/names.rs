@@ -14,6 +14,8 @@ static INVENTED: LazyLock<Regex> = LazyLock::new(|| {
         .unwrap()
 });
 
+static UNDERSCORES: LazyLock<Regex> = LazyLock::new(|| Regex::new("__+").unwrap());
+
 #[derive(Default)]
 pub struct Names {
     spellings: FxHashSet<String>,
@@ -69,7 +71,9 @@ impl FromIterator<String> for Names {
             let unmangled = name.split('(').next().unwrap_or_default();
             for spelling in [unmangled, &name] {
                 let identifier = spelling.replace(|c| !is_in_word(c), "_");
-                names.spellings.insert(identifier);
+                // Shading languages reserve `__`.
+                let collapsed = UNDERSCORES.replace_all(&identifier, "_").into_owned();
+                names.spellings.extend([identifier, collapsed]);
             }
             if !name.chars().all(is_in_word) {
                 names.punctuated.push(name);

@@ -204,7 +204,15 @@ fn generated_code_does_not_hide_the_message() {
 
 #[test]
 fn names_are_masked_in_every_spelling() {
-    let names = ["colour", "type.Foo", "main", "shade(vf3;", "outUV", "größe"];
+    let names = [
+        "colour",
+        "type.Foo",
+        "main",
+        "shade(vf3;",
+        "outUV",
+        "größe",
+        "V1___zw",
+    ];
     let signatures: HashSet<Signature> = [
         "'colour'",
         "'type_Foo'",
@@ -217,6 +225,7 @@ fn names_are_masked_in_every_spelling() {
         "'colour.outUV'",
         "'colour_outUV'",
         "'größe'",
+        "'V1_zw'",
         "'_12'",
         "'_29_28'",
         "'_m0'",
