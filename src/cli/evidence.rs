@@ -48,14 +48,18 @@ pub fn commands(args: &Args, inputs: Option<&Path>) -> Vec<String> {
         return vec![line(&words)];
     }
     match args.test_line() {
-        Some(path) if Path::new(path).is_file() => vec![quoted(if path.contains('/') {
-            path.to_owned()
-        } else {
-            format!("./{path}")
-        })],
-        Some(command) => vec![command.to_owned()],
-        None if args.program.is_empty() => test.tools().cloned().collect(),
+        Some(command) => vec![for_shell(command)],
+        None if args.program.is_empty() => test.tools().map(|tool| for_shell(tool)).collect(),
         None => vec![line(&args.program)],
+    }
+}
+
+/// A command may be just a program's path, with blanks or quotes in it.
+fn for_shell(command: &str) -> String {
+    match (Path::new(command).is_file(), command.contains('/')) {
+        (true, true) => quoted(command),
+        (true, false) => quoted(format!("./{command}")),
+        (false, _) => command.to_owned(),
     }
 }
 
@@ -134,7 +138,10 @@ pub fn script(args: &Args, module: &str, inputs: Option<&Path>) -> Result<String
         "# Runs the test on {module}, and exits as that does.\n\
          beside=$(dirname \"$0\")\n\
          work=$(mktemp -d) || exit\n\
-         trap 'rm -rf \"$work\"' EXIT"
+         trap 'rm -rf \"$work\"' EXIT\n\
+         trap 'exit 130' INT\n\
+         trap 'exit 143' TERM\n\
+         export TMPDIR=\"$work\" SPV_REDUCE_SLOT=0"
     ));
     lines.push(match args.test.test_format {
         TestFormat::Binary => format!("module=$work/candidate.spv\ncp \"$beside/{module}\" \"$module\" || exit"),

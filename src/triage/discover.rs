@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::error::{TriageError, at};
 use super::record::Digest;
-use super::store::{JOURNAL, RECORD};
+use super::store::{JOURNAL, RECORD, REDUCTIONS};
 
 /// The `K`th of `N` shares, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +46,6 @@ pub fn discover(roots: &[PathBuf], shard: Option<Shard>) -> Result<Vec<Found>, T
     let mut found = Vec::new();
     for root in roots {
         let root = root.canonicalize().map_err(at(root))?;
-        let is_triage =
-            |folder: &Path| folder.join(RECORD).exists() && folder.join(JOURNAL).exists();
         let walk = WalkDir::new(&root).follow_links(true).into_iter();
         for entry in
             walk.filter_entry(|entry| !(entry.file_type().is_dir() && is_triage(entry.path())))
@@ -86,10 +84,19 @@ pub fn discover(roots: &[PathBuf], shard: Option<Shard>) -> Result<Vec<Found>, T
     Ok(found)
 }
 
-/// Bytes that are not UTF-8 become `\xNN`, so that two such names stay apart.
+/// A copy may lack the journal, which is mostly empty.
+fn is_triage(folder: &Path) -> bool {
+    let has = |name| folder.join(name).exists();
+    has(RECORD) && (has(JOURNAL) || has(REDUCTIONS))
+}
+
+/// Bytes that are not UTF-8 become `\xNN`, as does the backslash of a real `\x`, so that any two
+/// names stay apart.
 fn name(path: &Path) -> String {
     let chunks = path.as_os_str().as_bytes().utf8_chunks();
     chunks
-        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
+        .map(|chunk| {
+            chunk.valid().replace(r"\x", r"\x5cx") + &chunk.invalid().escape_ascii().to_string()
+        })
         .collect()
 }

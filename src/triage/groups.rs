@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::naming::{self, Namer};
 use super::record::{Bug, Digest, Failure, Record};
 
 const MASK: &str = "_";
-const LONGEST_SLUG: usize = 40;
 
 /// A signature of valid or of invalid modules.
 type Key<'a> = (bool, &'a str);
@@ -111,7 +111,7 @@ struct Members<'a> {
     reductions: Vec<Digest>,
 }
 
-/// The bugs in a record. One that holds an earlier bug's signature or shape gets its name and marks.
+/// The bugs in a record. One that holds an earlier bug's signature or best reduction gets its name and marks.
 pub fn bugs(record: &Record, earlier: &[Bug]) -> Vec<Bug> {
     let leaders = leaders(record);
     let identity = |failure, digest: Option<Digest>| match key(failure) {
@@ -144,15 +144,13 @@ pub fn bugs(record: &Record, earlier: &[Bug]) -> Vec<Bug> {
             .signature
             .as_deref()
             .and_then(|text| leaders.get(&(bug.invalid, text)).copied());
-        let by_shape = || {
-            Some(Identity::Shape(bug.invalid, record.best(bug)?.shape?))
-                .filter(|shape| name(*shape) == bug.name)
-        };
-        if let Some(identity) = by_signature.map(Identity::Signature).or_else(by_shape) {
+        let by_result = || identity(&record.best(bug)?.failure, bug.reductions.first().copied());
+        if let Some(identity) = by_signature.map(Identity::Signature).or_else(by_result) {
             heirs.entry(identity).or_default().push(bug);
         }
     }
 
+    let mut namer = Namer::new(heirs.values().flatten().map(|bug| bug.name.as_str()));
     let bug = |(
         identity,
         Members {
@@ -163,16 +161,25 @@ pub fn bugs(record: &Record, earlier: &[Bug]) -> Vec<Bug> {
         files.sort();
         reductions.sort_by_key(|digest| record.reductions[digest].rank());
         let earlier = heirs.get(&identity).map_or(&[][..], Vec::as_slice);
-        let (invalid, signature) = match identity {
-            Identity::Signature((invalid, text)) => (invalid, Some(text.to_owned())),
-            Identity::Shape(invalid, _) => (invalid, None),
+        let (invalid, signature, own_name) = match identity {
+            Identity::Signature((invalid, text)) => (
+                invalid,
+                Some(text.to_owned()),
+                naming::of_signature(invalid, text),
+            ),
+            Identity::Shape(invalid, shape) => (invalid, None, naming::of_shape(invalid, shape)),
         };
+        // The user may have used the name of a bug that is not new.
+        let namesake = earlier
+            .iter()
+            .min_by_key(|bug| (bug.new, bug.name != own_name));
         // A file that has come since is newer evidence.
         let rechecked = earlier.first().filter(|bug| files.len() <= bug.files.len());
         Bug {
-            name: earlier
-                .first()
-                .map_or_else(|| name(identity), |bug| bug.name.clone()),
+            name: match namesake {
+                Some(bug) => namer.inherit(&bug.name),
+                None => namer.coin(&own_name),
+            },
             signature,
             invalid,
             new: earlier.iter().all(|bug| bug.new),
@@ -184,29 +191,6 @@ pub fn bugs(record: &Record, earlier: &[Bug]) -> Vec<Bug> {
     let mut bugs: Vec<Bug> = members.into_iter().map(bug).collect();
     bugs.sort_by_key(|bug| (bug.invalid, Reverse(bug.files.len())));
     bugs
-}
-
-/// A few words of the signature, and a hash of it all.
-fn name(identity: Identity) -> String {
-    let (invalid, text, digest) = match identity {
-        Identity::Signature((invalid, text)) => (
-            invalid,
-            text.rsplit(": ").next().unwrap_or(text),
-            Digest::of(text.as_bytes()),
-        ),
-        Identity::Shape(invalid, shape) => (invalid, "bug", shape),
-    };
-    let mut name = String::from(if invalid { "invalid-" } else { "" });
-    for word in text
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-    {
-        if name.len() + word.len() > LONGEST_SLUG {
-            break;
-        }
-        name.extend([&word.to_ascii_lowercase(), "-"]);
-    }
-    format!("{name}{:010x}", digest.0 >> 24)
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::record::Record;
+use super::record::{File, Record};
 use super::reduce::{REPORT, START, VERDICTS};
 use super::store::{self, INPUTS, Store};
 use super::{TriageError, publish};
@@ -42,17 +42,7 @@ pub fn merge(sources: &[PathBuf], target: &Path, tools: &Tools) -> Result<Store,
 fn add(all: &mut Record, target: &Path, source: &Path, record: Record) -> Result<(), TriageError> {
     store::copy_files(source, target, |name| name == INPUTS)?;
     for (path, file) in record.files {
-        // Two machines may have different modules under one path.
-        let other = all
-            .files
-            .get(&path)
-            .and_then(|known| known.digest)
-            .filter(|&known| Some(known) != file.digest);
-        match (other, file.digest) {
-            (Some(_), Some(digest)) => all.files.insert(format!("{path} ({digest})"), file),
-            (Some(_), None) => None,
-            (None, _) => all.files.insert(path, file),
-        };
+        add_file(all, path, file);
     }
     for (digest, reduction) in record.reductions {
         if all
@@ -70,4 +60,23 @@ fn add(all: &mut Record, target: &Path, source: &Path, record: Record) -> Result
     }
     all.bugs.extend(record.bugs);
     Ok(())
+}
+
+fn add_file(all: &mut Record, mut path: String, file: File) {
+    // Two machines may have different modules under one path.
+    let known = all.files.get(&path).and_then(|known| known.digest);
+    if let Some((known, digest)) = known.zip(file.digest)
+        && known != digest
+    {
+        path = format!("{path} ({digest})");
+    }
+    // A failure on one machine outweighs a timeout or a success on another.
+    let weight = |file: &File| (file.failure().is_some(), file.digest.is_some());
+    if all
+        .files
+        .get(&path)
+        .is_none_or(|known| weight(known) <= weight(&file))
+    {
+        all.files.insert(path, file);
+    }
 }

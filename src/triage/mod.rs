@@ -4,9 +4,11 @@
 //! bugs, their folders and the page follow from those, so runs and shards add up in any order.
 
 mod discover;
+mod enrol;
 mod error;
 mod groups;
 mod merge;
+mod naming;
 mod page;
 mod publish;
 mod recheck;
@@ -23,7 +25,7 @@ pub use discover::{Shard, discover};
 pub use error::TriageError;
 pub use merge::merge;
 pub use recheck::recheck;
-pub use record::{Bug, Digest, Finding, Record, State, Status, Test};
+pub use record::{Bug, Digest, File, Finding, Record, State, Status, Test};
 pub use session::{Event, Judge, Limits, Plan, Session, Tester};
 pub use store::{INPUTS, REDUCED, Store};
 

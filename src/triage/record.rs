@@ -226,6 +226,15 @@ impl Record {
     pub fn best(&self, bug: &Bug) -> Option<&Reduction> {
         self.reductions.get(bug.reductions.first()?)
     }
+
+    /// Whether only candidates have shown a bug. One whose files have since changed has none either.
+    pub fn was_met_while_reducing(&self, bug: &Bug) -> bool {
+        let mut reductions = bug
+            .reductions
+            .iter()
+            .filter_map(|digest| self.reductions.get(digest));
+        bug.files.is_empty() && reductions.all(|reduction| reduction.file.is_none())
+    }
 }
 
 impl File {

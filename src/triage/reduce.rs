@@ -1,22 +1,23 @@
 //! One turn of one reduction, in its own folder.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use std::{fs, io};
 
-use super::error::{TriageError, at};
+use super::enrol::meet;
+use super::error::TriageError;
 use super::record::{Digest, Failure, Reduction, State};
 use super::remembered::Remembered;
-use super::screen::{self, size_of};
+use super::screen::size_of;
 use super::shape::shape;
 use super::store::{self, Entry, INPUTS, REDUCED, locked};
 use super::{Event, Judge, Plan, Session, groups};
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::khronos::{Rules, ToolError};
-use crate::oracle::{Oracle, OracleError, OtherFailure, Symptom};
+use crate::oracle::{Oracle, OracleError, Symptom};
 use crate::process::Cancel;
 use crate::reducer::{self, Job, Outcome, Settings};
 use crate::report::{Report, View};
@@ -27,29 +28,6 @@ pub const START: &str = "start.spv";
 pub const VERDICTS: &str = "verdicts.log";
 pub const SCRIPT: &str = "reproduce.sh";
 pub const REPORT: &str = "report.md";
-
-/// Starts the folder of a new reduction.
-pub fn enrol(
-    session: &Session,
-    words: &[u32],
-    file: Option<String>,
-    failure: Failure,
-) -> Result<(), TriageError> {
-    let digest = Digest::of_words(words);
-    let folder = store::reduction_folder(&session.store.folder, digest);
-    fs::create_dir_all(&folder).map_err(at(&folder))?;
-    store::write(&folder.join(REDUCED), bytemuck::cast_slice(words))?;
-    let reduction = Reduction {
-        file,
-        size: failure.size,
-        failure,
-        state: State::Waiting,
-        shape: None,
-        tests: 0,
-        seconds: 0.0,
-    };
-    session.store.note(Entry::Reduction(digest, reduction))
-}
 
 pub struct Turn<'a> {
     session: &'a Session<'a>,
@@ -148,17 +126,18 @@ impl<'a> Turn<'a> {
         };
 
         let (trouble, parent) = (Mutex::new(None), self.reduction.clone());
-        let after_test = || {
+        let after_test = |slot| {
             tested();
             if let Err(error) = judge
                 .oracle
                 .take_other_failures()
                 .into_iter()
-                .try_for_each(|other| meet(session, other, &parent, abort))
+                .try_for_each(|other| meet(session, other, &parent, slot, abort))
             {
                 locked(&trouble).get_or_insert(error);
                 stop.cancel();
             }
+            !abort.is_cancelled() && locked(&trouble).is_none()
         };
         let job = Job {
             tools: session.tools,
@@ -305,47 +284,6 @@ impl<'a> Turn<'a> {
                 .as_bytes(),
         )
     }
-}
-
-/// Enrols a failure that a candidate showed, if no bug has its signature.
-fn meet(
-    session: &Session,
-    other: OtherFailure,
-    parent: &Reduction,
-    abort: &Cancel,
-) -> Result<(), TriageError> {
-    // Without validation a tool can complain in endless ways, and each would meet more.
-    if parent.failure.invalid.is_some() && !(other.is_signal && parent.file.is_some()) {
-        return Ok(());
-    }
-    let symptom = Symptom {
-        text: other.signature,
-        names: other.names,
-    };
-    let Some(failure) = screen::failure(session, &other.words, Some(symptom), abort)? else {
-        return Ok(());
-    };
-    let is_known = {
-        let record = session.store.record();
-        let of_files = record.files.values().filter_map(|file| file.failure());
-        let mut known = of_files.chain(
-            record
-                .reductions
-                .values()
-                .map(|reduction| &reduction.failure),
-        );
-        record
-            .reductions
-            .contains_key(&Digest::of_words(&other.words))
-            || known.any(|known| groups::resemble(known, &failure))
-    };
-    if !is_known {
-        (session.observe)(Event::Met {
-            signature: failure.signature.as_deref().unwrap_or_default(),
-        });
-        enrol(session, &other.words, None, failure)?;
-    }
-    Ok(())
 }
 
 /// Runs `work` with a handle that is cancelled after `limit`.

@@ -25,15 +25,16 @@ pub struct Remembered<'a> {
     /// Each serves once, so that the result's last test is a real one.
     earlier: Mutex<FxHashMap<Digest, Verdict>>,
     log: File,
-    /// Runs before a verdict is kept, since a test that is not repeated meets nothing.
-    after_test: &'a (dyn Fn() + Sync),
+    /// Says whether what the test met is on record. If not, its verdict is not kept, since a test
+    /// that is not repeated meets nothing.
+    after_test: &'a (dyn Fn(Slot) -> bool + Sync),
 }
 
 impl<'a> Remembered<'a> {
     pub fn new(
         inner: &'a dyn Oracle,
         path: &Path,
-        after_test: &'a (dyn Fn() + Sync),
+        after_test: &'a (dyn Fn(Slot) -> bool + Sync),
     ) -> Result<Self, TriageError> {
         let text = read_if_there(path)?.unwrap_or_default();
         let entry = |line: &str| {
@@ -68,8 +69,9 @@ impl Oracle for Remembered<'_> {
             return Ok(verdict);
         }
         let verdict = self.inner.test(candidate, slot, cancel)?;
-        (self.after_test)();
-        if let Some((_, word)) = WORDS.iter().find(|known| known.0 == verdict) {
+        if (self.after_test)(slot)
+            && let Some((_, word)) = WORDS.iter().find(|known| known.0 == verdict)
+        {
             // A line that is lost only costs its test again.
             let _ = (&self.log).write_all(format!("{digest} {word}\n").as_bytes());
         }

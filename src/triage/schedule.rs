@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 
 use super::discover::Found;
+use super::enrol::enrol;
 use super::record::{Digest, Record, State};
-use super::reduce::{self, Turn};
+use super::reduce::Turn;
 use super::store::locked;
 use super::{Event, Session, TriageError, groups, publish, screen};
 use crate::process::Cancel;
@@ -195,7 +196,7 @@ fn work(
             .get(name)
             .and_then(|file| file.failure().cloned());
         if let Some((words, failure)) = words.zip(failure) {
-            reduce::enrol(session, &words, Some(name.clone()), failure)?;
+            enrol(session, &words, Some(name.clone()), failure)?;
         }
     }
     Turn::new(session, *digest).map_or(Ok(()), |turn| turn.take(width, stop, tested))

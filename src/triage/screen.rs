@@ -14,7 +14,7 @@ use super::{Event, Session, TriageError};
 use crate::formats::{self, DecodeError};
 use crate::ir::Module;
 use crate::khronos::ToolError;
-use crate::oracle::{Oracle, Screening, Symptom, Verdict};
+use crate::oracle::{Oracle, Screening, Slot, Symptom, Verdict};
 use crate::process::Cancel;
 use crate::start::{self, StartError};
 
@@ -150,12 +150,10 @@ pub fn screen(
             return untested(error.to_string());
         }
     }
-    let screening = judge
-        .oracle
-        .screen(words, session.pool.acquire().slot(), stop)?;
-    match screening {
+    let lease = session.pool.acquire();
+    match judge.oracle.screen(words, lease.slot(), stop)? {
         Screening::Fails(symptom) => {
-            Ok(failure(session, words, symptom, stop)?.map(Finding::Failing))
+            Ok(failure(session, words, symptom, lease.slot(), stop)?.map(Finding::Failing))
         }
         Screening::Passes(reason) => Ok(Some(Finding::NotFailing {
             reason: reason.to_owned(),
@@ -173,6 +171,7 @@ pub fn failure(
     session: &Session,
     words: &[u32],
     symptom: Option<Symptom>,
+    slot: Slot,
     stop: &Cancel,
 ) -> Result<Option<Failure>, TriageError> {
     let (size, mut invalid) =
@@ -195,7 +194,7 @@ pub fn failure(
             Err(error) => (size_of(words), Some(error.to_string())),
         };
     if let Some(validator) = session.tester.validator().filter(|_| invalid.is_none()) {
-        match validator.test(words, session.pool.acquire().slot(), stop)? {
+        match validator.test(words, slot, stop)? {
             Verdict::Interesting => {}
             Verdict::Cancelled => return Ok(None),
             Verdict::Boring | Verdict::TimedOut => {

@@ -13,6 +13,7 @@ use crate::formats::Destination;
 
 pub const RECORD: &str = "triage.json";
 pub const JOURNAL: &str = "journal.jsonl";
+pub const REDUCTIONS: &str = "reductions";
 pub const INPUTS: &str = "inputs.json";
 /// In a reduction's folder, and in a bug's.
 pub const REDUCED: &str = "reduced.spv";
@@ -58,7 +59,13 @@ impl Store {
             }
         }
         let store = Self::lock(folder, Some(test))?;
-        check_same_test(folder, &store.record().test, test)?;
+        let mut record = store.record();
+        // A test that never gave a verdict, such as a misspelt one, has no claim to the folder.
+        if record.reductions.is_empty() && record.files.values().all(|file| file.digest.is_none()) {
+            record.test = test.clone();
+        }
+        check_same_test(folder, &record.test, test)?;
+        drop(record);
         Ok(store)
     }
 
@@ -71,6 +78,10 @@ impl Store {
 
     fn lock(folder: &Path, test: Option<&Test>) -> Result<Self, TriageError> {
         let path = folder.join(JOURNAL);
+        // The record may be another program's, in whose folder we must leave nothing.
+        if !path.exists() && folder.join(RECORD).exists() {
+            load(folder)?;
+        }
         let journal = fs::File::options()
             .create(true)
             .append(true)
@@ -140,7 +151,7 @@ pub fn check_same_test(folder: &Path, held: &Test, given: &Test) -> Result<(), T
 }
 
 pub fn reduction_folder(triage: &Path, digest: Digest) -> PathBuf {
-    triage.join("reductions").join(digest.to_string())
+    triage.join(REDUCTIONS).join(digest.to_string())
 }
 
 pub fn load(folder: &Path) -> Result<Record, TriageError> {

@@ -89,7 +89,7 @@ pub struct TestArgs {
     #[command(flatten)]
     pub inputs: InputsArgs,
 
-    #[command(flatten, next_help_heading = "With --driver")]
+    #[command(flatten)]
     pub device: DeviceArgs,
 }
 

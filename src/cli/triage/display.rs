@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use crate::cli::progress::Display;
-use crate::triage::{Bug, Event, Finding, Record, State, Status};
+use crate::triage::{Bug, Event, File, Finding, Record, State, Status};
 
 /// How often a log gets a line on overall progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
@@ -31,7 +31,12 @@ impl Progress {
             Event::Reducing { done, total, tests } => {
                 self.status(|| format!("reduced {done} of {total}, {tests} tests"))
             }
-            Event::Grouped(record) => self.display.note(&files(record)),
+            Event::Grouped(record) => {
+                let failing = record.files.values().filter_map(File::failure).count();
+                let all = record.files.len();
+                self.display
+                    .note(&format!("Tested the files: {failing} of {all} fail"))
+            }
             Event::Met { signature } => self
                 .display
                 .note(&format!("Met a new failure: {}", short(signature))),
@@ -127,7 +132,7 @@ pub fn summary(record: &Record, folder: &Path) -> String {
             .map(|size| size.map_or("-".to_owned(), |size| size.to_string()));
         let marks = [
             (bug.new, "new"),
-            (bug.files.is_empty(), "met while reducing"),
+            (record.was_met_while_reducing(bug), "met while reducing"),
             (is_unfinished(record, bug), "unfinished"),
         ];
         let marks: Vec<_> = marks
@@ -159,9 +164,17 @@ pub fn summary(record: &Record, folder: &Path) -> String {
         "Bugs: {} ({} new, {} met while reducing, {} unfinished)",
         record.bugs.len(),
         count(&|bug| bug.new),
-        count(&|bug| bug.files.is_empty()),
+        count(&|bug| record.was_met_while_reducing(bug)),
         count(&|bug| is_unfinished(record, bug))
     ));
+    let failing = record.files.values().filter_map(File::failure).count();
+    let placed = record.bugs.iter().map(|bug| bug.files.len()).sum();
+    if failing > placed {
+        lines.push(format!(
+            "Failing files that have no result, and so are in no bug: {}",
+            failing - placed
+        ));
+    }
     lines.push(format!("Page: {}", folder.join("index.html").display()));
     lines.join("\n")
 }

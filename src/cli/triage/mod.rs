@@ -103,7 +103,9 @@ fn recheck(
         .map_err(system("find the inputs"))?;
     let inputs = inputs.or(stored.inputs.map(|_| store.folder.join(INPUTS)));
     if arguments.is_empty() {
-        print::status(&format!("Rechecking with {stored}"));
+        if !given.quiet {
+            print::status(&format!("Rechecking with {stored}"));
+        }
         // On another machine the folder may be missing, and the test may not need it.
         let _ = std::env::set_current_dir(&stored.folder);
         arguments = stored.arguments;

@@ -83,6 +83,7 @@ struct Row<'a> {
     best: Option<&'a Reduction>,
     /// Of the module that `best` started from, or else of the smallest file.
     failure: Option<&'a Failure>,
+    was_met: bool,
 }
 
 impl<'a> Row<'a> {
@@ -90,7 +91,12 @@ impl<'a> Row<'a> {
         let best = record.best(bug);
         let smallest = || record.files.get(bug.files.first()?)?.failure();
         let failure = best.map(|best| &best.failure).or_else(smallest);
-        Self { bug, best, failure }
+        Self {
+            bug,
+            best,
+            failure,
+            was_met: record.was_met_while_reducing(bug),
+        }
     }
 
     fn title(&self) -> &str {
@@ -127,7 +133,7 @@ impl<'a> Row<'a> {
             self.bug.new.then_some(Mark::New),
             Some(progress),
             self.bug.invalid.then_some(Mark::Invalid),
-            self.bug.files.is_empty().then_some(Mark::MetWhileReducing),
+            self.was_met.then_some(Mark::MetWhileReducing),
         ];
         marks.into_iter().flatten().collect()
     }
