@@ -25,4 +25,5 @@ mod run;
 mod sandbox;
 mod slots;
 mod test_command;
+mod triage;
 mod wrong_result;

@@ -9,7 +9,7 @@ use crate::sandbox::{EXECUTABLE, INPUT, OUTPUT, Run, Sandbox, binary};
 
 /// Gives the real driver each module with the opcode $FROM turned into $TO. With $BRITTLE, it
 /// crashes on a module that lacks that opcode.
-const MISCOMPILER: &str = r#"
+pub const MISCOMPILER: &str = r#"
 typedef int (*Create)(void *, const struct ModuleInfo *, const void *, void *);
 
 static int create_module(void *device, const struct ModuleInfo *info, const void *allocator, void *module) {
@@ -25,7 +25,7 @@ static int create_module(void *device, const struct ModuleInfo *info, const void
 "#;
 
 /// Each invocation hashes its word in a loop. Only from the third round on is there an exclusive or.
-const COMPUTE: &str = r#"
+pub const COMPUTE: &str = r#"
 OpCapability Shader
 OpMemoryModel Logical GLSL450
 OpEntryPoint GLCompute %main "main" %index

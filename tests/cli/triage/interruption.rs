@@ -1,0 +1,101 @@
+//! A run that is ended at any moment goes on to the same results.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Stdio};
+
+use super::*;
+use crate::sandbox::eventually;
+
+/// Starts a run in which all tests after the first few stall, and waits until `stalled` have.
+fn start_and_stall(sandbox: &Sandbox, flags: &[&str], after: usize, stalled: usize) -> Child {
+    let hook = format!(
+        r#"if [ "$(wc -l <"$SANDBOX/tests")" -gt {after} ]; then
+            echo >>"$SANDBOX/stalled"; exec sleep 1000
+        fi"#
+    );
+    sandbox.write("hook", hook);
+    sandbox.write("stalled", "");
+    let mut command = sandbox.command(&arguments("out", flags));
+    command.arg("--timeout=1000").process_group(0);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = command.spawn().unwrap();
+    eventually(|| sandbox.lines("stalled").len() >= stalled);
+    child
+}
+
+fn end(sandbox: &Sandbox, child: Child, signal: i32) -> Run {
+    // SAFETY: takes no pointers, and the group's leader is our own unreaped child.
+    assert_eq!(unsafe { libc::kill(-(child.id() as i32), signal) }, 0);
+    let ran = child.wait_with_output().unwrap().into();
+    sandbox.write("hook", "");
+    ran
+}
+
+/// Ends a run while it groups, as its first reduction starts, and within each reduction.
+fn assert_goes_on_after(signal: i32) {
+    let sandbox = orchard();
+    triage(&sandbox, "whole", &[]);
+    let (whole, all) = (Output::read(&sandbox, "whole"), take_tests(&sandbox));
+    for (after, is_reducing) in [(2, false), (5, false), (9, true), (all - 3, true)] {
+        let child = start_and_stall(&sandbox, &[], after, 1);
+        let ended = end(&sandbox, child, signal);
+        if signal == libc::SIGINT {
+            ended.fails(130, &["the same command goes on"]);
+        }
+        assert_eq!(Output::read(&sandbox, "out").json["complete"], false);
+
+        assert_says(&triage(&sandbox, "out", &[]).stdout, "Bugs: 2 (2 new");
+        let out = Output::read(&sandbox, "out");
+        assert_eq!(out.groups(), whole.groups());
+        assert_eq!(out.results(), whole.results());
+        // The test that was running, and the first of the turn.
+        let repeats = 1 + usize::from(is_reducing);
+        assert_eq!(take_tests(&sandbox), all + repeats, "after {after}");
+        std::fs::remove_dir_all(sandbox.path("out")).unwrap();
+    }
+}
+
+#[test]
+fn a_kill_costs_only_the_running_test() {
+    assert_goes_on_after(libc::SIGKILL);
+}
+
+#[test]
+fn an_interrupt_costs_only_the_running_test() {
+    assert_goes_on_after(libc::SIGINT);
+}
+
+#[test]
+fn many_kills_and_another_number_of_jobs_give_the_same_groups() {
+    let sandbox = orchard();
+    triage(&sandbox, "whole", &[]);
+    for (jobs, after) in [("-j4", 8), ("-j2", 3), ("-j3", 3)] {
+        take_tests(&sandbox);
+        let child = start_and_stall(&sandbox, &[jobs], after, 1);
+        end(&sandbox, child, libc::SIGKILL);
+    }
+    triage(&sandbox, "out", &[]);
+    let out = Output::read(&sandbox, "out");
+    assert_eq!(out.groups(), Output::read(&sandbox, "whole").groups());
+    out.assert_reduced_to(out.bug(APPLE), "apple");
+    out.assert_reduced_to(out.bug(BERRY), "berry");
+}
+
+#[test]
+fn a_folder_in_use_is_refused() {
+    let sandbox = orchard();
+    let child = start_and_stall(&sandbox, &[], 1, 1);
+    let others = [
+        arguments("out", &[]),
+        vec!["triage", "--recheck", "-o", "out"],
+        vec!["merge", "out", "-o", "out"],
+    ];
+    let others = others.map(|line| sandbox.run(&line));
+    let copied = sandbox.run(&["merge", "out", "-o", "copy"]);
+    end(&sandbox, child, libc::SIGKILL);
+    for other in others {
+        other.fails(1, &["another triage is using"]);
+    }
+    let copied = copied.fails(0, &["did not come to its end"]);
+    assert_says(&copied.stdout, "Files: 1 ");
+}
