@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use super::OracleError;
 use crate::process::Temporary;
@@ -39,21 +39,11 @@ impl<'a> Candidate<'a> {
     /// Writes the file, and leaves nothing of an earlier run in the folder.
     pub fn lay_out(&self) -> Result<(), OracleError> {
         if self.used.replace(true) {
-            empty(self.folder()).map_err(OracleError::Scratch)?;
+            self.folder.empty().map_err(OracleError::Scratch)?;
         }
         fs::write(&self.path, &self.bytes).map_err(|cause| match self.path.clone() {
             path if path.starts_with(self.folder()) => OracleError::Scratch(cause),
             path => OracleError::Candidate { path, cause },
         })
     }
-}
-
-fn empty(folder: &Path) -> io::Result<()> {
-    fs::read_dir(folder)?.try_for_each(|entry| {
-        let entry = entry?;
-        match entry.file_type()?.is_dir() {
-            true => fs::remove_dir_all(entry.path()),
-            false => fs::remove_file(entry.path()),
-        }
-    })
 }

@@ -3,12 +3,16 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, ErrorKind, PipeReader, Read};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::io::{self, Read};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::{Duration, Instant};
+
+use super::wait;
 
 /// Bytes kept from each end of a stream.
 const KEPT: usize = 16 * 1024;
+
+const FULL_PIPE: usize = 64 * 1024;
 
 /// How long to wait for the streams to close once the process group is killed. Only a daemon that
 /// left the group holds them for longer.
@@ -44,53 +48,56 @@ impl fmt::Display for Captured {
     }
 }
 
-/// Reads both streams until they close, or until shortly after `ended` does.
-pub(super) fn capture(streams: [OwnedFd; 2], ended: PipeReader) -> io::Result<[Captured; 2]> {
-    // poll() skips negative descriptors.
-    const CLOSED: i32 = -1;
-    let mut streams = streams.map(File::from);
-    let mut watched = [
-        streams[0].as_raw_fd(),
-        streams[1].as_raw_fd(),
-        ended.as_raw_fd(),
-    ]
-    .map(|fd| libc::pollfd {
-        fd,
-        events: libc::POLLIN,
-        revents: 0,
-    });
-    let mut captured = <[Captured; 2]>::default();
-    let mut deadline: Option<Instant> = None;
-    let mut buffer = [0; KEPT];
+/// A command's standard output and error, until each has closed.
+pub(super) struct Streams {
+    open: [Option<File>; 2],
+    captured: [Captured; 2],
+}
 
-    while watched[..2].iter().any(|stream| stream.fd != CLOSED) {
-        let wait = deadline.map_or(-1, |deadline| {
-            deadline
-                .saturating_duration_since(Instant::now())
-                .as_millis() as i32
-        });
-        // SAFETY: the pointer and the length describe `watched`.
-        if unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as _, wait) } < 0 {
-            match io::Error::last_os_error() {
-                error if error.kind() == ErrorKind::Interrupted => continue,
-                error => return Err(error),
-            }
+impl Streams {
+    pub fn new(streams: [OwnedFd; 2]) -> Self {
+        Streams {
+            open: streams.map(|stream| Some(stream.into())),
+            captured: Default::default(),
         }
-        for ((stream, watch), captured) in streams.iter_mut().zip(&mut watched).zip(&mut captured) {
-            if watch.revents != 0 {
+    }
+
+    /// Waits until anything is readable or `deadline` passes, and says which of `others` are.
+    pub fn read(
+        &mut self,
+        others: [Option<BorrowedFd>; 2],
+        deadline: Option<Instant>,
+    ) -> io::Result<[bool; 2]> {
+        let [stdout, stderr] = self
+            .open
+            .each_ref()
+            .map(|open| open.as_ref().map(File::as_fd));
+        let [ready @ .., first, second] =
+            wait::readable([stdout, stderr, others[0], others[1]], deadline)?;
+        for ((open, captured), is_ready) in self.open.iter_mut().zip(&mut self.captured).zip(ready)
+        {
+            if let Some(stream) = open.as_mut().filter(|_| is_ready) {
+                let mut buffer = [0; KEPT];
                 match stream.read(&mut buffer)? {
-                    0 => watch.fd = CLOSED,
+                    0 => *open = None,
                     count => captured.push(&buffer[..count]),
                 }
             }
         }
-        if watched[2].revents != 0 {
-            watched[2].fd = CLOSED;
-            deadline = Some(Instant::now() + GRACE);
-        }
-        if wait == 0 {
-            break;
-        }
+        Ok([first, second])
     }
-    Ok(captured)
+
+    /// Reads what is left of a command that has ended.
+    pub fn finish(mut self) -> io::Result<[Captured; 2]> {
+        let deadline = Instant::now() + GRACE;
+        // A pipe may be full, however late we get to it.
+        let mut reads = 0;
+        while self.open.iter().any(Option::is_some)
+            && (reads < FULL_PIPE / KEPT || Instant::now() < deadline)
+        {
+            self.read([None, None], Some(deadline))?;
+            reads += 1;
+        }
+        Ok(self.captured)
+    }
 }

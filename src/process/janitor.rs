@@ -6,18 +6,24 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::io::{self, BufRead, PipeWriter, Write};
+use std::io::{self, BufRead, BufReader, PipeWriter, Write};
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitCode, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use super::keeper::{self, Keeper};
-use super::{signals, temporary};
+use super::{Temporary, signals, temporary, wait};
 
 const JANITOR_FLAG: &str = concat!("--janitor-", env!("CARGO_PKG_VERSION"));
 const KEEPER_FLAG: &str = concat!("--keeper-", env!("CARGO_PKG_VERSION"));
+
+/// The janitor lets chores pile up, since waking it for each would slow quick tests.
+const NAP: Duration = Duration::from_millis(20);
+const CHORES_AT_ONCE: usize = 64 * 1024;
 
 /// There is one for the whole process, as there is one SIGKILL.
 static SERVICE: Mutex<Option<Service>> = Mutex::new(None);
@@ -26,13 +32,14 @@ struct Service {
     executable: PathBuf,
     chores: PipeWriter,
     idle: Vec<Keeper>,
+    spare_folders: Vec<Temporary>,
 }
 
 fn service() -> MutexGuard<'static, Option<Service>> {
     SERVICE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Covers every command and [`Temporary`](super::Temporary) that begins while it is held.
+/// Covers every command and [`Temporary`] that begins while it is held.
 /// Dropping it waits until all is clean.
 pub struct Janitor(Child);
 
@@ -52,6 +59,7 @@ impl Janitor {
             executable: executable.to_owned(),
             chores,
             idle: Vec::new(),
+            spare_folders: Vec::new(),
         });
         Ok(Janitor(child))
     }
@@ -75,7 +83,9 @@ impl Janitor {
 
 impl Drop for Janitor {
     fn drop(&mut self) {
-        service().take();
+        // Dropping its folders takes the lock again.
+        let ended = service().take();
+        drop(ended);
         let _ = self.0.wait();
     }
 }
@@ -112,6 +122,14 @@ pub(super) fn release(keeper: Keeper) {
     }
 }
 
+/// Runs `change` on the empty folders that wait for a test, if there is a janitor. Without one, a
+/// daemon of an earlier test could still be writing to such a folder.
+pub(super) fn with_spare_folders<T>(change: impl FnOnce(&mut Vec<Temporary>) -> T) -> Option<T> {
+    // Dropping a folder takes the lock, so an unused `change` must outlive it.
+    let mut service = service();
+    Some(change(&mut service.as_mut()?.spare_folders))
+}
+
 /// The first byte of a message, which goes on with a path and ends in 0.
 #[derive(Clone, Copy)]
 pub(super) enum Chore {
@@ -130,8 +148,11 @@ pub(super) fn tell(chore: Chore, path: &Path) {
 fn clean_up() -> io::Result<()> {
     signals::intercept(|_| {})?;
     let mut paths = HashSet::new();
-    let mut chores = io::stdin().lock();
+    let mut chores = BufReader::with_capacity(CHORES_AT_ONCE, io::stdin());
     loop {
+        if chores.buffer().is_empty() {
+            let _ = wait::hang_up(io::stdin().as_fd(), Some(Instant::now() + NAP));
+        }
         let mut message = Vec::new();
         chores.read_until(0, &mut message)?;
         // A message that was cut short could name a parent folder.

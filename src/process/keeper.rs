@@ -3,17 +3,17 @@
 //! It adopts a command's orphans, so whatever descends from it belongs to that command and to no
 //! other. It kills them all when the command ends, when we say so, or when we die.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::job::{Failure, Job};
-use super::supervise::Children;
+use super::supervise::Keeping;
 use super::{Cancel, Finished, kill, orphans, run, signals};
 
 #[derive(Serialize, Deserialize)]
@@ -84,38 +84,28 @@ pub(super) fn serve() -> io::Result<()> {
     let news = Sender::new(&socket)?;
     let relay = news.clone();
     signals::intercept(move |signal| relay.send(&News::Signal(signal)))?;
+    let child_signals = signals::of_children()?;
 
-    let (queue, jobs) = mpsc::channel();
-    std::thread::Builder::new().spawn(move || {
-        let mut orders = BufReader::new(socket);
-        let mut current = Cancel::default();
-        while let Some(order) = receive(&mut orders) {
-            match order {
-                Order::Stop => current.cancel(),
-                Order::Run(job) => {
-                    current = Cancel::default();
-                    let _ = queue.send((job, current.clone()));
-                }
-            }
+    let mut orders = BufReader::new(&socket);
+    while let Some(order) = receive(&mut orders) {
+        // A stop may come too late. While a command runs, nothing else comes.
+        let Order::Run(job) = order else { continue };
+        let cancel = Cancel::default();
+        if !orders.buffer().is_empty() {
+            cancel.cancel();
         }
-        current.cancel();
-    })?;
-    for (job, cancel) in jobs {
-        let result = run::captured(
-            job.command(),
-            job.limits,
-            &cancel,
-            Children::Adopted,
-            |leader| {
-                news.send(&News::Started { leader });
-            },
-        );
+        let keeping = Keeping {
+            orders: socket.as_fd(),
+            child_signals: &child_signals,
+        };
+        let started = |leader| news.send(&News::Started { leader });
+        let result = run::captured(job.command(), job.limits, &cancel, Some(keeping), started);
         news.send(&News::Done(result.map_err(Failure::from)));
     }
     Ok(())
 }
 
-/// Writes whole lines of JSON, from any thread.
+/// Writes whole messages, each after its length, from any thread.
 #[derive(Clone)]
 struct Sender(Arc<Mutex<UnixStream>>);
 
@@ -126,16 +116,18 @@ impl Sender {
 
     /// If the other side is gone, the next [`receive`] says so.
     fn send(&self, message: &impl Serialize) {
-        let mut line = serde_json::to_vec(message).expect("messages are plain data");
-        line.push(b'\n');
+        let bytes = postcard::to_allocvec(message).expect("messages are plain data");
+        let frame = [&bytes.len().to_ne_bytes(), &bytes[..]].concat();
         let mut socket = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let _ = socket.write_all(&line);
+        let _ = socket.write_all(&frame);
     }
 }
 
 /// `None` once the other side is gone.
-fn receive<T: DeserializeOwned>(socket: &mut BufReader<UnixStream>) -> Option<T> {
-    let mut line = Vec::new();
-    socket.read_until(b'\n', &mut line).ok()?;
-    serde_json::from_slice(&line).ok()
+fn receive<T: DeserializeOwned>(socket: &mut impl Read) -> Option<T> {
+    let mut length = [0; size_of::<usize>()];
+    socket.read_exact(&mut length).ok()?;
+    let mut bytes = vec![0; usize::from_ne_bytes(length)];
+    socket.read_exact(&mut bytes).ok()?;
+    postcard::from_bytes(&bytes).ok()
 }

@@ -18,12 +18,15 @@ pub(super) fn adopt() {
     };
 }
 
+/// Whether the leader has ended; without `WNOHANG` among the `options`, it waits for that.
+///
 /// Orphans are reaped as they end, since a command may be waiting for its daemon to be gone. The
 /// leader is not, so that its id cannot pass to another process while we may still signal it.
-pub(super) fn reap_until_end_of(leader: u32) -> io::Result<()> {
+pub(super) fn reap_until_end_of(leader: u32, options: libc::c_int) -> io::Result<bool> {
     loop {
-        match wait::peek(None, libc::WEXITED)?.process {
-            process if process as u32 == leader => return Ok(()),
+        match wait::peek(None, libc::WEXITED | options)?.process {
+            0 => return Ok(false),
+            process if process as u32 == leader => return Ok(true),
             orphan => _ = reap(orphan),
         }
     }

@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::capture::{Captured, capture};
+use super::capture::{Captured, Streams};
 use super::job::{Job, RawStatus};
 use super::resources::{Resource, cap};
-use super::supervise::{Children, supervise};
+use super::supervise::{Keeping, supervise};
 use super::trace::Tracer;
 use super::{Cancel, Fault, janitor, signals};
 
@@ -87,7 +87,7 @@ fn run_job(job: Job, cancel: &Cancel) -> io::Result<Finished> {
     let hired = janitor::hire()
         .map_err(|error| io::Error::other(format!("cannot start a process to run it: {error}")))?;
     let Some(mut keeper) = hired else {
-        return captured(job.command(), job.limits, cancel, Children::Shared, |_| {});
+        return captured(job.command(), job.limits, cancel, None, |_| {});
     };
     let result = keeper.run(job, cancel)?;
     janitor::release(keeper);
@@ -99,7 +99,7 @@ pub(super) fn captured(
     mut command: Command,
     limits: Limits,
     cancel: &Cancel,
-    children: Children,
+    keeping: Option<Keeping>,
     started: impl FnOnce(u32),
 ) -> io::Result<Finished> {
     if let Some(bytes) = limits.memory {
@@ -113,7 +113,6 @@ pub(super) fn captured(
     }
     let (stdout, stdout_writer) = io::pipe()?;
     let (stderr, stderr_writer) = io::pipe()?;
-    let (ended, running) = io::pipe()?;
     command
         .stdin(Stdio::null())
         .stdout(stdout_writer)
@@ -124,30 +123,21 @@ pub(super) fn captured(
         .then(|| Tracer::prepare(&mut command))
         .transpose()?;
 
-    std::thread::scope(|scope| {
-        let reader = std::thread::Builder::new()
-            .spawn_scoped(scope, || capture([stdout.into(), stderr.into()], ended))?;
-        let start = Instant::now();
-        let child = command.spawn();
-        // The command holds our copies of the streams' writing ends.
-        drop(command);
-        let outcome = child.and_then(|child| {
-            started(child.id());
-            supervise(child, tracer, limits.time, cancel, children)
-        });
-        let elapsed = start.elapsed();
-        drop(running);
-        let [stdout, stderr] = reader
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        let (ending, fault) = outcome?;
-        Ok(Finished {
-            ending,
-            fault,
-            elapsed,
-            stdout,
-            stderr,
-        })
+    let start = Instant::now();
+    let child = command.spawn()?;
+    // The command holds our copies of the streams' writing ends.
+    drop(command);
+    started(child.id());
+    let mut streams = Streams::new([stdout.into(), stderr.into()]);
+    let (ending, fault) = supervise(child, &mut streams, tracer, limits.time, cancel, keeping)?;
+    let elapsed = start.elapsed();
+    let [stdout, stderr] = streams.finish()?;
+    Ok(Finished {
+        ending,
+        fault,
+        elapsed,
+        stdout,
+        stderr,
     })
 }
 

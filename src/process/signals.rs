@@ -1,6 +1,7 @@
 //! The signals that we receive.
 
 use std::io;
+use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -51,6 +52,13 @@ pub(super) fn intercept(handle: impl FnMut(c_int) + Send + 'static) -> io::Resul
     }
     std::thread::Builder::new().spawn(move || signals.forever().for_each(handle))?;
     Ok(())
+}
+
+/// A socket that gets a byte when a child of this process changes.
+pub(super) fn of_children() -> io::Result<UnixStream> {
+    let (reader, writer) = UnixStream::pair()?;
+    signal_hook::low_level::pipe::register(SIGCHLD, writer)?;
+    Ok(reader)
 }
 
 pub(super) fn raise(signal: c_int) {

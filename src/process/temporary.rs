@@ -10,13 +10,25 @@ use super::janitor::{self, Chore};
 
 const OWNER_ONLY: u32 = 0o700;
 
-pub struct Temporary(PathBuf);
+const FOLDER_PREFIX: &str = "spv-reduce";
+
+pub struct Temporary {
+    path: PathBuf,
+    /// Whether it is a folder in use, which may serve again under a new name.
+    is_reusable: bool,
+}
 
 impl Temporary {
     /// A private folder among the system's temporary files.
     pub fn folder() -> io::Result<Self> {
+        let spare = janitor::with_spare_folders(Vec::pop).flatten();
         let create = |path: &Path| DirBuilder::new().mode(OWNER_ONLY).create(path);
-        Ok(Self::create(&std::env::temp_dir(), "spv-reduce", create)?.0)
+        let mut folder = match spare.filter(|spare| spare.path.is_dir()) {
+            Some(spare) => spare,
+            None => Self::create(&std::env::temp_dir(), FOLDER_PREFIX, create)?.0,
+        };
+        folder.is_reusable = janitor::with_spare_folders(|_| ()).is_some();
+        Ok(folder)
     }
 
     /// A hidden file in `folder`, with a new file's usual permissions unless others are given.
@@ -45,19 +57,47 @@ impl Temporary {
         let path = std::path::absolute(parent.join(name))?;
         janitor::tell(Chore::Remove, &path);
         let created = create(&path).inspect_err(|_| janitor::tell(Chore::Forget, &path))?;
-        Ok((Temporary(path), created))
+        let is_reusable = false;
+        Ok((Temporary { path, is_reusable }, created))
     }
 
     /// An absolute path.
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
+    }
+
+    /// Leaves nothing in a folder.
+    pub fn empty(&self) -> io::Result<()> {
+        fs::read_dir(&self.path)?.try_for_each(|entry| {
+            let entry = entry?;
+            match entry.file_type()?.is_dir() {
+                true => fs::remove_dir_all(entry.path()),
+                false => fs::remove_file(entry.path()),
+            }
+        })
+    }
+
+    /// Renaming a folder costs far less than removing it and making another, which may wait for the disk.
+    fn as_spare(&self) -> Option<Self> {
+        let found = fs::symlink_metadata(&self.path).ok()?;
+        (found.is_dir() && found.permissions().mode() & 0o7777 == OWNER_ONLY).then_some(())?;
+        self.empty().ok()?;
+        let rename = |path: &Path| fs::rename(&self.path, path);
+        Some(
+            Self::create(self.path.parent()?, FOLDER_PREFIX, rename)
+                .ok()?
+                .0,
+        )
     }
 }
 
 impl Drop for Temporary {
     fn drop(&mut self) {
-        if remove(&self.0).is_ok() {
-            janitor::tell(Chore::Forget, &self.0);
+        if let Some(spare) = self.is_reusable.then(|| self.as_spare()).flatten() {
+            janitor::with_spare_folders(|spares| spares.push(spare));
+        }
+        if remove(&self.path).is_ok() {
+            janitor::tell(Chore::Forget, &self.path);
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Waits for news of a child.
 
 use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::time::Instant;
 
 use libc::{c_int, pid_t};
 
@@ -33,4 +35,43 @@ pub(super) fn collect(process: Option<pid_t>, options: c_int) -> io::Result<Chan
             return Err(error);
         }
     }
+}
+
+/// Which of these can be read or have closed. None, if `deadline` or a signal comes first.
+pub(super) fn readable<const N: usize>(
+    sources: [Option<BorrowedFd>; N],
+    deadline: Option<Instant>,
+) -> io::Result<[bool; N]> {
+    poll(sources, libc::POLLIN, deadline)
+}
+
+/// Waits until the other side hangs up or `deadline` passes, whatever it writes.
+pub(super) fn hang_up(source: BorrowedFd, deadline: Option<Instant>) -> io::Result<bool> {
+    // Asked for no event, poll() still reports a hang-up.
+    poll([Some(source)], 0, deadline).map(|[has_closed]| has_closed)
+}
+
+fn poll<const N: usize>(
+    sources: [Option<BorrowedFd>; N],
+    events: libc::c_short,
+    deadline: Option<Instant>,
+) -> io::Result<[bool; N]> {
+    // poll() skips a negative descriptor, and waits for ever with a negative time.
+    let mut watched = sources.map(|source| libc::pollfd {
+        fd: source.map_or(-1, |source| source.as_raw_fd()),
+        events,
+        revents: 0,
+    });
+    let milliseconds = deadline.map_or(-1, |deadline| {
+        let left = deadline.saturating_duration_since(Instant::now());
+        c_int::try_from(left.as_micros().div_ceil(1000)).unwrap_or(c_int::MAX)
+    });
+    // SAFETY: the pointer and the length describe `watched`.
+    if unsafe { libc::poll(watched.as_mut_ptr(), N as _, milliseconds) } < 0 {
+        let error = io::Error::last_os_error();
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    Ok(watched.map(|source| source.revents != 0))
 }

@@ -7,7 +7,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 use super::resources::{Resource, cap};
-use super::{Cancel, kill, signals};
+use super::{Cancel, kill, signals, wait};
 
 /// Why a worker gave no answer.
 pub enum Death {
@@ -72,17 +72,8 @@ pub struct WorkerSide {
 }
 
 fn exit_with_parent() {
-    // Asked for no event, poll() still reports a hang-up.
-    let mut socket = libc::pollfd {
-        fd: libc::STDIN_FILENO,
-        events: 0,
-        revents: 0,
-    };
-    // SAFETY: the pointer and the length describe `socket`, and `_exit` touches no shared state.
-    unsafe {
-        while libc::poll(&mut socket, 1, -1) < 1 {}
-        libc::_exit(0);
-    }
+    while !matches!(wait::hang_up(io::stdin().as_fd(), None), Ok(true)) {}
+    signal_hook::low_level::exit(0);
 }
 
 impl WorkerSide {
