@@ -140,7 +140,28 @@ pub fn prepare(
         Validation::Strictest(flags) => Rules::strictest_with(tools, words, flags).map(Some),
         Validation::Off => Ok(None),
     };
-    let rules = chosen.map_err(|error| match error {
+    let rules = chosen.map_err(|error| refusal(error, &validation))?;
+    Ok((module, rules))
+}
+
+/// Whether [`prepare`] would find rules for the module, at the cost of one quick validation.
+pub fn check_valid(
+    module: &Module,
+    words: &[u32],
+    validation: &Validation,
+    tools: &Tools,
+) -> Result<(), StartError> {
+    limits::check(module)?;
+    let checked = match validation {
+        Validation::Given(rules) => tools.validate(words, rules),
+        Validation::Strictest(flags) => tools.validate(words, &Rules::loosest(flags)),
+        Validation::Off => Ok(()),
+    };
+    checked.map_err(|error| refusal(error, validation))
+}
+
+fn refusal(error: ToolError, validation: &Validation) -> StartError {
+    match error {
         ToolError::Rejected(message) => {
             let rules = match validation {
                 Validation::Given(rules) => rules.to_string(),
@@ -150,6 +171,5 @@ pub fn prepare(
         }
         ToolError::Cancelled => StartError::Stopped,
         error => StartError::Validator(error),
-    })?;
-    Ok((module, rules))
+    }
 }

@@ -8,5 +8,5 @@ mod opcodes;
 
 pub use grammar::{mask_parameter_count, required_operand_count};
 pub use instruction::{Id, Instruction, Key, MaskKind, Operand, Operands, text_operands};
-pub use module::{Module, ParseError, Version};
+pub use module::{HEADER_WORDS, Module, ParseError, Version, raw_instructions};
 pub use opcodes::{OpExt, Section};

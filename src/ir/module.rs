@@ -3,7 +3,17 @@
 use super::classify::Classifier;
 use super::{Instruction, Key};
 
-const HEADER_WORDS: usize = 5;
+pub const HEADER_WORDS: usize = 5;
+
+/// The words of each instruction, unparsed, for as far as they go.
+pub fn raw_instructions(words: &[u32]) -> impl Iterator<Item = &[u32]> {
+    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let instruction;
+        (instruction, rest) = rest.split_at_checked((rest.first()? >> 16).max(1) as usize)?;
+        Some(instruction)
+    })
+}
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 pub enum ParseError {

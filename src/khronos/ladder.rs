@@ -5,6 +5,7 @@ use spirv_tools::TargetEnv::{self, *};
 
 use super::rules::Relaxation::{BeforeHlslLegalization, ScalarBlockLayout};
 use super::{Rules, ToolError, Tools, ffi};
+use crate::ir::raw_instructions;
 
 const VULKAN: [TargetEnv; 6] = [
     Vulkan_1_0,
@@ -22,6 +23,11 @@ impl Rules {
         Self::strictest_with(tools, words, &[])
     }
 
+    /// The last rung of [`strictest_with`](Self::strictest_with).
+    pub fn loosest(flags: &[&str]) -> Rules {
+        Rules::new(Universal_1_6, &[BeforeHlslLegalization]).with_flags(flags)
+    }
+
     /// The first of these that `words` passes: Vulkan, Vulkan with scalar layout, OpenCL (each at
     /// its lowest version), universal, and universal before HLSL legalisation. If none, the error
     /// is that of the universal rules. The relaxations in `flags` apply to each.
@@ -37,7 +43,7 @@ impl Rules {
             return Ok(rules);
         }
         let universal = Rules::new(Universal_1_6, &[]).with_flags(flags);
-        let relaxed = Rules::new(Universal_1_6, &[BeforeHlslLegalization]).with_flags(flags);
+        let relaxed = Rules::loosest(flags);
         match tools.diagnose(words, &universal) {
             Err(ToolError::Rejected(_)) if passes(tools, words, &relaxed)? => Ok(relaxed),
             verdict => verdict.map(|()| universal),
@@ -76,14 +82,9 @@ fn client_rules(words: &[u32]) -> Vec<Rules> {
 
 /// The instructions before the first entry point or function.
 fn preamble(words: &[u32]) -> impl Iterator<Item = &[u32]> {
-    const HEADER_WORDS: usize = 5;
-    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let first = *rest.first()?;
-        let instruction;
-        (instruction, rest) = rest.split_at_checked((first >> 16).max(1) as usize)?;
-        let op = Op::from_u32(first & 0xffff);
-        (!matches!(op, Some(Op::EntryPoint | Op::Function))).then_some(instruction)
+    raw_instructions(words).take_while(|instruction| {
+        let op = Op::from_u32(instruction[0] & 0xffff);
+        !matches!(op, Some(Op::EntryPoint | Op::Function))
     })
 }
 

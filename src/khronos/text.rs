@@ -5,8 +5,7 @@ use std::fmt::Write;
 use spirv::Op;
 
 use super::ffi::{self, Ids};
-
-const HEADER_WORDS: usize = 5;
+use crate::ir::HEADER_WORDS;
 
 /// The comment that states a header which spirv-dis's comments cannot.
 const HEADER_COMMENT: &str = "Header words";

@@ -5,7 +5,7 @@ use std::fs;
 use super::error::{TriageError, at};
 use super::record::{Digest, Failure, File, Reduction, State};
 use super::store::{self, Entry, REDUCED};
-use super::{Event, Session, groups, screen};
+use super::{Event, Session, assess, groups};
 use crate::oracle::{OtherFailure, Slot, Symptom};
 use crate::process::Cancel;
 
@@ -31,8 +31,7 @@ pub fn enrol(
     session.store.note(Entry::Reduction(digest, reduction))
 }
 
-/// Enrols a failure that a candidate showed, if no bug has its signature. `slot` is that of the
-/// candidate's test, since no other may ever come free.
+/// Enrols a failure that a candidate showed, if no bug has its signature.
 pub fn meet(
     session: &Session,
     other: OtherFailure,
@@ -48,7 +47,8 @@ pub fn meet(
         text: other.signature,
         names: other.names,
     };
-    let Some(failure) = screen::failure(session, &other.words, Some(symptom), slot, abort)? else {
+    let failure = assess::failure(&other.words, Some(symptom));
+    let Some(failure) = assess::validate(session, &other.words, failure, Some(slot), abort)? else {
         return Ok(());
     };
     let is_known = {

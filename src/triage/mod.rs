@@ -3,6 +3,7 @@
 //! A folder holds facts: what the test said of each file, and how far each reduction has come. The
 //! bugs, their folders and the page follow from those, so runs and shards add up in any order.
 
+mod assess;
 mod discover;
 mod enrol;
 mod error;

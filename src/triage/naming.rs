@@ -27,7 +27,7 @@ pub fn of_shape(invalid: bool, shape: Digest) -> String {
 }
 
 fn name(invalid: bool, text: &str, digest: Digest) -> String {
-    let mut name = String::from(if invalid { "invalid-" } else { "" });
+    let mut name = String::new();
     let words = text.split(|c: char| !c.is_ascii_alphanumeric());
     for word in words.filter(|word| !word.is_empty()) {
         if name.len() + word.len() > LONGEST_SLUG {
@@ -35,7 +35,8 @@ fn name(invalid: bool, text: &str, digest: Digest) -> String {
         }
         name.extend([&word.to_ascii_lowercase(), "-"]);
     }
-    format!("{name}{:010x}", digest.0 >> 24)
+    let kind = if invalid { "invalid-module-" } else { "" };
+    format!("{kind}{name}{:010x}", digest.0 >> 24)
 }
 
 /// Gives no name twice. Two bugs want the same one if their reductions were equal half way.

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::record::{Bug, Failure, Finding, Recheck, Status};
 use super::store::{self, REDUCED};
-use super::{Event, Session, TriageError, groups, publish, screen};
+use super::{Event, Session, TriageError, assess, groups, publish};
 use crate::process::Cancel;
 
 /// `arguments` describe the session's test, which need not be the folder's.
@@ -12,7 +12,7 @@ pub fn recheck(session: &Session, arguments: &[String]) -> Result<(), TriageErro
     publish::publish(session.store, session.saving_tools)?;
     let bugs = session.store.record().bugs.clone();
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    let checked = session.on_each_slot(|stop| {
+    let checked = session.on_threads(1, |stop| {
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(status) = bugs
@@ -55,8 +55,9 @@ fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>,
         return unknown(format!("its {REDUCED} is gone"));
     };
     let before = reduction.failure;
+    let (seeks_crash, lease) = (before.signature.is_some(), session.pool.acquire());
     Ok(Some(
-        match screen::screen(session, &words, before.signature.is_some(), stop)? {
+        match assess::test(session, &words, seeks_crash, lease.slot(), stop)? {
             None => return Ok(None),
             Some(Finding::Failing(now)) => {
                 // Whether it is valid may have changed as it shrank.

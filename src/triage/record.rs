@@ -21,6 +21,9 @@ pub struct Record {
     pub files: BTreeMap<String, File>,
     /// By the module that each started from.
     pub reductions: BTreeMap<Digest, Reduction>,
+    /// Modules that have failed, and whose files wait for the validator.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unvalidated: BTreeMap<Digest, Failure>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -219,7 +222,14 @@ impl Record {
             bugs: Vec::new(),
             files: BTreeMap::new(),
             reductions: BTreeMap::new(),
+            unvalidated: BTreeMap::new(),
         }
+    }
+
+    pub fn has_verdicts(&self) -> bool {
+        !self.reductions.is_empty()
+            || !self.unvalidated.is_empty()
+            || self.files.values().any(|file| file.digest.is_some())
     }
 
     /// The reduction whose result is in a bug's folder.

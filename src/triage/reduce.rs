@@ -6,11 +6,11 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use super::assess::size_of;
 use super::enrol::meet;
 use super::error::TriageError;
 use super::record::{Digest, Failure, Reduction, State};
 use super::remembered::Remembered;
-use super::screen::size_of;
 use super::shape::shape;
 use super::store::{self, Entry, INPUTS, REDUCED, locked};
 use super::{Event, Judge, Plan, Session, groups};

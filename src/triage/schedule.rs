@@ -44,7 +44,7 @@ pub fn reduce_all(session: &Session, found: &[Found]) -> Result<(), TriageError>
         let tests = tests.fetch_add(more_tests, Ordering::Relaxed) + more_tests;
         (session.observe)(Event::Reducing { done, total, tests });
     };
-    session.on_each_slot(|stop| {
+    session.on_threads(1, |stop| {
         while let Some((task, width)) = next(session, &queue, &changed, stop) {
             let result = work(session, found, &task, width, stop, &|| show(1));
             let mut state = locked(&queue);

@@ -88,14 +88,15 @@ pub struct Session<'a> {
 }
 
 impl Session<'_> {
-    /// Runs `work` on a thread for each slot. The first error cancels the others.
-    pub(super) fn on_each_slot(
+    /// Runs `work` on so many threads for each slot. The first error cancels the others.
+    pub(super) fn on_threads(
         &self,
+        per_slot: usize,
         work: impl Fn(&Cancel) -> Result<(), TriageError> + Sync,
     ) -> Result<(), TriageError> {
         let (stop, failure) = (self.abort.child(), Mutex::new(None));
         std::thread::scope(|scope| {
-            for _ in 0..self.pool.jobs() {
+            for _ in 0..self.pool.jobs() * per_slot {
                 scope.spawn(|| {
                     if let Err(error) = work(&stop) {
                         super::store::locked(&failure).get_or_insert(error);

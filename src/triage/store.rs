@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use super::error::{TriageError, at};
-use super::record::{Digest, File, Record, Reduction, Test, VERSION};
+use super::record::{Digest, Failure, File, Record, Reduction, Test, VERSION};
 use crate::formats::Destination;
 
 pub const RECORD: &str = "triage.json";
@@ -22,6 +22,7 @@ pub const REDUCED: &str = "reduced.spv";
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Entry {
+    Unvalidated(Digest, Failure),
     File(String, File),
     Reduction(Digest, Reduction),
 }
@@ -29,7 +30,13 @@ pub enum Entry {
 impl Entry {
     fn apply(self, record: &mut Record) {
         match self {
-            Self::File(path, file) => drop(record.files.insert(path, file)),
+            Self::Unvalidated(digest, failure) => drop(record.unvalidated.insert(digest, failure)),
+            Self::File(path, file) => {
+                record
+                    .unvalidated
+                    .retain(|&digest, _| Some(digest) != file.digest);
+                record.files.insert(path, file);
+            }
             Self::Reduction(digest, reduction) => drop(record.reductions.insert(digest, reduction)),
         }
     }
@@ -61,7 +68,7 @@ impl Store {
         let store = Self::lock(folder, Some(test))?;
         let mut record = store.record();
         // A test that never gave a verdict, such as a misspelt one, has no claim to the folder.
-        if record.reductions.is_empty() && record.files.values().all(|file| file.digest.is_none()) {
+        if !record.has_verdicts() {
             record.test = test.clone();
         }
         check_same_test(folder, &record.test, test)?;

@@ -6,7 +6,7 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 use spirv::Op;
 
-use crate::ir::Module;
+use crate::ir::{HEADER_WORDS, Module, raw_instructions};
 
 /// What tools call things that have no name: `_29_28`, `_m0`, `m_12`, `ssa_7`, `param_1`.
 static INVENTED: LazyLock<Regex> = LazyLock::new(|| {
@@ -25,11 +25,13 @@ pub struct Names {
 
 impl Names {
     pub fn of(words: &[u32]) -> Self {
-        let instructions =
-            Module::from_words(words).map_or(Vec::new(), |module| module.instructions);
-        let has_name = |op| matches!(op, Op::Name | Op::MemberName | Op::EntryPoint);
-        (instructions.iter())
-            .filter(|instruction| has_name(instruction.op()))
+        let naming = [Op::Name, Op::MemberName, Op::EntryPoint].map(|op| op as u16);
+        let naming = raw_instructions(words).filter(|each| naming.contains(&(each[0] as u16)));
+        // Parsing the rest would take far longer.
+        let header = words.iter().take(HEADER_WORDS);
+        let names: Vec<u32> = header.chain(naming.flatten()).copied().collect();
+        (Module::from_words(&names).iter())
+            .flat_map(|module| &module.instructions)
             .filter_map(|instruction| instruction.text())
             .collect()
     }

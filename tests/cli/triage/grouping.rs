@@ -66,7 +66,7 @@ fn invalid_modules_are_grouped_apart_and_reduced_without_validation() {
     };
     assert_eq!(out.members(valid), ["valid"]);
     assert_eq!(out.members(invalid), ["invalid"]);
-    assert!(name(invalid).starts_with("invalid-"));
+    assert!(name(invalid).starts_with("invalid-module-"));
     assert!(out.file("invalid")["invalid"].is_string());
     out.assert_reduced_to(invalid, "apple");
     // Only an invalid module can do without its memory model.
