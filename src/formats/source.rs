@@ -22,7 +22,7 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
 fn read_within_limit(mut source: impl Read) -> io::Result<Vec<u8>> {
     const STEP: usize = 1 << 20;
     let mut bytes = Vec::new();
-    let mut piece = Vec::new();
+    let mut piece = Vec::with_capacity(STEP / 16);
     while source.by_ref().take(STEP as u64).read_to_end(&mut piece)? > 0 {
         if bytes.len() + piece.len() > MAX_BYTES {
             return Err(too_large());

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::record::{Failure, Finding, Size};
-use super::{Session, TriageError};
+use super::{Judge, Session, TriageError};
 use crate::ir::Module;
 use crate::khronos::ToolError;
 use crate::oracle::{Oracle, Screening, Slot, Symptom, Verdict};
@@ -11,39 +11,67 @@ use crate::process::Cancel;
 use crate::start::{self, StartError};
 
 /// There is no earlier run to go by, and a file that hangs must not stop the others.
-pub const DEFAULT_LIMIT: Duration = Duration::from_secs(60);
+const DEFAULT_LIMIT: Duration = Duration::from_secs(60);
 
-/// `None` if it is cancelled. A failure is not complete until it has been through [`validate`].
-pub fn test(
-    session: &Session,
-    words: &[u32],
+/// One thread's tests. It keeps the last judge, which suits the next module too unless it has inputs.
+pub struct Examiner<'a> {
+    session: &'a Session<'a>,
     seeks_crash: bool,
-    slot: Slot,
-    stop: &Cancel,
-) -> Result<Option<Finding>, TriageError> {
-    let untested = |reason| Ok((!stop.is_cancelled()).then_some(Finding::Untested { reason }));
-    let judge = match (session.tester).judge(words, seeks_crash, Some(DEFAULT_LIMIT)) {
-        Ok(judge) => judge,
-        Err(reason) => return untested(reason),
-    };
-    if let Some(inputs) = &judge.defined {
-        let module = Module::from_words(words).map_err(StartError::from);
-        if let Err(error) =
-            module.and_then(|module| start::check_defined(&module, Some(inputs), stop))
-        {
-            return untested(error.to_string());
+    judge: Option<Judge>,
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(session: &'a Session<'a>, seeks_crash: bool) -> Self {
+        Self {
+            session,
+            seeks_crash,
+            judge: None,
         }
     }
-    Ok(match judge.oracle.screen(words, slot, stop)? {
-        Screening::Fails(symptom) => Some(Finding::Failing(failure(words, symptom))),
-        Screening::Passes(reason) => Some(Finding::NotFailing {
-            reason: reason.to_owned(),
-        }),
-        Screening::TimedOut => Some(Finding::TimedOut {
-            seconds: judge.oracle.time_limit().unwrap_or_default().as_secs_f64(),
-        }),
-        Screening::Cancelled => None,
-    })
+
+    fn judge(&mut self, words: &[u32]) -> Result<&Judge, String> {
+        let judge = match self.judge.take().filter(|judge| judge.defined.is_none()) {
+            Some(judge) => judge,
+            None => (self.session.tester).judge(words, self.seeks_crash, Some(DEFAULT_LIMIT))?,
+        };
+        Ok(self.judge.insert(judge))
+    }
+
+    pub fn time_limit(&mut self, words: &[u32]) -> Option<Duration> {
+        self.judge(words).ok()?.oracle.time_limit()
+    }
+
+    /// `None` if it is cancelled. A failure is not complete until it has been through [`validate`].
+    pub fn test(
+        &mut self,
+        words: &[u32],
+        slot: Slot,
+        stop: &Cancel,
+    ) -> Result<Option<Finding>, TriageError> {
+        let untested = |reason| Ok((!stop.is_cancelled()).then_some(Finding::Untested { reason }));
+        let judge = match self.judge(words) {
+            Ok(judge) => judge,
+            Err(reason) => return untested(reason),
+        };
+        if let Some(inputs) = &judge.defined {
+            let module = Module::from_words(words).map_err(StartError::from);
+            if let Err(error) =
+                module.and_then(|module| start::check_defined(&module, Some(inputs), stop))
+            {
+                return untested(error.to_string());
+            }
+        }
+        Ok(match judge.oracle.screen(words, slot, stop)? {
+            Screening::Fails(symptom) => Some(Finding::Failing(failure(words, symptom))),
+            Screening::Passes(reason) => Some(Finding::NotFailing {
+                reason: reason.to_owned(),
+            }),
+            Screening::TimedOut => Some(Finding::TimedOut {
+                seconds: judge.oracle.time_limit().unwrap_or_default().as_secs_f64(),
+            }),
+            Screening::Cancelled => None,
+        })
+    }
 }
 
 pub fn failure(words: &[u32], symptom: Option<Symptom>) -> Failure {

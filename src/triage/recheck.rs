@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::assess::Examiner;
 use super::record::{Bug, Failure, Finding, Recheck, Status};
 use super::store::{self, REDUCED};
-use super::{Event, Session, TriageError, assess, groups, publish};
+use super::{Event, Session, TriageError, groups, publish};
 use crate::process::Cancel;
 
 /// `arguments` describe the session's test, which need not be the folder's.
@@ -57,7 +58,7 @@ fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>,
     let before = reduction.failure;
     let (seeks_crash, lease) = (before.signature.is_some(), session.pool.acquire());
     Ok(Some(
-        match assess::test(session, &words, seeks_crash, lease.slot(), stop)? {
+        match Examiner::new(session, seeks_crash).test(&words, lease.slot(), stop)? {
             None => return Ok(None),
             Some(Finding::Failing(now)) => {
                 // Whether it is valid may have changed as it shrank.

@@ -6,14 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::assess::{self, DEFAULT_LIMIT};
+use super::assess::{self, Examiner};
 use super::discover::Found;
 use super::record::{Digest, File, Finding};
 use super::store::{Entry, locked};
 use super::{Event, Session, TriageError};
 use crate::formats::{self, DecodeError};
 use crate::khronos::ToolError;
-use crate::oracle::Oracle;
 use crate::process::Cancel;
 
 /// While one thread has a test in the slot, another reads the next file or validates the last.
@@ -21,20 +20,22 @@ const THREADS_PER_SLOT: usize = 2;
 
 pub fn screen_all(session: &Session, found: &[Found]) -> Result<(), TriageError> {
     let known = |file: &File| Some((file.digest?, file.finding.clone()));
-    let screener = Screener {
-        session,
-        known: Mutex::new(
-            session
-                .store
-                .record()
-                .files
-                .values()
-                .filter_map(known)
-                .collect(),
-        ),
-    };
+    let known = Mutex::new(
+        session
+            .store
+            .record()
+            .files
+            .values()
+            .filter_map(known)
+            .collect(),
+    );
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     session.on_threads(THREADS_PER_SLOT, |stop| {
+        let mut screener = Screener {
+            session,
+            known: &known,
+            examiner: Examiner::new(session, false),
+        };
         while let Some(file) = found.get(next.fetch_add(1, Ordering::Relaxed)) {
             screener.examine(file, stop)?;
             if stop.is_cancelled() {
@@ -69,11 +70,12 @@ pub fn module_in(session: &Session, path: &Path) -> Result<Result<Vec<u32>, Find
 
 struct Screener<'a> {
     session: &'a Session<'a>,
-    known: Mutex<FxHashMap<Digest, Finding>>,
+    known: &'a Mutex<FxHashMap<Digest, Finding>>,
+    examiner: Examiner<'a>,
 }
 
 impl Screener<'_> {
-    fn examine(&self, Found { name, path }: &Found, stop: &Cancel) -> Result<(), TriageError> {
+    fn examine(&mut self, Found { name, path }: &Found, stop: &Cancel) -> Result<(), TriageError> {
         let session = self.session;
         let module = match path {
             Ok(path) => module_in(session, path)?,
@@ -97,7 +99,7 @@ impl Screener<'_> {
         }
         let failure = match unvalidated {
             Some(failure) => failure,
-            None => match assess::test(session, &words, false, lease.slot(), stop)? {
+            None => match self.examiner.test(&words, lease.slot(), stop)? {
                 Some(Finding::Failing(failure)) => {
                     session
                         .store
@@ -117,13 +119,12 @@ impl Screener<'_> {
     }
 
     /// A timeout holds only until the test has more time.
-    fn earlier(&self, digest: Digest, words: &[u32]) -> Option<Finding> {
-        let finding = locked(&self.known).get(&digest).cloned()?;
+    fn earlier(&mut self, digest: Digest, words: &[u32]) -> Option<Finding> {
+        let finding = locked(self.known).get(&digest).cloned()?;
         let Finding::TimedOut { seconds } = finding else {
             return Some(finding);
         };
-        let judge = self.session.tester.judge(words, false, Some(DEFAULT_LIMIT));
-        let limit = judge.ok().and_then(|judge| judge.oracle.time_limit());
+        let limit = self.examiner.time_limit(words);
         limit
             .is_none_or(|limit| limit.as_secs_f64() <= seconds)
             .then_some(finding)
@@ -135,7 +136,7 @@ impl Screener<'_> {
         digest: Option<Digest>,
         finding: Finding,
     ) -> Result<(), TriageError> {
-        locked(&self.known).extend(digest.map(|digest| (digest, finding.clone())));
+        locked(self.known).extend(digest.map(|digest| (digest, finding.clone())));
         let (store, file) = (self.session.store, File { digest, finding });
         let is_on_record = store.record().files.get(name) == Some(&file);
         match is_on_record {
