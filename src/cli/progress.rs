@@ -49,6 +49,15 @@ impl Display {
         }
     }
 
+    /// Unlike a note, it is shown when quiet.
+    pub fn warn(&self, text: &str) {
+        let line = format!("warning: {text}");
+        match self {
+            Display::Quiet => print::status(&line),
+            _ => self.note(&line),
+        }
+    }
+
     /// The input's test has no time limit by default, so a long wait for it is explained.
     pub fn while_checking_input<T>(&self, check: impl FnOnce() -> T) -> T {
         let (running, ended) = mpsc::channel::<()>();

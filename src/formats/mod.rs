@@ -14,7 +14,7 @@ mod source;
 pub use decode::{DecodeError, decode};
 pub use destination::{Destination, WriteError};
 pub use form::Form;
-pub use source::read;
+pub use source::{head, read};
 
 #[cfg(test)]
 mod tests;

@@ -18,6 +18,14 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     read_within_limit(file)
 }
 
+/// The start of a file that has at least `length` bytes.
+pub fn head(path: &Path, length: usize) -> Option<Vec<u8>> {
+    (path.metadata().ok()?.len() >= length as u64).then_some(())?;
+    let mut bytes = vec![0; length];
+    File::open(path).ok()?.read_exact(&mut bytes).ok()?;
+    Some(bytes)
+}
+
 /// A pipe or a device states no length, and may have no end.
 fn read_within_limit(mut source: impl Read) -> io::Result<Vec<u8>> {
     const STEP: usize = 1 << 20;

@@ -232,6 +232,14 @@ impl Record {
             || self.files.values().any(|file| file.digest.is_some())
     }
 
+    pub fn all_fail_like(&self, failure: &Failure) -> bool {
+        let mut modules = self.files.values().filter(|file| file.digest.is_some());
+        modules.all(|file| {
+            file.failure()
+                .is_some_and(|own| own.signature == failure.signature)
+        })
+    }
+
     /// The reduction whose result is in a bug's folder.
     pub fn best(&self, bug: &Bug) -> Option<&Reduction> {
         self.reductions.get(bug.reductions.first()?)

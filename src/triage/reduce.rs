@@ -169,6 +169,9 @@ impl<'a> Turn<'a> {
         self.reduction.shape = Module::from_words(&outcome.words)
             .ok()
             .map(|module| shape(&Analysis::new(module)));
+        if outcome.is_trivial && session.store.record().all_fail_like(&failure) {
+            (session.observe)(Event::FailsOnAnything);
+        }
         outcome.before = reducer::Size {
             instructions: failure.size.instructions.unwrap_or(0),
             bytes: failure.size.bytes,

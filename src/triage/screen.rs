@@ -17,6 +17,8 @@ use crate::process::Cancel;
 
 /// While one thread has a test in the slot, another reads the next file or validates the last.
 const THREADS_PER_SLOT: usize = 2;
+/// A file with no module this far in is not read on, since fuzzers leave huge logs and core dumps.
+const TELLING_BYTES: usize = 1 << 20;
 
 pub fn screen_all(session: &Session, found: &[Found]) -> Result<(), TriageError> {
     let known = |file: &File| Some((file.digest?, file.finding.clone()));
@@ -52,6 +54,11 @@ pub fn screen_all(session: &Session, found: &[Found]) -> Result<(), TriageError>
 
 /// The module in a file, or why there is none.
 pub fn module_in(session: &Session, path: &Path) -> Result<Result<Vec<u32>, Finding>, TriageError> {
+    let head = formats::head(path, TELLING_BYTES).map(|head| formats::decode(&head, session.tools));
+    if let Some(Err(error @ (DecodeError::Unknown | DecodeError::Foreign { .. }))) = head {
+        let reason = error.to_string();
+        return Ok(Err(Finding::NotAModule { reason }));
+    }
     Ok(
         match formats::read(path).map(|bytes| formats::decode(&bytes, session.tools)) {
             Ok(Ok(words)) => Ok(words),

@@ -73,6 +73,8 @@ pub enum Event<'a> {
         signature: &'a str,
     },
     Reduced(&'a Reduction),
+    /// Every file fails in the same way as a trivial module.
+    FailsOnAnything,
 }
 
 pub struct Session<'a> {

@@ -1,7 +1,7 @@
 //! Shows a running triage on standard error, and its bugs on standard output.
 
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Mutex, Once};
 use std::time::{Duration, Instant};
 
 use crate::cli::progress::Display;
@@ -15,6 +15,7 @@ const LONGEST_SIGNATURE: usize = 160;
 pub struct Progress {
     display: Display,
     logged: Mutex<Instant>,
+    warned: Once,
 }
 
 impl Progress {
@@ -22,6 +23,7 @@ impl Progress {
         Self {
             display: Display::new(quiet, Instant::now()),
             logged: Mutex::new(Instant::now()),
+            warned: Once::new(),
         }
     }
 
@@ -40,6 +42,10 @@ impl Progress {
             Event::Met { signature } => self
                 .display
                 .note(&format!("Met a new failure: {}", short(signature))),
+            Event::FailsOnAnything => self.warned.call_once(|| {
+                self.display
+                    .warn("every file fails as a trivial module does; check the command")
+            }),
             Event::Reduced(reduction) => {
                 let what = reduction
                     .failure

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 
@@ -50,6 +51,24 @@ fn odd_files_are_listed_with_their_reasons() {
         assert_eq!(out.file(path)["verdict"], verdict, "{path}");
         assert_says(out.file(path)["reason"].as_str().unwrap(), reason);
     }
+}
+
+#[test]
+fn a_large_file_is_read_only_if_it_starts_as_a_module() {
+    let sandbox = with_files(&[]);
+    let comments = "; and so on\n".repeat(100_000);
+    sandbox.write(
+        "in/text",
+        source("plum", 0).replace("OpStore", &format!("{comments}OpStore")),
+    );
+    // Read in full, it would be refused for its size.
+    let core = fs::File::create(sandbox.path("in/core")).unwrap();
+    (&core).write_all(b"\x7fELF").unwrap();
+    core.set_len(1 << 30).unwrap();
+    triage(&sandbox, "out", &[]);
+    let out = Output::read(&sandbox, "out");
+    assert_eq!(out.file("text")["verdict"], "not-failing");
+    assert_says(out.file("core")["reason"].as_str().unwrap(), "ELF");
 }
 
 #[test]
@@ -161,4 +180,15 @@ fn a_misspelt_tool_is_no_bug_and_does_not_spoil_the_output() {
     }
     triage(&sandbox, "out", &[]);
     assert_eq!(Output::read(&sandbox, "out").bugs().len(), 2);
+}
+
+#[test]
+fn a_command_that_fails_on_anything_gets_a_warning() {
+    let sandbox = orchard();
+    assert!(!triage(&sandbox, "sound", &[]).stderr.contains("warning"));
+    sandbox.write("hook", "echo 'error: no such flag' >&2; exit 2");
+    assert_says(
+        &triage(&sandbox, "out", &["-q"]).stderr,
+        "check the command",
+    );
 }
