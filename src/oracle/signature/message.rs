@@ -27,12 +27,16 @@ static KEPT: LazyLock<Regex> = LazyLock::new(|| {
     .unwrap()
 });
 
-/// Temporary paths, ids as the disassembler and the validator write them, addresses and numbers.
+/// Temporary paths, ids as the disassembler and the validator write them, dates, UUIDs, hashes,
+/// addresses and numbers.
 static MASKED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!(
         r#"^(?:(?:/\x{e000}|/tmp/|/var/tmp/|/var/folders/|/dev/shm/)[^ :'"`(),]*|"#,
         r"[0-9]+\[%[^\]]*\]|%[A-Za-z0-9_.]*[A-Za-z0-9_]|",
-        r"(?:0x[0-9a-fA-F]+|-?[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?(?:[uUlLf]*|st|nd|rd|th))(?-u:\b))",
+        r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.]*[0-9](?:Z|[+-][0-9:]*[0-9])?)?|",
+        r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|",
+        r"0x[0-9a-fA-F]+|-?[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?(?:[uUlLf]*|st|nd|rd|th)|",
+        r"[0-9a-fA-F]{8,})(?-u:\b))",
     ))
     .unwrap()
 });

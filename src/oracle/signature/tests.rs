@@ -104,6 +104,11 @@ fn khronos_tools_lose_their_ids_and_positions() {
             "error: cannot map _ at _ for _ \\u{7}",
         ),
         (
+            "2026-01-31T12:00:00.123Z error: shader 9f3a0c1be47d (0be47d9f-3a0c-41be-a47d-9f3a0c1be47d) \
+             of 2026-01-30 09:15:02+01:00 faded with status c0000005",
+            "_ error: shader _ (_) of _ faded with status c0000005",
+        ),
+        (
             "SPIR-V parsing FAILED:\n    In file ../src/compiler/spirv/spirv_to_nir.c:738\n    \
              SPIR-V id 196670 is out-of-bounds\n    148 bytes into the SPIR-V binary\nbye",
             "SPIR-V parsing FAILED: In file ../src/compiler/spirv/spirv_to_nir.c:738 SPIR-V id _ is \
