@@ -42,8 +42,8 @@ impl Workers {
                 self.idle().push(worker);
                 Ok(reply)
             }
-            Err(_) if stop.is_cancelled() => Err(ToolError::Cancelled),
-            Err(_) => Err(match worker.bury().map_err(ToolError::Unavailable)? {
+            Err(_) => Err(match worker.bury(stop).map_err(ToolError::Unavailable)? {
+                Death::Cancelled => ToolError::Cancelled,
                 Death::TimedOut => ToolError::TimedOut,
                 Death::Crashed(status) => ToolError::Crashed(status),
             }),

@@ -1,7 +1,8 @@
 //! A tree of cancellation flags whose watchers react at once, without polling.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::Duration;
 
 type Action = Arc<dyn Fn() + Send + Sync>;
 
@@ -60,6 +61,13 @@ impl Cancel {
         }
     }
 
+    /// Waits for at most `time` to be cancelled.
+    pub(super) fn comes_within(&self, time: Duration) -> bool {
+        let (sender, cancelled) = mpsc::channel();
+        let _watch = self.watch(move || _ = sender.send(()));
+        cancelled.recv_timeout(time).is_ok()
+    }
+
     fn lineage(&self) -> impl Iterator<Item = &Node> {
         std::iter::successors(Some(&*self.0), |node| {
             node.parent.as_ref().map(|parent| &*parent.0)
@@ -99,7 +107,7 @@ mod tests {
     fn only_live_watches_act() {
         let root = Cancel::default();
         let child = root.child();
-        let (sender, acted) = std::sync::mpsc::channel();
+        let (sender, acted) = mpsc::channel();
         let watch = |name| {
             let sender = sender.clone();
             child.watch(move || sender.send(name).unwrap())

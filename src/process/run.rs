@@ -74,12 +74,16 @@ pub struct Limits {
 /// and its parent dies only if there is a [`Janitor`](super::Janitor).
 pub fn run(command: Command, limits: Limits, cancel: &Cancel) -> io::Result<Finished> {
     let job = || Job::new(&command, limits);
-    match run_job(job(), cancel) {
+    let mut finished = match run_job(job(), cancel) {
         Err(error) if error.raw_os_error() == Some(libc::ENOEXEC) => {
             run_job(job().through_shell(), cancel)
         }
         result => result,
+    }?;
+    if matches!(finished.ending, Ending::Exited(status) if signals::ends_with_us(status, cancel)) {
+        finished.ending = Ending::Cancelled;
     }
+    Ok(finished)
 }
 
 fn run_job(job: Job, cancel: &Cancel) -> io::Result<Finished> {
@@ -193,6 +197,29 @@ mod tests {
             &Cancel::default(),
         );
         assert_eq!(finished.unwrap().ending, Ending::TimedOut);
+    }
+
+    #[test]
+    fn only_a_request_to_end_is_put_down_to_our_own_end() {
+        let cancelled = Cancel::default();
+        cancelled.cancel();
+        for (line, is_request) in [
+            ("kill -TERM $$", true),
+            ("kill -KILL $$", true),
+            ("exit 130", true),
+            ("kill -SEGV $$", false),
+            ("exit 15", false),
+        ] {
+            let finished = run(shell(line), Limits::default(), &Cancel::default());
+            let Ending::Exited(status) = finished.unwrap().ending else {
+                panic!("{line} did not exit");
+            };
+            assert_eq!(
+                signals::ends_with_us(status, &cancelled),
+                is_request,
+                "{line}"
+            );
+        }
     }
 
     #[test]

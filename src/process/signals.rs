@@ -2,16 +2,20 @@
 
 use std::io;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
 
-use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ, c_int};
+use libc::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGXFSZ, c_int};
 use signal_hook::iterator::Signals;
 
 use super::Cancel;
 
 /// A repeat this soon is the same request: `timeout` signals its child and then its group.
 const ECHO: Duration = Duration::from_secs(1);
+/// How long after a child's signal ours may come.
+const STRAGGLE: Duration = Duration::from_millis(200);
 
 /// Turns the signals that ask a program to end into a cancellation. Children have process groups
 /// of their own, so the terminal's Ctrl-C reaches them in no other way. A later signal ends us
@@ -58,7 +62,26 @@ pub(super) fn intercept(handle: impl FnMut(c_int) + Send + 'static) -> io::Resul
 pub(super) fn of_children() -> io::Result<UnixStream> {
     let (reader, writer) = UnixStream::pair()?;
     signal_hook::low_level::pipe::register(SIGCHLD, writer)?;
+    unblock(SIGCHLD);
     Ok(reader)
+}
+
+/// Whatever started us may have blocked it, and that is inherited.
+pub(super) fn unblock(signal: c_int) {
+    // SAFETY: the set is a local that `sigemptyset` initialises, and only this thread's mask changes.
+    unsafe {
+        let mut set: libc::sigset_t = std::mem::zeroed();
+        libc::sigemptyset(&mut set);
+        libc::sigaddset(&mut set, signal);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
+    }
+}
+
+/// Whether a child died of a request to end that reaches us too. Slurm and systemd signal a job's
+/// processes one by one, and the child's death must not pass for its answer.
+pub(super) fn ends_with_us(child: ExitStatus, cancel: &Cancel) -> bool {
+    let signal = child.signal().or(child.code().map(|code| code - 128));
+    matches!(signal, Some(SIGHUP | SIGINT | SIGKILL | SIGTERM)) && cancel.comes_within(STRAGGLE)
 }
 
 pub(super) fn raise(signal: c_int) {

@@ -11,6 +11,7 @@ use super::{Cancel, kill, signals, wait};
 
 /// Why a worker gave no answer.
 pub enum Death {
+    Cancelled,
     TimedOut,
     Crashed(ExitStatus),
 }
@@ -50,9 +51,12 @@ impl WorkerProcess {
     }
 
     /// Ends a worker that failed to answer, and says what became of it.
-    pub fn bury(mut self) -> io::Result<Death> {
+    pub fn bury(mut self, cancel: &Cancel) -> io::Result<Death> {
         self.child.kill()?;
         Ok(match self.child.wait()? {
+            status if cancel.is_cancelled() || signals::ends_with_us(status, cancel) => {
+                Death::Cancelled
+            }
             status if status.signal() == Some(libc::SIGALRM) => Death::TimedOut,
             status => Death::Crashed(status),
         })
@@ -83,6 +87,7 @@ impl WorkerSide {
         cap(Resource::CoreDump, 0);
         // SAFETY: restores the default action, which `within` relies on.
         unsafe { libc::signal(libc::SIGALRM, libc::SIG_DFL) };
+        signals::unblock(libc::SIGALRM);
         std::thread::Builder::new().spawn(exit_with_parent)?;
         let socket = io::stdin().as_fd().try_clone_to_owned()?;
         Ok(WorkerSide {

@@ -290,18 +290,26 @@ fn a_signal_during_the_first_test_writes_nothing() {
 }
 
 #[test]
-fn a_parent_that_ignores_its_children_does_no_harm() {
-    let sandbox = Sandbox::new();
-    let mut command: Command = sandbox.command(&[INPUT, "--test", "grep -q needle"]);
-    // SAFETY: `signal` may be called between fork and exec.
-    unsafe {
-        command.pre_exec(|| {
-            libc::signal(libc::SIGCHLD, libc::SIG_IGN);
-            Ok(())
-        })
-    };
-    Run::from(command.output().unwrap()).succeeds();
-    sandbox.assert_reduced_to_needle(OUTPUT);
+fn a_parent_that_ignores_or_blocks_its_childrens_signal_does_no_harm() {
+    for blocks in [false, true] {
+        let sandbox = Sandbox::new();
+        let mut command: Command = sandbox.command(&[INPUT, "--test", "grep -q needle"]);
+        // SAFETY: these may be called between fork and exec, and all zeroes are an empty set.
+        unsafe {
+            command.pre_exec(move || {
+                if blocks {
+                    let mut set: libc::sigset_t = std::mem::zeroed();
+                    libc::sigaddset(&mut set, libc::SIGCHLD);
+                    libc::sigprocmask(libc::SIG_BLOCK, &set, std::ptr::null_mut());
+                } else {
+                    libc::signal(libc::SIGCHLD, libc::SIG_IGN);
+                }
+                Ok(())
+            })
+        };
+        Run::from(command.output().unwrap()).succeeds();
+        sandbox.assert_reduced_to_needle(OUTPUT);
+    }
 }
 
 #[test]
