@@ -47,7 +47,7 @@ pub fn warnings(report: &Report) -> impl Iterator<Item = &'static str> {
     // Only built-in tests have a signature, and --check is not for them.
     let trivial = match report.signature {
         Some(_) => {
-            "the result is a trivial module, so the failure probably has nothing to do with the input; check the arguments"
+            "the result is a trivial module, so the cause is either the input's header, such as its version, or not the input at all; check the arguments"
         }
         None => {
             "the result is a trivial module, so the test probably accepts anything; --check will tell"
