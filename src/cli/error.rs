@@ -75,7 +75,11 @@ impl CliError {
         match self {
             CliError::UnknownPass(_)
             | CliError::Start(StartError::Target(_))
-            | CliError::Triage(TriageError::OtherTest { .. } | TriageError::Occupied(_))
+            | CliError::Triage(
+                TriageError::OtherTest { .. }
+                | TriageError::OtherProgram { .. }
+                | TriageError::Occupied(_),
+            )
             | CliError::Usage(_)
             | CliError::Overwrite { .. }
             | CliError::Oracle(OracleError::Syntax(_)) => 2,

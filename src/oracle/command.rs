@@ -130,6 +130,19 @@ pub fn has_pipe(text: &str) -> bool {
         .is_ok_and(|template| template.stages.iter().any(|stage| stage.piped))
 }
 
+/// The programs of a command that are given by their paths from `folder`.
+pub fn programs_below(text: &str, folder: &Path) -> Vec<String> {
+    if folder.join(text).is_file() {
+        return vec![text.to_owned()];
+    }
+    let words = shell::split(text)
+        .map(|(words, _)| words)
+        .unwrap_or_default();
+    (words.iter().zip(local_programs(&words, folder)))
+        .filter_map(|(word, is_local)| word.literal().filter(|_| is_local))
+        .collect()
+}
+
 /// The line for a shell in another folder, which has the module in `$module` and the current folder
 /// in `$here`.
 pub fn line_from_afar(text: &str) -> Result<String, OracleError> {

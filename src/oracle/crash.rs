@@ -156,31 +156,24 @@ impl Oracle for Crash {
     }
 
     fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
-        let trial = match self.tool.trial(words, slot, cancel) {
-            Ok(Some(trial)) => trial,
-            Ok(None) => return Ok(Screening::Cancelled),
-            Err(error) => {
-                return unless_unprintable(Err(error))
-                    .map(|_| Screening::Passes("it has no assembly text"));
-            }
-        };
-        let run = self.tool.first_run(&trial, Manner::Plain)?;
-        let signature = match (&run.outcome, &self.expect) {
-            (Outcome::Succeeded, _) => return Ok(Screening::Passes("the command succeeds")),
-            (Outcome::TimedOut, _) => return Ok(Screening::TimedOut),
-            (Outcome::Failed(failure), Some(expect)) if says(failure, expect) => {
-                Some(trial.signature(failure).saying(&format!("/{expect}/")))
-            }
-            (Outcome::Failed(_), Some(_)) => {
-                return Ok(Screening::Passes(
-                    "it fails, but prints nothing that matches --expect",
-                ));
-            }
-            _ => self.tool.identify(&trial, &run)?,
-        };
-        Ok(signature.map_or(Screening::Cancelled, |signature| {
-            Screening::Fails(Some(signature.symptom()))
-        }))
+        self.tool.screen(words, slot, cancel, |trial, run| {
+            let signature = match (&run.outcome, &self.expect) {
+                (Outcome::Succeeded, _) => return Ok(Screening::Passes("the command succeeds")),
+                (Outcome::TimedOut, _) => return Ok(Screening::TimedOut),
+                (Outcome::Failed(failure), Some(expect)) if says(failure, expect) => {
+                    Some(trial.signature(failure).saying(&format!("/{expect}/")))
+                }
+                (Outcome::Failed(_), Some(_)) => {
+                    return Ok(Screening::Passes(
+                        "it fails, but prints nothing that matches --expect",
+                    ));
+                }
+                _ => self.tool.identify(trial, run)?,
+            };
+            Ok(signature.map_or(Screening::Cancelled, |signature| {
+                Screening::Fails(Some(signature.symptom()))
+            }))
+        })
     }
 
     fn symptom(&self) -> Option<Symptom> {

@@ -6,7 +6,7 @@ use super::others::{OtherFailure, Others};
 use super::outputs::Outputs;
 use super::runner::{Manner, ScriptOptions, unless_unprintable};
 use super::tool::{Outcome, Run, Tool};
-use super::{Oracle, OracleError, Slot, Verdict};
+use super::{Oracle, OracleError, Screening, Slot, Verdict};
 use crate::process::Cancel;
 
 pub struct Hang {
@@ -73,6 +73,17 @@ impl Oracle for Hang {
             return Err(self.tool.refusal("the command", &run, &wanted));
         }
         Ok(())
+    }
+
+    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
+        self.tool.screen(words, slot, cancel, |_, run| {
+            Ok(match run.outcome {
+                Outcome::TimedOut => Screening::Fails(None),
+                Outcome::Succeeded => Screening::Passes("the command succeeds"),
+                Outcome::Failed(_) => Screening::Passes("the command fails, but does not hang"),
+                Outcome::Cancelled => Screening::Cancelled,
+            })
+        })
     }
 
     fn output_for(&self, words: &[u32]) -> Option<String> {

@@ -23,7 +23,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use command::{has_pipe, line_from_afar, words_from_afar};
+pub use command::{has_pipe, line_from_afar, programs_below, words_from_afar};
 pub use crash::Crash;
 pub use differ::Differ;
 pub use disagreement::{Disagreement, MAY_BE_REGROUPED};
@@ -52,8 +52,21 @@ pub enum Screening {
     /// Only a test that tells failures apart gives a symptom.
     Fails(Option<Symptom>),
     Passes(&'static str),
+    /// It exits as if a program were missing, which may or may not be due to the module.
+    Unstarted(OracleError),
     TimedOut,
     Cancelled,
+}
+
+impl From<Verdict> for Screening {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Interesting => Self::Fails(None),
+            Verdict::Boring => Self::Passes("the test does not find it interesting"),
+            Verdict::TimedOut => Self::TimedOut,
+            Verdict::Cancelled => Self::Cancelled,
+        }
+    }
 }
 
 /// A reason why the run cannot go on.
@@ -89,12 +102,7 @@ pub trait Oracle: Sync {
 
     /// Tests a module that may or may not show a bug, without calibration.
     fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
-        Ok(match self.test(words, slot, cancel)? {
-            Verdict::Interesting => Screening::Fails(None),
-            Verdict::Boring => Screening::Passes("the test does not find it interesting"),
-            Verdict::TimedOut => Screening::TimedOut,
-            Verdict::Cancelled => Screening::Cancelled,
-        })
+        self.test(words, slot, cancel).map(Screening::from)
     }
 
     /// What calibration has learned, if that is as exact as what [`Self::screen`] gives.

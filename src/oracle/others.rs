@@ -23,9 +23,11 @@ pub struct OtherFailure {
 pub struct Others(Mutex<Vec<(Signature, Option<Vec<u32>>)>>);
 
 impl Others {
-    /// Keeps the run's failure, if it has one.
+    /// Keeps the run's failure, if it has one that could be reduced.
     pub fn meet(&self, tool: &Tool, trial: &Trial, run: &Run) -> Result<(), OracleError> {
-        if let Some(signature) = tool.identify(trial, run)? {
+        if tool.unstarted(run).is_none()
+            && let Some(signature) = tool.identify(trial, run)?
+        {
             self.add(signature, trial.words);
         }
         Ok(())

@@ -11,7 +11,8 @@ use std::time::Duration;
 
 use super::candidate::Candidate;
 use super::command::Template;
-use super::{OracleError, Slot, Verdict};
+use super::signature::Status;
+use super::{OracleError, Screening, Slot, Verdict};
 use crate::khronos::{ToolError, Tools};
 use crate::process::{self, Cancel, Finished, Limits};
 
@@ -165,6 +166,17 @@ impl Runner {
         text
     }
 
+    /// The error, if `status` says that the command never ran.
+    pub fn unstarted(&self, status: Status, stderr: &str) -> Option<OracleError> {
+        status.is_unstarted().then(|| OracleError::CannotStart {
+            command: self.text.clone(),
+            cause: format!(
+                "{status} means that a program was not found or could not run{}",
+                self.evidence("", stderr)
+            ),
+        })
+    }
+
     fn cannot_start(&self, error: &io::Error, cwd: Option<&Path>) -> OracleError {
         let program = self.template.program();
         let hint = match error.kind() {
@@ -192,6 +204,10 @@ pub fn unless_unprintable(result: Result<Verdict, OracleError>) -> Result<Verdic
         )) => Ok(Verdict::Boring),
         result => result,
     }
+}
+
+pub fn passes_if_unprintable(error: OracleError) -> Result<Screening, OracleError> {
+    unless_unprintable(Err(error)).map(|_| Screening::Passes("it has no assembly text"))
 }
 
 fn redirected(command: &Command, stdout: &Path) -> Command {

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use super::command::Template;
 use super::outputs::Outputs;
-use super::runner::{Runner, ScriptOptions, unless_unprintable};
-use super::{Oracle, OracleError, Slot, Verdict};
+use super::runner::{Runner, ScriptOptions, passes_if_unprintable, unless_unprintable};
+use super::signature::Status;
+use super::{Oracle, OracleError, Screening, Slot, Verdict};
 use crate::process::{Cancel, Ending, Finished};
 
 pub struct Script {
@@ -90,6 +91,20 @@ impl Oracle for Script {
         }
         self.runner.settle_limit(finished.elapsed);
         Ok(())
+    }
+
+    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
+        let finished = match self.run(words, slot, cancel) {
+            Ok(finished) => finished,
+            Err(error) => return passes_if_unprintable(error),
+        };
+        let unstarted = match finished.ending {
+            Ending::Exited(status) => {
+                (self.runner).unstarted(Status::of(status), &finished.stderr.to_string())
+            }
+            _ => None,
+        };
+        Ok(unstarted.map_or(verdict(finished.ending).into(), Screening::Unstarted))
     }
 
     fn output_for(&self, words: &[u32]) -> Option<String> {

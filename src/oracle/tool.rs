@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use super::candidate::Candidate;
 use super::command::Template;
-use super::runner::{Manner, Runner, ScriptOptions};
+use super::runner::{Manner, Runner, ScriptOptions, passes_if_unprintable};
 use super::signature::{Failure, Signature, Status};
-use super::{OracleError, Slot, pipeline};
+use super::{OracleError, Screening, Slot, pipeline};
 use crate::process::{Cancel, Ending, Fault};
 
 /// LeakSanitizer stops the program's threads through ptrace, which a traced program cannot do.
@@ -176,18 +176,33 @@ impl Tool {
     /// The first run of all. Its failure to start is an error, and no finding.
     pub fn first_run(&self, trial: &Trial, manner: Manner) -> Result<Run, OracleError> {
         let run = self.run(trial, manner)?;
+        self.unstarted(&run).map_or(Ok(run), Err)
+    }
+
+    /// Runs the command on a module of which nothing is known, and has `judge` say what that shows.
+    pub fn screen(
+        &self,
+        words: &[u32],
+        slot: Slot,
+        cancel: &Cancel,
+        judge: impl FnOnce(&Trial, &Run) -> Result<Screening, OracleError>,
+    ) -> Result<Screening, OracleError> {
+        let trial = match self.trial(words, slot, cancel) {
+            Ok(Some(trial)) => trial,
+            Ok(None) => return Ok(Screening::Cancelled),
+            Err(error) => return passes_if_unprintable(error),
+        };
+        let run = self.run(&trial, Manner::Plain)?;
+        match self.unstarted(&run) {
+            Some(error) => Ok(Screening::Unstarted(error)),
+            None => judge(&trial, &run),
+        }
+    }
+
+    pub fn unstarted(&self, run: &Run) -> Option<OracleError> {
         match &run.outcome {
-            Outcome::Failed(failure) if failure.status.is_unstarted() => {
-                Err(OracleError::CannotStart {
-                    command: self.runner.text.clone(),
-                    cause: format!(
-                        "{} means that a program was not found or could not run{}",
-                        failure.status,
-                        self.runner.evidence("", &run.stderr)
-                    ),
-                })
-            }
-            _ => Ok(run),
+            Outcome::Failed(failure) => self.runner.unstarted(failure.status, &run.stderr),
+            _ => None,
         }
     }
 

@@ -49,6 +49,7 @@ impl<'a> Examiner<'a> {
         stop: &Cancel,
     ) -> Result<Option<Finding>, TriageError> {
         let untested = |reason| Ok((!stop.is_cancelled()).then_some(Finding::Untested { reason }));
+        let retries = self.session.limits.retries;
         let judge = match self.judge(words) {
             Ok(judge) => judge,
             Err(reason) => return untested(reason),
@@ -65,7 +66,9 @@ impl<'a> Examiner<'a> {
             Screening::Fails(symptom) => Some(Finding::Failing(failure(words, symptom))),
             Screening::Passes(reason) => Some(Finding::NotFailing {
                 reason: reason.to_owned(),
+                retries,
             }),
+            Screening::Unstarted(error) => return Err(TriageError::Unstarted(error)),
             Screening::TimedOut => Some(Finding::TimedOut {
                 seconds: judge.oracle.time_limit().unwrap_or_default().as_secs_f64(),
             }),

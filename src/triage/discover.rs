@@ -2,37 +2,12 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use walkdir::WalkDir;
 
 use super::error::{TriageError, at};
-use super::record::Digest;
+use super::shard::Shard;
 use super::store::{JOURNAL, RECORD, REDUCTIONS};
-
-/// The `K`th of `N` shares, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shard(u64, u64);
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = text
-            .split_once('/')
-            .and_then(|(k, n)| Some(Self(k.parse().ok()?, n.parse().ok()?)));
-        parsed
-            .filter(|&Self(k, n)| (1..=n).contains(&k))
-            .ok_or("expected K/N with K from 1 to N, such as 2/4")
-    }
-}
-
-impl Shard {
-    /// By the path below its folder, so that no share depends on where that is, or on other files.
-    fn takes(self, relative: &Path) -> bool {
-        Digest::of(relative.as_os_str().as_bytes()).0 % self.1 == self.0 - 1
-    }
-}
 
 pub struct Found {
     /// The path as it is recorded.

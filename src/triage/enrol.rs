@@ -5,9 +5,13 @@ use std::fs;
 use super::error::{TriageError, at};
 use super::record::{Digest, Failure, File, Reduction, State};
 use super::store::{self, Entry, REDUCED};
-use super::{Event, Session, assess, groups};
+use super::{Event, Session, assess, disk, groups};
 use crate::oracle::{OtherFailure, Slot, Symptom};
 use crate::process::Cancel;
+
+/// If messages have a part that no mask covers, each reduction meets many more, without end.
+const MOST_MET: usize = 50;
+const MORE_MET_PER_FILE: usize = 2;
 
 pub fn enrol(
     session: &Session,
@@ -18,7 +22,7 @@ pub fn enrol(
     let digest = Digest::of_words(words);
     let folder = store::reduction_folder(&session.store.folder, digest);
     fs::create_dir_all(&folder).map_err(at(&folder))?;
-    store::write(&folder.join(REDUCED), bytemuck::cast_slice(words))?;
+    disk::write(&folder.join(REDUCED), bytemuck::cast_slice(words))?;
     let reduction = Reduction {
         file,
         size: failure.size,
@@ -51,20 +55,29 @@ pub fn meet(
     let Some(failure) = assess::validate(session, &other.words, failure, Some(slot), abort)? else {
         return Ok(());
     };
-    let is_known = {
-        let record = session.store.record();
-        let of_files = record.files.values().filter_map(File::failure);
-        let mut known = of_files.chain(record.reductions.values().map(|each| &each.failure));
-        record
-            .reductions
-            .contains_key(&Digest::of_words(&other.words))
-            || known.any(|known| groups::resemble(known, &failure))
-    };
-    if !is_known {
-        (session.observe)(Event::Met {
-            signature: failure.signature.as_deref().unwrap_or_default(),
-        });
-        enrol(session, &other.words, None, failure)?;
+    let record = session.store.record();
+    let of_files = record.files.values().filter_map(File::failure);
+    let mut known = of_files.chain(record.reductions.values().map(|each| &each.failure));
+    if record
+        .reductions
+        .contains_key(&Digest::of_words(&other.words))
+        || known.any(|known| groups::resemble(known, &failure))
+    {
+        return Ok(());
     }
-    Ok(())
+    let met = record
+        .reductions
+        .values()
+        .filter(|each| each.file.is_none())
+        .count();
+    let has_room = met < MOST_MET + MORE_MET_PER_FILE * (record.reductions.len() - met);
+    drop(record);
+    if !has_room {
+        (session.observe)(Event::MetTooMany);
+        return Ok(());
+    }
+    (session.observe)(Event::Met {
+        signature: failure.signature.as_deref().unwrap_or_default(),
+    });
+    enrol(session, &other.words, None, failure)
 }

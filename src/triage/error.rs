@@ -33,6 +33,17 @@ pub enum TriageError {
         held: Box<Test>,
         given: Box<Test>,
     },
+    #[error(
+        "{path:?} holds the results of {held:?}, and the same command now means {given:?}, which differs"
+    )]
+    OtherProgram {
+        path: PathBuf,
+        held: PathBuf,
+        given: PathBuf,
+    },
+    /// It ends the run only if the test starts for no module.
+    #[error(transparent)]
+    Unstarted(OracleError),
     #[error("cannot validate: {0}")]
     Validator(ToolError),
     #[error(transparent)]

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::record::{File, Record};
-use super::reduce::{REPORT, START, VERDICTS};
 use super::store::{self, INPUTS, Store};
-use super::{TriageError, publish};
+use super::{TriageError, disk, publish, salvage};
 use crate::khronos::Tools;
 
 /// Adds `sources` to `target`, which may be new, or one of them. Only `target` changes.
@@ -22,6 +21,7 @@ pub fn merge(sources: &[PathBuf], target: &Path, tools: &Tools) -> Result<Store,
         store::check_same_test(source, &record.test, test)?;
     }
     let store = Store::open_for(target, test)?;
+    salvage::restore(&store)?;
     let is_target = |source: &PathBuf| source.canonicalize().ok() == target.canonicalize().ok();
     if !sources.iter().any(is_target) {
         store.begin_run()?;
@@ -40,24 +40,21 @@ pub fn merge(sources: &[PathBuf], target: &Path, tools: &Tools) -> Result<Store,
 }
 
 fn add(all: &mut Record, target: &Path, source: &Path, record: Record) -> Result<(), TriageError> {
-    store::copy_files(source, target, |name| name == INPUTS)?;
+    disk::copy_files(source, target, |name| name == INPUTS)?;
+    for (&digest, reduction) in &record.reductions {
+        let known = (all.reductions.get(&digest))
+            .filter(|_| salvage::source(target, all, digest).is_some());
+        if known.is_none_or(|known| reduction.rank() < known.rank())
+            && let Some(from) = salvage::source(source, &record, digest)
+        {
+            salvage::adopt(&from, target, digest)?;
+            all.reductions.insert(digest, reduction.clone());
+        }
+    }
     for (path, file) in record.files {
         add_file(all, path, file);
     }
-    for (digest, reduction) in record.reductions {
-        if all
-            .reductions
-            .get(&digest)
-            .is_none_or(|known| reduction.rank() < known.rank())
-        {
-            let [from, to] = [source, target].map(|triage| store::reduction_folder(triage, digest));
-            [START, VERDICTS, REPORT]
-                .iter()
-                .try_for_each(|name| store::remove_if_there(&to.join(name)))?;
-            store::copy_files(&from, &to, |_| true)?;
-            all.reductions.insert(digest, reduction);
-        }
-    }
+    all.shards.extend(record.shards);
     all.bugs.extend(record.bugs);
     Ok(())
 }

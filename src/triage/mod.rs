@@ -4,10 +4,14 @@
 //! bugs, their folders and the page follow from those, so runs and shards add up in any order.
 
 mod assess;
+mod choose;
+mod digest;
 mod discover;
+mod disk;
 mod enrol;
 mod error;
 mod groups;
+mod managed;
 mod merge;
 mod naming;
 mod page;
@@ -16,29 +20,41 @@ mod recheck;
 mod record;
 mod reduce;
 mod remembered;
+mod salvage;
 mod schedule;
 mod screen;
 mod session;
 mod shape;
+mod shard;
+mod sources;
 mod store;
+mod test;
 
-pub use discover::{Shard, discover};
+pub use discover::discover;
 pub use error::TriageError;
 pub use merge::merge;
 pub use recheck::recheck;
 pub use record::{Bug, Digest, File, Finding, Record, State, Status, Test};
 pub use session::{Event, Judge, Limits, Plan, Session, Tester};
+pub use shard::Shard;
 pub use store::{INPUTS, REDUCED, Store};
 
 use discover::Found;
 
 /// Does whatever is new or unfinished, unless it is interrupted.
 pub fn triage(session: &Session, found: &[Found]) -> Result<(), TriageError> {
+    for lost in salvage::restore(session.store)? {
+        // Its file is then reduced again.
+        session.store.record().reductions.remove(&lost);
+    }
     session.store.begin_run()?;
-    let worked = screen::screen_all(session, found).and_then(|()| {
+    let screened = screen::screen_all(session, found);
+    sources::forget_moved(&mut session.store.record(), found);
+    let worked = screened.and_then(|()| {
         publish::publish(session.store, session.saving_tools)?;
         (session.observe)(Event::Grouped(&session.store.record()));
-        schedule::reduce_all(session, found)
+        let sources = sources::sources(&session.store.record(), found);
+        schedule::reduce_all(session, &sources)
     });
     session.store.record().complete = worked.is_ok() && !session.abort.is_cancelled();
     let published = publish::publish(session.store, session.saving_tools);

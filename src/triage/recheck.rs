@@ -5,24 +5,33 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::assess::Examiner;
 use super::record::{Bug, Failure, Finding, Recheck, Status};
 use super::store::{self, REDUCED};
-use super::{Event, Session, TriageError, groups, publish};
+use super::{Event, Session, TriageError, disk, groups, publish, salvage};
 use crate::process::Cancel;
 
 /// `arguments` describe the session's test, which need not be the folder's.
 pub fn recheck(session: &Session, arguments: &[String]) -> Result<(), TriageError> {
+    salvage::restore(session.store)?;
     publish::publish(session.store, session.saving_tools)?;
     let bugs = session.store.record().bugs.clone();
-    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let (next, done, unstarted) = (
+        AtomicUsize::new(0),
+        AtomicUsize::new(0),
+        AtomicUsize::new(0),
+    );
     let checked = session.on_threads(1, |stop| {
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(status) = bugs
-                .get(index)
-                .map(|bug| status(session, bug, stop))
-                .transpose()?
-                .flatten()
-            else {
-                return Ok(());
+            let status = match bugs.get(index).map(|bug| status(session, bug, stop)) {
+                None | Some(Ok(None)) => return Ok(()),
+                Some(Ok(Some(status))) => status,
+                Some(Err(TriageError::Unstarted(error)))
+                    if unstarted.fetch_add(1, Ordering::Relaxed) + 1 < bugs.len() =>
+                {
+                    Status::Unknown {
+                        reason: error.to_string(),
+                    }
+                }
+                Some(Err(error)) => return Err(error),
             };
             session.store.record().bugs[index].recheck = Some(Recheck {
                 arguments: arguments.to_vec(),
@@ -51,7 +60,7 @@ fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>,
         return unknown("it has no module yet".to_owned());
     };
     let Some(words) =
-        store::read_words(&store::reduction_folder(&session.store.folder, digest).join(REDUCED))?
+        disk::read_words(&store::reduction_folder(&session.store.folder, digest).join(REDUCED))?
     else {
         return unknown(format!("its {REDUCED} is gone"));
     };

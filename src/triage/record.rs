@@ -1,10 +1,13 @@
 //! What a triage folder knows. This is the format of `triage.json`, so every field is a promise.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+
+pub use super::digest::Digest;
+use super::shard::Shard;
+pub use super::test::Test;
 
 /// Rises when a field goes or changes its meaning, and not when one is added.
 pub const VERSION: u32 = 1;
@@ -15,6 +18,8 @@ pub struct Record {
     pub test: Test,
     /// Whether the last run came to its end.
     pub complete: bool,
+    /// The shares that it holds, until a run takes all files.
+    pub shards: BTreeSet<Shard>,
     /// Follows from the files and reductions, but for the names and marks. The most frequent is first.
     pub bugs: Vec<Bug>,
     /// By path.
@@ -24,75 +29,6 @@ pub struct Record {
     /// Modules that have failed, and whose files wait for the validator.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unvalidated: BTreeMap<Digest, Failure>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Test {
-    /// The flags that decide what fails and what is valid.
-    pub arguments: Vec<String>,
-    /// Of the folder's `inputs.json`.
-    pub inputs: Option<Digest>,
-    /// Where the first run started, for the relative paths in `arguments`.
-    pub folder: String,
-}
-
-impl Test {
-    /// Other machines may keep the same test in another folder.
-    pub fn is_same_as(&self, other: &Test) -> bool {
-        (&self.arguments, &self.inputs) == (&other.arguments, &other.inputs)
-    }
-}
-
-/// As a user would type it.
-impl fmt::Display for Test {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let words = self
-            .arguments
-            .iter()
-            .flat_map(|argument| match argument.split_once('=') {
-                Some((flag, value)) if !value.starts_with('-') => vec![flag, value],
-                _ => vec![argument.as_str()],
-            });
-        out.write_str(&shlex::try_join(words).unwrap_or_default())?;
-        self.inputs
-            .iter()
-            .try_for_each(|digest| write!(out, " --inputs (with digest {digest})"))
-    }
-}
-
-/// A hash of some contents. It names folders, so it is never more than hexadecimal digits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct Digest(pub u64);
-
-impl Digest {
-    pub fn of(bytes: &[u8]) -> Self {
-        Self(xxh3_64(bytes))
-    }
-
-    pub fn of_words(words: &[u32]) -> Self {
-        Self::of(bytemuck::cast_slice(words))
-    }
-}
-
-impl fmt::Display for Digest {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{:016x}", self.0)
-    }
-}
-
-impl From<Digest> for String {
-    fn from(digest: Digest) -> Self {
-        digest.to_string()
-    }
-}
-
-impl TryFrom<String> for Digest {
-    type Error = std::num::ParseIntError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        u64::from_str_radix(&text, 16).map(Self)
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,6 +54,8 @@ pub enum Finding {
     },
     NotFailing {
         reason: String,
+        /// How many more chances it had.
+        retries: usize,
     },
     TimedOut {
         seconds: f64,
@@ -219,6 +157,7 @@ impl Record {
             version: VERSION,
             test,
             complete: false,
+            shards: BTreeSet::new(),
             bugs: Vec::new(),
             files: BTreeMap::new(),
             reductions: BTreeMap::new(),
@@ -272,10 +211,10 @@ impl Size {
 }
 
 impl Reduction {
-    /// Orders from the best. One that failed has no result that is known to show the bug.
+    /// Orders from the best. One that failed before it shrank has never shown the bug again.
     pub fn rank(&self) -> impl Ord + use<> {
         (
-            matches!(self.state, State::Failed { .. }),
+            matches!(self.state, State::Failed { .. }) && self.size == self.failure.size,
             self.size.rank(),
             self.state != State::Done,
         )

@@ -12,8 +12,8 @@ use super::error::TriageError;
 use super::record::{Digest, Failure, Reduction, State};
 use super::remembered::Remembered;
 use super::shape::shape;
-use super::store::{self, Entry, INPUTS, REDUCED, locked};
-use super::{Event, Judge, Plan, Session, groups};
+use super::store::{self, Entry, INPUTS, REDUCED, REPORT, SCRIPT, START, VERDICTS, locked};
+use super::{Event, Judge, Plan, Session, disk, groups};
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::khronos::{Rules, ToolError};
@@ -22,12 +22,6 @@ use crate::process::Cancel;
 use crate::reducer::{self, Job, Outcome, Settings};
 use crate::report::{Report, View};
 use crate::start::{self, Checked, INPUT_TESTS, StartError, Validation};
-
-/// Where a turn started, and its verdicts. They go when it ends.
-pub const START: &str = "start.spv";
-pub const VERDICTS: &str = "verdicts.log";
-pub const SCRIPT: &str = "reproduce.sh";
-pub const REPORT: &str = "report.md";
 
 pub struct Turn<'a> {
     session: &'a Session<'a>,
@@ -72,7 +66,7 @@ impl<'a> Turn<'a> {
         (self.session.observe)(Event::Reduced(&self.reduction));
         [START, VERDICTS]
             .iter()
-            .try_for_each(|name| store::remove_if_there(&self.folder.join(name)))
+            .try_for_each(|name| disk::remove_if_there(&self.folder.join(name)))
     }
 
     fn note(&self) -> Result<(), TriageError> {
@@ -83,17 +77,17 @@ impl<'a> Turn<'a> {
 
     /// The module to start from, and the width.
     fn resume(&mut self, width: usize) -> Result<Option<(Vec<u32>, usize)>, TriageError> {
-        let Some(best) = store::read_words(&self.folder.join(REDUCED))? else {
+        let Some(best) = disk::read_words(&self.folder.join(REDUCED))? else {
             return Ok(None);
         };
         self.reduction.size = size_of(&best);
         if let State::Running { width } = self.reduction.state
-            && let Some(start) = store::read_words(&self.folder.join(START))?
+            && let Some(start) = disk::read_words(&self.folder.join(START))?
         {
             return Ok(Some((start, width)));
         }
-        store::remove_if_there(&self.folder.join(VERDICTS))?;
-        store::write(&self.folder.join(START), bytemuck::cast_slice(&best))?;
+        disk::remove_if_there(&self.folder.join(VERDICTS))?;
+        disk::write(&self.folder.join(START), bytemuck::cast_slice(&best))?;
         self.reduction.state = State::Running { width };
         self.note()?;
         Ok(Some((best, width)))
@@ -115,10 +109,9 @@ impl<'a> Turn<'a> {
             Ok(prepared) => prepared,
             Err(reason) => return Ok(State::Failed { reason }),
         };
-        store::write(&self.folder.join(SCRIPT), plan.script.as_bytes())?;
-        store::make_executable(&self.folder.join(SCRIPT))?;
+        disk::write(&self.folder.join(SCRIPT), plan.script.as_bytes())?;
         if let Some(inputs) = &judge.defined {
-            store::write(&self.folder.join(INPUTS), inputs.to_json().as_bytes())?;
+            disk::write(&self.folder.join(INPUTS), inputs.to_json().as_bytes())?;
         }
         let Checked { module, rules, .. } = match self.check(words, &mut judge, stop)? {
             Ok(checked) => checked,
@@ -238,7 +231,7 @@ impl<'a> Turn<'a> {
     fn keep(&mut self, words: &[u32]) -> Result<(), TriageError> {
         let size = size_of(words);
         if size.rank() <= self.reduction.size.rank() {
-            store::write(&self.folder.join(REDUCED), bytemuck::cast_slice(words))?;
+            disk::write(&self.folder.join(REDUCED), bytemuck::cast_slice(words))?;
             self.reduction.size = size;
             self.note()?;
         }
@@ -273,9 +266,9 @@ impl<'a> Turn<'a> {
         };
         let path = self.folder.join(REPORT);
         for (path, png) in report.attachments(View::Markdown, &path) {
-            store::write(&path, &png)?;
+            disk::write(&path, &png)?;
         }
-        store::write(
+        disk::write(
             &path,
             report
                 .render(

@@ -8,9 +8,10 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
+use super::disk::read_if_there;
 use super::error::{TriageError, at};
 use super::record::Digest;
-use super::store::{locked, read_if_there};
+use super::store::locked;
 use crate::oracle::{Oracle, OracleError, Slot, Verdict};
 use crate::process::Cancel;
 

@@ -19,6 +19,8 @@ use crate::process::Cancel;
 const THREADS_PER_SLOT: usize = 2;
 /// A file with no module this far in is not read on, since fuzzers leave huge logs and core dumps.
 const TELLING_BYTES: usize = 1 << 20;
+/// A test that has started for none of this many modules is broken.
+const MOST_UNSTARTED: usize = 100;
 
 pub fn screen_all(session: &Session, found: &[Found]) -> Result<(), TriageError> {
     let known = |file: &File| Some((file.digest?, file.finding.clone()));
@@ -32,10 +34,12 @@ pub fn screen_all(session: &Session, found: &[Found]) -> Result<(), TriageError>
             .collect(),
     );
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let unstarted = Mutex::default();
     session.on_threads(THREADS_PER_SLOT, |stop| {
         let mut screener = Screener {
             session,
             known: &known,
+            unstarted: &unstarted,
             examiner: Examiner::new(session, false),
         };
         while let Some(file) = found.get(next.fetch_add(1, Ordering::Relaxed)) {
@@ -49,7 +53,17 @@ pub fn screen_all(session: &Session, found: &[Found]) -> Result<(), TriageError>
             });
         }
         Ok(())
-    })
+    })?;
+    let mut errors = locked(&unstarted);
+    match errors.first() {
+        Some(_) if !session.store.record().has_verdicts() => return Err(errors.swap_remove(0)),
+        Some(error) => (session.observe)(Event::Unstarted {
+            files: errors.len(),
+            error,
+        }),
+        None => {}
+    }
+    Ok(())
 }
 
 /// The module in a file, or why there is none.
@@ -59,25 +73,31 @@ pub fn module_in(session: &Session, path: &Path) -> Result<Result<Vec<u32>, Find
         let reason = error.to_string();
         return Ok(Err(Finding::NotAModule { reason }));
     }
-    Ok(
-        match formats::read(path).map(|bytes| formats::decode(&bytes, session.tools)) {
-            Ok(Ok(words)) => Ok(words),
-            Ok(Err(DecodeError::Assembler(error @ ToolError::Unavailable(_)))) => {
-                return Err(TriageError::Validator(error));
-            }
-            Ok(Err(error)) => Err(Finding::NotAModule {
-                reason: error.to_string(),
-            }),
-            Err(error) => Err(Finding::Unreadable {
-                reason: error.to_string(),
-            }),
-        },
-    )
+    // Fuzzers cut files anywhere, and tools mostly ignore the last few bytes.
+    let decode = |bytes: Vec<u8>| match formats::decode(&bytes, session.tools) {
+        Err(DecodeError::PartialWord(length)) if length == bytes.len() => {
+            formats::decode(&bytes[..length - length % 4], session.tools)
+        }
+        decoded => decoded,
+    };
+    Ok(match formats::read(path).map(decode) {
+        Ok(Ok(words)) => Ok(words),
+        Ok(Err(DecodeError::Assembler(error @ ToolError::Unavailable(_)))) => {
+            return Err(TriageError::Validator(error));
+        }
+        Ok(Err(error)) => Err(Finding::NotAModule {
+            reason: error.to_string(),
+        }),
+        Err(error) => Err(Finding::Unreadable {
+            reason: error.to_string(),
+        }),
+    })
 }
 
 struct Screener<'a> {
     session: &'a Session<'a>,
     known: &'a Mutex<FxHashMap<Digest, Finding>>,
+    unstarted: &'a Mutex<Vec<TriageError>>,
     examiner: Examiner<'a>,
 }
 
@@ -106,15 +126,17 @@ impl Screener<'_> {
         }
         let failure = match unvalidated {
             Some(failure) => failure,
-            None => match self.examiner.test(&words, lease.slot(), stop)? {
-                Some(Finding::Failing(failure)) => {
+            None => match self.examiner.test(&words, lease.slot(), stop) {
+                Ok(Some(Finding::Failing(failure))) => {
                     session
                         .store
                         .note(Entry::Unvalidated(digest, failure.clone()))?;
                     failure
                 }
-                Some(finding) => return self.note(name, Some(digest), finding),
-                None => return Ok(()),
+                Ok(Some(finding)) => return self.note(name, Some(digest), finding),
+                Ok(None) => return Ok(()),
+                Err(error @ TriageError::Unstarted(_)) => return self.note_unstarted(name, error),
+                Err(error) => return Err(error),
             },
         };
         drop(lease);
@@ -125,16 +147,27 @@ impl Screener<'_> {
         })
     }
 
-    /// A timeout holds only until the test has more time.
+    /// A verdict holds only until the test has more time or more chances.
     fn earlier(&mut self, digest: Digest, words: &[u32]) -> Option<Finding> {
         let finding = locked(self.known).get(&digest).cloned()?;
-        let Finding::TimedOut { seconds } = finding else {
-            return Some(finding);
+        let holds = match finding {
+            Finding::TimedOut { seconds } => {
+                (self.examiner.time_limit(words)).is_none_or(|limit| limit.as_secs_f64() <= seconds)
+            }
+            Finding::NotFailing { retries, .. } => self.session.limits.retries <= retries,
+            _ => true,
         };
-        let limit = self.examiner.time_limit(words);
-        limit
-            .is_none_or(|limit| limit.as_secs_f64() <= seconds)
-            .then_some(finding)
+        holds.then_some(finding)
+    }
+
+    /// Without a digest it is no verdict, so the next run tries again.
+    fn note_unstarted(&self, name: &str, error: TriageError) -> Result<(), TriageError> {
+        let (reason, mut errors) = (error.to_string(), locked(self.unstarted));
+        if errors.len() >= MOST_UNSTARTED && !self.session.store.record().has_verdicts() {
+            return Err(error);
+        }
+        errors.push(error);
+        self.note(name, None, Finding::Untested { reason })
     }
 
     fn note(

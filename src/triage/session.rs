@@ -53,6 +53,8 @@ pub struct Plan {
 pub struct Limits {
     /// How many files of each bug are reduced.
     pub per_bug: usize,
+    /// How many more chances a file has to fail.
+    pub retries: usize,
     /// For one reduction in one run.
     pub time: Duration,
 }
@@ -75,6 +77,13 @@ pub enum Event<'a> {
     Reduced(&'a Reduction),
     /// Every file fails in the same way as a trivial module.
     FailsOnAnything,
+    /// A failure that a candidate showed is left out.
+    MetTooMany,
+    /// The test did not start for so many files. The error is the first's.
+    Unstarted {
+        files: usize,
+        error: &'a TriageError,
+    },
 }
 
 pub struct Session<'a> {

@@ -1,15 +1,15 @@
 //! A triage folder on disk: `triage.json`, and a journal of what has happened since it was written.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+use super::disk::{read_if_there, write};
 use super::error::{TriageError, at};
-use super::record::{Digest, Failure, File, Record, Reduction, Test, VERSION};
-use crate::formats::Destination;
+use super::record::{Bug, Digest, Failure, File, Record, Reduction, Test, VERSION};
 
 pub const RECORD: &str = "triage.json";
 pub const JOURNAL: &str = "journal.jsonl";
@@ -17,6 +17,11 @@ pub const REDUCTIONS: &str = "reductions";
 pub const INPUTS: &str = "inputs.json";
 /// In a reduction's folder, and in a bug's.
 pub const REDUCED: &str = "reduced.spv";
+pub const SCRIPT: &str = "reproduce.sh";
+pub const REPORT: &str = "report.md";
+/// Where a turn started, and its verdicts. They go when it ends.
+pub const START: &str = "start.spv";
+pub const VERDICTS: &str = "verdicts.log";
 
 /// Each replaces what was known, so one that is read twice does no harm.
 #[derive(Serialize, Deserialize)]
@@ -147,14 +152,19 @@ impl Store {
 }
 
 pub fn check_same_test(folder: &Path, held: &Test, given: &Test) -> Result<(), TriageError> {
-    match held.is_same_as(given) {
-        true => Ok(()),
-        false => Err(TriageError::OtherTest {
-            path: folder.to_owned(),
-            held: held.clone().into(),
-            given: given.clone().into(),
-        }),
+    let path = folder.to_owned();
+    if !held.is_same_as(given) {
+        let (held, given) = (held.clone().into(), given.clone().into());
+        return Err(TriageError::OtherTest { path, held, given });
     }
+    match held.differing_programs(given) {
+        Some([held, given]) => Err(TriageError::OtherProgram { path, held, given }),
+        None => Ok(()),
+    }
+}
+
+pub fn bug_folder(triage: &Path, bug: &Bug) -> PathBuf {
+    triage.join("bugs").join(&bug.name)
 }
 
 pub fn reduction_folder(triage: &Path, digest: Digest) -> PathBuf {
@@ -208,66 +218,4 @@ pub fn load(folder: &Path) -> Result<Record, TriageError> {
         }
     }
     Ok(record)
-}
-
-pub fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>, TriageError> {
-    match fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).map_err(at(path)),
-    }
-}
-
-pub fn read_words(path: &Path) -> Result<Option<Vec<u32>>, TriageError> {
-    Ok(read_if_there(path)?.map(|bytes| bytemuck::pod_collect_to_vec(&bytes)))
-}
-
-pub fn write(path: &Path, bytes: &[u8]) -> Result<(), TriageError> {
-    Ok(Destination::new(path)?.finish(bytes)?)
-}
-
-pub fn remove_if_there(path: &Path) -> Result<(), TriageError> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        removed => removed.map_err(at(path)),
-    }
-}
-
-/// Copies the files of one of our folders, each atomically, where they differ.
-pub fn copy_files(
-    from: &Path,
-    to: &Path,
-    is_wanted: impl Fn(&str) -> bool,
-) -> Result<(), TriageError> {
-    fs::create_dir_all(to).map_err(at(to))?;
-    for entry in fs::read_dir(from).into_iter().flatten().flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if name.starts_with('.')
-            || !is_wanted(&name)
-            || !entry.file_type().is_ok_and(|kind| kind.is_file())
-        {
-            continue;
-        }
-        let (source, target) = (entry.path(), to.join(name));
-        if let Some(bytes) = read_if_there(&source)?
-            && read_if_there(&target)?.as_ref() != Some(&bytes)
-        {
-            write(&target, &bytes)?;
-        }
-        if target
-            .extension()
-            .is_some_and(|extension| extension == "sh")
-        {
-            make_executable(&target)?;
-        }
-    }
-    Ok(())
-}
-
-pub fn make_executable(path: &Path) -> Result<(), TriageError> {
-    use std::os::unix::fs::PermissionsExt;
-    let mut permissions = fs::metadata(path).map_err(at(path))?.permissions();
-    permissions.set_mode(permissions.mode() | permissions.mode() >> 2 & 0o111);
-    // Some file systems have no permissions to set.
-    let _ = fs::set_permissions(path, permissions);
-    Ok(())
 }

@@ -50,7 +50,7 @@ pub struct TriageArgs {
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
 
-    /// Reduce nothing, but show which bugs are fixed; with the folder's own test, unless one is given
+    /// Reduce nothing, but show which bugs are fixed; with the folder's own test, but for the flags that are given
     #[arg(long, conflicts_with_all = ["folders", "shard", "per_bug"])]
     pub recheck: bool,
 

@@ -15,7 +15,8 @@ const LONGEST_SIGNATURE: usize = 160;
 pub struct Progress {
     display: Display,
     logged: Mutex<Instant>,
-    warned: Once,
+    warned_of_command: Once,
+    warned_of_messages: Once,
 }
 
 impl Progress {
@@ -23,7 +24,8 @@ impl Progress {
         Self {
             display: Display::new(quiet, Instant::now()),
             logged: Mutex::new(Instant::now()),
-            warned: Once::new(),
+            warned_of_command: Once::new(),
+            warned_of_messages: Once::new(),
         }
     }
 
@@ -42,7 +44,11 @@ impl Progress {
             Event::Met { signature } => self
                 .display
                 .note(&format!("Met a new failure: {}", short(signature))),
-            Event::FailsOnAnything => self.warned.call_once(|| {
+            Event::MetTooMany => self.warned_of_messages.call_once(|| {
+                self.display.warn("candidates fail in too many ways to follow; if the messages vary in some part, give --expect")
+            }),
+            Event::Unstarted { files, error } => self.display.warn(&format!("files left untested: {files}; {error}")),
+            Event::FailsOnAnything => self.warned_of_command.call_once(|| {
                 self.display
                     .warn("every file fails as a trivial module does; check the command")
             }),

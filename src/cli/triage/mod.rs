@@ -2,6 +2,7 @@
 
 mod args;
 mod display;
+mod retest;
 mod tester;
 
 use std::path::Path;
@@ -16,9 +17,11 @@ use super::context::Context;
 use super::error::{CliError, system};
 use super::{judges, print};
 use crate::formats::Destination;
-use crate::triage::{self, Digest, INPUTS, Limits, Session, Store, Test, TriageError};
+use crate::triage::{self, Digest, INPUTS, Limits, Session, Shard, Store, Test, TriageError};
 use display::Progress;
 use tester::Flags;
+
+const MOST_NAMED_SHARDS: usize = 10;
 
 pub fn run(given: &TriageArgs, matches: &ArgMatches) -> ExitCode {
     let arguments = args::defining_arguments(matches);
@@ -42,6 +45,16 @@ pub fn merge(args: &MergeArgs) -> ExitCode {
             print::status(
                 "warning: a run did not come to its end; start it again, and then merge again",
             );
+        }
+        let missing: Vec<String> = Shard::missing(&store.record().shards)
+            .take(MOST_NAMED_SHARDS)
+            .map(String::from)
+            .collect();
+        if !missing.is_empty() {
+            print::status(&format!(
+                "warning: shards are missing, such as {}",
+                missing.join(", ")
+            ));
         }
         if !args.quiet {
             print::result(&display::summary(&store.record(), &args.output));
@@ -70,7 +83,17 @@ fn triage(given: &TriageArgs, arguments: Vec<String>, context: &Context) -> Resu
         folder: here.to_string_lossy().into_owned(),
     };
     let found = triage::discover(&given.folders, given.shard)?;
+    if found.is_empty() {
+        print::status("warning: found no files");
+    }
     let store = Store::open_for(&given.output, &test)?;
+    let mut record = store.record();
+    record.test = test;
+    match given.shard {
+        Some(shard) => record.shards.extend([shard]),
+        None => record.shards.clear(),
+    }
+    drop(record);
     if let Some(text) = inputs {
         Destination::new(&store.folder.join(INPUTS))?.finish(text.as_bytes())?;
     }
@@ -86,11 +109,7 @@ fn triage(given: &TriageArgs, arguments: Vec<String>, context: &Context) -> Resu
     Ok(0)
 }
 
-fn recheck(
-    given: &TriageArgs,
-    mut arguments: Vec<String>,
-    context: &Context,
-) -> Result<u8, CliError> {
+fn recheck(given: &TriageArgs, arguments: Vec<String>, context: &Context) -> Result<u8, CliError> {
     let store = Store::open(&given.output)?;
     let stored = store.record().test.clone();
     let inputs = given
@@ -102,14 +121,11 @@ fn recheck(
         .transpose()
         .map_err(system("find the inputs"))?;
     let inputs = inputs.or(stored.inputs.map(|_| store.folder.join(INPUTS)));
-    if arguments.is_empty() {
-        if !given.quiet {
-            print::status(&format!("Rechecking with {stored}"));
-        }
-        // On another machine the folder may be missing, and the test may not need it.
-        let _ = std::env::set_current_dir(&stored.folder);
-        arguments = stored.arguments;
+    let test = retest::adopt(stored, &arguments)?;
+    if !given.quiet {
+        print::status(&format!("Rechecking with {test}"));
     }
+    let arguments = test.arguments;
     let flags = Flags::new(
         single_reduction(given, &arguments, inputs.as_deref())?,
         context,
@@ -164,6 +180,7 @@ fn in_session(
         abort: &context.abort,
         limits: Limits {
             per_bug: given.per_bug.get(),
+            retries: given.test.retries,
             time: given.shrink.time_limit.unwrap_or(std::time::Duration::MAX),
         },
         observe: &|event| progress.show(event),

@@ -84,7 +84,7 @@ fn reason(record: &Record, file: &File) -> String {
         Finding::Unreadable { reason }
         | Finding::NotAModule { reason }
         | Finding::Untested { reason }
-        | Finding::NotFailing { reason } => reason.clone(),
+        | Finding::NotFailing { reason, .. } => reason.clone(),
         Finding::TimedOut { seconds } => format!("no answer in {seconds:.1} s"),
         Finding::Failing(_) => match why_reduction_failed(record, file) {
             Some(reason) => format!("its reduction failed: {reason}"),

@@ -240,7 +240,10 @@ fn every_string_stays_text() {
     add_file(
         &mut record,
         HOSTILE,
-        Finding::NotFailing { reason: hostile() },
+        Finding::NotFailing {
+            reason: hostile(),
+            retries: 0,
+        },
     );
     let html = page(&record, |_| Some(hostile()));
     for raw in ["<script", "\u{1b}", "\u{202e}", "\u{2066}"] {

@@ -78,7 +78,7 @@ fn a_truncated_module_is_tested_and_kept_as_it_is() {
     // This ends inside the store.
     let cut = &whole[..whole.len() - 12];
     sandbox.write("in/cut", cut);
-    sandbox.write("in/ragged", &whole[..whole.len() - 13]);
+    sandbox.write("in/ragged", &whole[..whole.len() - 9]);
     sandbox.write("in/magic", &whole[..4]);
     triage(&sandbox, "out", &[]);
 
@@ -86,12 +86,10 @@ fn a_truncated_module_is_tested_and_kept_as_it_is() {
     out.assert_reduced_to(out.bug(APPLE), "apple");
     let broken = &out.bugs()[1];
     assert_eq!(broken["invalid"], true);
-    assert_eq!(out.members(broken), ["cut"]);
+    assert_eq!(out.members(broken), ["cut", "ragged"]);
     assert_eq!(out.reduced(broken), cut);
     run(&mut out.reproducer(broken)).fails(1, &[APPLE]);
-    for path in ["ragged", "magic"] {
-        assert!(out.file(path)["reason"].is_string(), "{:#}", out.json);
-    }
+    assert_eq!(out.file("magic")["verdict"], "not-failing");
 
     take_tests(&sandbox);
     triage(&sandbox, "out", &[]);
@@ -174,9 +172,11 @@ fn mistakes_are_named_before_anything_is_written() {
 #[test]
 fn a_misspelt_tool_is_no_bug_and_does_not_spoil_the_output() {
     let sandbox = orchard();
-    for typo in ["./tol.sh", "no-such-tool {} | cat"] {
-        let ran = sandbox.run(&arguments("out", &["--crash", typo]));
-        ran.fails(1, &["cannot start"]);
+    for kind in ["--crash", "--hang", "--test"] {
+        for typo in ["./tol.sh", "cat {} | no-such-tool"] {
+            let ran = sandbox.run(&["triage", "in", "-o", "out", kind, typo]);
+            ran.fails(1, &["cannot start"]);
+        }
     }
     triage(&sandbox, "out", &[]);
     assert_eq!(Output::read(&sandbox, "out").bugs().len(), 2);
@@ -191,4 +191,22 @@ fn a_command_that_fails_on_anything_gets_a_warning() {
         &triage(&sandbox, "out", &["-q"]).stderr,
         "check the command",
     );
+}
+
+#[test]
+fn a_file_for_which_the_tool_does_not_start_stops_nothing_and_is_tried_again() {
+    let sandbox = with_files(&[("a", "apple", 0), ("b", "berry", 0)]);
+    // Candidates that have lost their name do the same, and are no bug either.
+    sandbox.write("hook", r#"[ "$fruit" = berry ] || exit 127"#);
+    let ran = triage(&sandbox, "out", &[]);
+    assert_says(&ran.stderr, "files left untested: 1");
+    assert_says(&ran.stdout, "(1 failing, 1 not tested)\nBugs: 1 ");
+    sandbox.write("hook", "");
+    assert_says(&triage(&sandbox, "out", &[]).stdout, "Bugs: 2 (1 new");
+}
+
+#[test]
+fn an_empty_folder_gets_a_warning() {
+    let ran = triage(&with_files(&[]), "out", &["-q"]);
+    assert_says(&ran.stderr, "found no files");
 }

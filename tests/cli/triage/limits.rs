@@ -81,3 +81,16 @@ fn a_file_that_times_out_is_tried_again_only_with_more_time() {
     assert_eq!(take_tests(&sandbox), 0);
     assert_says(&triage(&sandbox, "out", &[]).stdout, "Bugs: 1 (1 new");
 }
+
+#[test]
+fn messages_that_never_repeat_do_not_keep_a_run_going() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    sandbox.write(
+        "hook",
+        r#"echo "error: $(cksum <"$1" | tr 0-9 g-p)" >&2; exit 1"#,
+    );
+    let ran = triage(&sandbox, "out", &["-j2", "--step-limit=12"]);
+    assert_eq!(ran.stderr.matches("give --expect").count(), 1);
+    // Both slots may take the last place at once.
+    assert!((53..=54).contains(&Output::read(&sandbox, "out").bugs().len()));
+}

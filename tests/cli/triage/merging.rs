@@ -154,3 +154,15 @@ fn the_manuals_recipe_for_gnu_parallel_works() {
     run(command.env("HOSTS", ":").env("HOME", sandbox.path(""))).succeeds();
     assert_equals_one_run(&sandbox, "bugs");
 }
+
+#[test]
+fn a_missing_shard_gets_a_warning() {
+    let sandbox = with_files(&[]);
+    for (index, shard) in SHARDS.iter().enumerate() {
+        triage(&sandbox, shard, &[&format!("--shard={}/4", index + 1)]);
+    }
+    let ran = sandbox.run(&["merge", "shard-1", "shard-3"]).succeeds();
+    assert_says(&ran.stderr, "missing, such as 2/4, 4/4");
+    let ran = sandbox.run(&["merge", "shard-2", "shard-4"]).succeeds();
+    assert_eq!(ran.stderr, "");
+}

@@ -69,3 +69,47 @@ fn a_test_that_gives_no_answer_fixes_nothing() {
     let nowhere = ["triage", "--recheck", "-o", "in"];
     sandbox.run(&nowhere).fails(1, &["not a triage folder"]);
 }
+
+#[test]
+fn given_flags_change_only_their_part_of_the_stored_test() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    triage(
+        &sandbox,
+        "out",
+        &["--step-limit=0", "--expect=core", "--cwd=in"],
+    );
+    for flags in ["--memory-limit 8G", "--crash ../../tool.sh"] {
+        let line = format!("cd out/bugs; spv-reduce triage --recheck -o .. {flags}");
+        let ran = run(&mut shell(&sandbox, &line)).fails(0, &[flags, "--expect core"]);
+        assert_says(&ran.stdout, "still fails");
+    }
+    let other = ["triage", "--recheck", "-o", "out", "--test", "./tool.sh"];
+    sandbox.run(&other).fails(2, &["found with --crash"]);
+}
+
+#[test]
+fn a_script_whose_tool_is_missing_fixes_nothing() {
+    let sandbox = with_files(&[("a", "apple", 0), ("b", "berry", 0)]);
+    sandbox.script(
+        "test.sh",
+        r#""$SANDBOX/tool.sh" "$1"; exit $(($? == 127 ? 127 : $? != 1))"#,
+    );
+    sandbox
+        .run(&[
+            "triage",
+            "in",
+            "-o",
+            "out",
+            "--step-limit=0",
+            "--test",
+            "./test.sh",
+        ])
+        .succeeds();
+    let line = ["triage", "--recheck", "-o", "out"];
+    sandbox.write("hook", r#"[ "$fruit" = berry ] || exit 127"#);
+    let ran = sandbox.run(&line).succeeds();
+    assert_says(&ran.stdout, "unknown: cannot start");
+    assert_says(&ran.stdout, "Fixed: 0 of 2");
+    sandbox.write("hook", "exit 127");
+    sandbox.run(&line).fails(1, &["cannot start"]);
+}

@@ -14,7 +14,7 @@ fn a_second_run_tests_nothing_and_keeps_what_the_user_wrote() {
     std::fs::remove_dir_all(lost).unwrap();
     take_tests(&sandbox);
 
-    let ran = triage(&sandbox, "out", &["-j3", "--timeout=50", "--retries=1"]);
+    let ran = triage(&sandbox, "out", &["-j3", "--timeout=50", "--confirm=1"]);
     assert_says(&ran.stdout, "Bugs: 2 (0 new");
     assert_eq!(take_tests(&sandbox), 0);
     let second = Output::read(&sandbox, "out");
@@ -92,4 +92,80 @@ fn a_folder_of_other_things_is_left_alone() {
         assert_eq!(run(shell(&sandbox, "ls -A $0").arg(folder)).stdout, files);
     }
     sandbox.run(&arguments("hook", &[])).fails(1, &["\"hook\""]);
+}
+
+#[test]
+fn what_the_user_changed_outlasts_a_better_module() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    triage(&sandbox, "out", &["--step-limit=0"]);
+    let out = Output::read(&sandbox, "out");
+    let path = |file| out.path(out.bug(APPLE), file);
+    let script = sandbox.read(&path("reproduce.sh"));
+    for file in ["report.md", "reduced.spv", "reproduce.sh"] {
+        sandbox.write(&path(file), format!("my {file}\n"));
+    }
+    triage(&sandbox, "out", &[]);
+
+    let after = Output::read(&sandbox, "out");
+    after.assert_reduced_to(after.bug(APPLE), "apple");
+    assert!(contains(&sandbox.read(&path("report.md")), APPLE));
+    let aside = run(shell(&sandbox, "cat $0edited-* | sort").arg(path("")));
+    assert_eq!(aside.stdout, "my reduced.spv\nmy report.md\n");
+    // There is no new script, so the user's stays in its place.
+    assert_ne!(sandbox.read(&path("reproduce.sh")), script);
+}
+
+#[test]
+fn files_that_have_moved_count_once_and_are_reduced() {
+    let sandbox = orchard();
+    let line = ["triage", "old", "-o", "out", "--crash", "./tool.sh"];
+    run(&mut shell(&sandbox, "mv in old")).succeeds();
+    run(sandbox.command(&line).arg("--step-limit=0")).succeeds();
+    run(&mut shell(&sandbox, "mv old in; mv in/a-large in/renamed")).succeeds();
+
+    // Only the renamed file is on record twice.
+    assert_says(
+        &triage(&sandbox, "out", &["--per-bug=3"]).stdout,
+        "Files: 6 ",
+    );
+    let out = Output::read(&sandbox, "out");
+    assert_eq!(out.bug(APPLE)["reductions"].as_array().unwrap().len(), 3);
+    assert_eq!(out.members(out.bug(BERRY)), ["b"]);
+}
+
+#[test]
+fn more_retries_give_files_that_did_not_fail_another_test() {
+    let sandbox = with_files(&[("a", "plum", 0)]);
+    for (retries, tests) in [("0", 1), ("2", 3), ("2", 0), ("1", 0)] {
+        triage(&sandbox, "out", &["--retries", retries]);
+        assert_eq!(take_tests(&sandbox), tests, "{retries}");
+    }
+}
+
+#[test]
+fn the_same_words_for_another_program_are_refused() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    triage(&sandbox, "out", &["--step-limit=0"]);
+    let line = "cd build; spv-reduce triage ../in -o ../out --crash ./tool.sh";
+    sandbox.script("build/tool.sh", "exit 0");
+    run(&mut shell(&sandbox, line)).fails(2, &["build/./tool.sh", "differs"]);
+
+    run(&mut shell(&sandbox, "mv tool.sh build")).succeeds();
+    run(&mut shell(&sandbox, line)).succeeds();
+    let ran = sandbox
+        .run(&["triage", "--recheck", "-o", "out"])
+        .succeeds();
+    assert_says(&ran.stdout, "still fails");
+}
+
+#[test]
+fn a_reduction_that_cannot_go_on_keeps_its_smaller_module() {
+    let sandbox = with_files(&[("a", "apple", 0), ("a2", "apple", 1)]);
+    triage(&sandbox, "whole", &["--step-limit=0"]);
+    triage(&sandbox, "out", &["--step-limit=3"]);
+    let before = Output::read(&sandbox, "out").results();
+    sandbox.write("hook", "exit 0");
+    triage(&sandbox, "out", &[]);
+    sandbox.run(&["merge", "whole", "-o", "out"]).succeeds();
+    assert_eq!(Output::read(&sandbox, "out").results(), before);
 }

@@ -40,3 +40,30 @@ fn only_the_last_line_of_a_journal_may_be_cut_short() {
     sandbox.write("out/journal.jsonl", "{\"file\":[");
     assert_says(&triage(&sandbox, "out", &[]).stdout, "Files: 1 ");
 }
+
+#[test]
+fn a_folder_that_was_copied_without_its_reductions_still_serves() {
+    let sandbox = orchard();
+    triage(&sandbox, "out", &["--per-bug=2"]);
+    let results = Output::read(&sandbox, "out").results();
+    let copy = "rm -r out/reductions out/bugs/*/.written; cp -r out one; cp -r out other";
+    run(&mut shell(&sandbox, copy)).succeeds();
+
+    sandbox.run(&["merge", "out"]).succeeds();
+    let ran = sandbox
+        .run(&["triage", "--recheck", "-o", "one"])
+        .succeeds();
+    assert_eq!(ran.stdout.matches("still fails").count(), 2);
+    take_tests(&sandbox);
+    triage(&sandbox, "other", &[]);
+    assert_eq!(take_tests(&sandbox), 0);
+    for folder in ["merged", "one", "other"] {
+        let out = Output::read(&sandbox, folder);
+        assert_eq!(out.results(), results);
+        run(&mut out.reproducer(out.bug(APPLE))).fails(1, &[APPLE]);
+    }
+
+    run(&mut shell(&sandbox, "rm -r out/bugs")).succeeds();
+    triage(&sandbox, "out", &[]);
+    assert_eq!(Output::read(&sandbox, "out").results(), results);
+}

@@ -1,0 +1,57 @@
+//! The test that a triage folder belongs to.
+
+use std::fmt;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::digest::Digest;
+use crate::oracle::programs_below;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Test {
+    /// The flags that decide what fails and what is valid.
+    pub arguments: Vec<String>,
+    /// Of the folder's `inputs.json`.
+    pub inputs: Option<Digest>,
+    /// Where the last run started, for the relative paths in `arguments`.
+    pub folder: String,
+}
+
+impl Test {
+    /// Other machines may keep the same test in another folder.
+    pub fn is_same_as(&self, other: &Test) -> bool {
+        (&self.arguments, &self.inputs) == (&other.arguments, &other.inputs)
+    }
+
+    /// Two programs for which the same words stand, as `./tool` does in two builds' folders.
+    pub fn differing_programs(&self, other: &Test) -> Option<[PathBuf; 2]> {
+        let folders = [&self.folder, &other.folder].map(Path::new);
+        let differ = |[ours, theirs]: &[PathBuf; 2]| {
+            ours != theirs && matches!((fs::read(ours), fs::read(theirs)), (Ok(a), Ok(b)) if a != b)
+        };
+        (self.arguments.iter())
+            .filter_map(|argument| argument.split_once('='))
+            .flat_map(|(_, command)| programs_below(command, folders[0]))
+            .map(|program| folders.map(|folder| folder.join(&program)))
+            .find(differ)
+    }
+}
+
+/// As a user would type it.
+impl fmt::Display for Test {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let words = self
+            .arguments
+            .iter()
+            .flat_map(|argument| match argument.split_once('=') {
+                Some((flag, value)) if !value.starts_with('-') => vec![flag, value],
+                _ => vec![argument.as_str()],
+            });
+        out.write_str(&shlex::try_join(words).unwrap_or_default())?;
+        self.inputs
+            .iter()
+            .try_for_each(|digest| write!(out, " --inputs (with digest {digest})"))
+    }
+}
