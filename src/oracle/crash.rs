@@ -163,7 +163,8 @@ impl Oracle for Crash {
                 (Outcome::Failed(failure), Some(expect)) if says(failure, expect) => {
                     Some(trial.signature(failure).saying(&format!("/{expect}/")))
                 }
-                (Outcome::Failed(_), Some(_)) => {
+                (Outcome::Failed(failure), Some(_)) => {
+                    self.others.add(trial.signature(failure), words);
                     return Ok(Screening::Passes(
                         "it fails, but prints nothing that matches --expect",
                     ));

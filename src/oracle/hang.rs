@@ -76,11 +76,14 @@ impl Oracle for Hang {
     }
 
     fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
-        self.tool.screen(words, slot, cancel, |_, run| {
-            Ok(match run.outcome {
+        self.tool.screen(words, slot, cancel, |trial, run| {
+            Ok(match &run.outcome {
                 Outcome::TimedOut => Screening::Fails(None),
                 Outcome::Succeeded => Screening::Passes("the command succeeds"),
-                Outcome::Failed(_) => Screening::Passes("the command fails, but does not hang"),
+                Outcome::Failed(failure) => {
+                    self.others.add(trial.signature(failure), words);
+                    Screening::Passes("the command fails, but does not hang")
+                }
                 Outcome::Cancelled => Screening::Cancelled,
             })
         })

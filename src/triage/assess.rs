@@ -18,6 +18,8 @@ pub struct Examiner<'a> {
     session: &'a Session<'a>,
     seeks_crash: bool,
     judge: Option<Judge>,
+    /// A failure that the last test showed in place of the one that is sought, unless an earlier did too.
+    pub other_signature: Option<String>,
 }
 
 impl<'a> Examiner<'a> {
@@ -26,6 +28,7 @@ impl<'a> Examiner<'a> {
             session,
             seeks_crash,
             judge: None,
+            other_signature: None,
         }
     }
 
@@ -62,16 +65,18 @@ impl<'a> Examiner<'a> {
                 return untested(error.to_string());
             }
         }
-        Ok(match judge.oracle.screen(words, slot, stop)? {
+        let screening = judge.oracle.screen(words, slot, stop)?;
+        let seconds = judge.oracle.time_limit().unwrap_or_default().as_secs_f64();
+        self.other_signature =
+            (judge.oracle.take_other_failures().pop()).map(|other| other.signature);
+        Ok(match screening {
             Screening::Fails(symptom) => Some(Finding::Failing(failure(words, symptom))),
             Screening::Passes(reason) => Some(Finding::NotFailing {
                 reason: reason.to_owned(),
                 retries,
             }),
             Screening::Unstarted(error) => return Err(TriageError::Unstarted(error)),
-            Screening::TimedOut => Some(Finding::TimedOut {
-                seconds: judge.oracle.time_limit().unwrap_or_default().as_secs_f64(),
-            }),
+            Screening::TimedOut => Some(Finding::TimedOut { seconds }),
             Screening::Cancelled => None,
         })
     }

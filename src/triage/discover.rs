@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::error::{TriageError, at};
 use super::shard::Shard;
-use super::store::{JOURNAL, RECORD, REDUCTIONS};
+use super::store::{JOURNAL, PAGE, RECORD};
 
 pub struct Found {
     /// The path as it is recorded.
@@ -62,7 +62,7 @@ pub fn discover(roots: &[PathBuf], shard: Option<Shard>) -> Result<Vec<Found>, T
 /// A copy may lack the journal, which is mostly empty.
 fn is_triage(folder: &Path) -> bool {
     let has = |name| folder.join(name).exists();
-    has(RECORD) && (has(JOURNAL) || has(REDUCTIONS))
+    has(RECORD) && (has(JOURNAL) || has(PAGE))
 }
 
 /// Bytes that are not UTF-8 become `\xNN`, as does the backslash of a real `\x`, so that any two

@@ -1,5 +1,6 @@
 //! Reads and writes the files of a triage folder.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
@@ -7,6 +8,9 @@ use std::path::Path;
 
 use super::error::{TriageError, at};
 use crate::formats::Destination;
+
+/// Contents by name.
+pub type Files = BTreeMap<String, Vec<u8>>;
 
 pub fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>, TriageError> {
     match fs::read(path) {
@@ -48,16 +52,10 @@ pub fn files_in(folder: &Path) -> Vec<String> {
         .collect()
 }
 
-pub fn copy_files(
-    from: &Path,
-    to: &Path,
-    is_wanted: impl Fn(&str) -> bool,
-) -> Result<(), TriageError> {
-    fs::create_dir_all(to).map_err(at(to))?;
-    for name in files_in(from).iter().filter(|name| is_wanted(name)) {
-        if let Some(bytes) = read_if_there(&from.join(name))? {
-            write(&to.join(name), &bytes)?;
-        }
+pub fn read_files(folder: &Path) -> Result<Files, TriageError> {
+    let mut files = Files::new();
+    for name in files_in(folder) {
+        files.extend(read_if_there(&folder.join(&name))?.map(|bytes| (name, bytes)));
     }
-    Ok(())
+    Ok(files)
 }

@@ -5,11 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::digest::Digest;
-use super::disk;
+use super::disk::{self, Files};
 use super::error::{TriageError, at};
 
-/// What we last wrote to each file. Without it, a file that differs counts as the user's.
-const MANIFEST: &str = ".written";
+/// What we last wrote to each file. Without it, a file that differs counts as the user's. It is not
+/// hidden, since some ways to share a folder leave such files out.
+const MANIFEST: &str = "checksums.json";
 
 type Written = BTreeMap<String, Digest>;
 
@@ -32,6 +33,23 @@ impl Managed {
     /// Whether the file is there and was made from these bytes, whatever the user has done to it.
     pub fn is_current(&self, name: &str, bytes: &[u8]) -> bool {
         self.before.get(name) == Some(&Digest::of(bytes)) && self.folder.join(name).exists()
+    }
+
+    /// The files that are still as we wrote them.
+    pub fn unchanged(&self) -> Result<Files, TriageError> {
+        let mut files = Files::new();
+        for name in disk::files_in(&self.folder)
+            .into_iter()
+            .filter(|name| self.before.contains_key(name))
+        {
+            let bytes = disk::read_if_there(&self.folder.join(&name))?;
+            files.extend(
+                bytes
+                    .filter(|bytes| self.is_current(&name, bytes))
+                    .map(|bytes| (name, bytes)),
+            );
+        }
+        Ok(files)
     }
 
     /// Keeps a file that we wrote, if it is still there.

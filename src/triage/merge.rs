@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::record::{File, Record};
+use super::salvage::Remains;
 use super::store::{self, INPUTS, Store};
 use super::{TriageError, disk, publish, salvage};
 use crate::khronos::Tools;
@@ -40,15 +41,14 @@ pub fn merge(sources: &[PathBuf], target: &Path, tools: &Tools) -> Result<Store,
 }
 
 fn add(all: &mut Record, target: &Path, source: &Path, record: Record) -> Result<(), TriageError> {
-    disk::copy_files(source, target, |name| name == INPUTS)?;
-    for (&digest, reduction) in &record.reductions {
-        let known = (all.reductions.get(&digest))
-            .filter(|_| salvage::source(target, all, digest).is_some());
-        if known.is_none_or(|known| reduction.rank() < known.rank())
-            && let Some(from) = salvage::source(source, &record, digest)
+    if let Some(inputs) = disk::read_if_there(&source.join(INPUTS))? {
+        disk::write(&target.join(INPUTS), &inputs)?;
+    }
+    for &digest in record.reductions.keys() {
+        let remains = Remains::read(source, &record, digest)?;
+        if (all.reductions.get(&digest)).is_none_or(|known| remains.reduction.rank() < known.rank())
         {
-            salvage::adopt(&from, target, digest)?;
-            all.reductions.insert(digest, reduction.clone());
+            remains.put_into(target, all, digest)?;
         }
     }
     for (path, file) in record.files {

@@ -37,16 +37,14 @@ pub use recheck::recheck;
 pub use record::{Bug, Digest, File, Finding, Record, State, Status, Test};
 pub use session::{Event, Judge, Limits, Plan, Session, Tester};
 pub use shard::Shard;
-pub use store::{INPUTS, REDUCED, Store};
+pub use store::{INPUTS, PAGE, REDUCED, Store};
 
 use discover::Found;
 
 /// Does whatever is new or unfinished, unless it is interrupted.
-pub fn triage(session: &Session, found: &[Found]) -> Result<(), TriageError> {
-    for lost in salvage::restore(session.store)? {
-        // Its file is then reduced again.
-        session.store.record().reductions.remove(&lost);
-    }
+pub fn triage(session: &Session, found: &[Found], shard: Option<Shard>) -> Result<(), TriageError> {
+    salvage::restore(session.store)?;
+    (session.store.record().shards).retain(|&held| shard.is_some_and(|own| own != held));
     session.store.begin_run()?;
     let screened = screen::screen_all(session, found);
     sources::forget_moved(&mut session.store.record(), found);
@@ -56,7 +54,11 @@ pub fn triage(session: &Session, found: &[Found]) -> Result<(), TriageError> {
         let sources = sources::sources(&session.store.record(), found);
         schedule::reduce_all(session, &sources)
     });
-    session.store.record().complete = worked.is_ok() && !session.abort.is_cancelled();
+    if worked.is_ok() && !session.abort.is_cancelled() {
+        let mut record = session.store.record();
+        record.complete = true;
+        record.shards.extend(shard);
+    }
     let published = publish::publish(session.store, session.saving_tools);
     worked.and(published)
 }

@@ -5,11 +5,9 @@ use std::path::Path;
 
 use super::managed::Managed;
 use super::record::Bug;
-use super::store::{self, REDUCED, START, Store, VERDICTS, bug_folder};
+use super::store::{self, ASSEMBLY, PAGE, REDUCED, START, Store, VERDICTS, bug_folder};
 use super::{TriageError, disk, groups, page};
 use crate::khronos::Tools;
-
-const ASSEMBLY: &str = "reduced.spvasm";
 
 pub fn publish(store: &Store, tools: &Tools) -> Result<(), TriageError> {
     let mut record = store.record();
@@ -30,7 +28,7 @@ pub fn publish(store: &Store, tools: &Tools) -> Result<(), TriageError> {
     let assembly =
         |bug: &Bug| fs::read_to_string(bug_folder(&store.folder, bug).join(ASSEMBLY)).ok();
     disk::write(
-        &store.folder.join("index.html"),
+        &store.folder.join(PAGE),
         page::page(&record, assembly).as_bytes(),
     )
 }
@@ -39,15 +37,14 @@ fn fill_folder(triage: &Path, bug: &Bug, tools: &Tools) -> Result<(), TriageErro
     let Some(&best) = bug.reductions.first() else {
         return Ok(());
     };
-    let from = store::reduction_folder(triage, best);
-    let Some(words) = disk::read_words(&from.join(REDUCED))? else {
+    let mut files = disk::read_files(&store::reduction_folder(triage, best))?;
+    files.retain(|name, _| ![START, VERDICTS].contains(&name.as_str()));
+    let Some(module) = files.get(REDUCED) else {
         return Ok(());
     };
-    let (module, mut folder) = (
-        bytemuck::cast_slice(&words),
-        Managed::open(&bug_folder(triage, bug))?,
-    );
+    let mut folder = Managed::open(&bug_folder(triage, bug))?;
     if !(folder.is_current(REDUCED, module) && folder.keep(ASSEMBLY)) {
+        let words = bytemuck::pod_collect_to_vec(module);
         let text = tools.disassemble_exactly(&words).unwrap_or_else(|error| {
             format!(
                 "; cannot be disassembled: {}\n",
@@ -56,13 +53,8 @@ fn fill_folder(triage: &Path, bug: &Bug, tools: &Tools) -> Result<(), TriageErro
         });
         folder.put(ASSEMBLY, text.as_bytes())?;
     }
-    folder.put(REDUCED, module)?;
-    for name in disk::files_in(&from) {
-        if ![START, VERDICTS, REDUCED].contains(&name.as_str())
-            && let Some(bytes) = disk::read_if_there(&from.join(&name))?
-        {
-            folder.put(&name, &bytes)?;
-        }
+    for (name, bytes) in &files {
+        folder.put(name, bytes)?;
     }
     folder.close()
 }

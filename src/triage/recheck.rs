@@ -11,6 +11,8 @@ use crate::process::Cancel;
 /// `arguments` describe the session's test, which need not be the folder's.
 pub fn recheck(session: &Session, arguments: &[String]) -> Result<(), TriageError> {
     salvage::restore(session.store)?;
+    // If this run ends early, an earlier answer must not pass for its own.
+    (session.store.record().bugs.iter_mut()).for_each(|bug| bug.recheck = None);
     publish::publish(session.store, session.saving_tools)?;
     let bugs = session.store.record().bugs.clone();
     let (next, done, unstarted) = (
@@ -66,33 +68,35 @@ fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>,
     };
     let before = reduction.failure;
     let (seeks_crash, lease) = (before.signature.is_some(), session.pool.acquire());
-    Ok(Some(
-        match Examiner::new(session, seeks_crash).test(&words, lease.slot(), stop)? {
-            None => return Ok(None),
-            Some(Finding::Failing(now)) => {
-                // Whether it is valid may have changed as it shrank.
-                let now = Failure {
-                    invalid: before.invalid.clone(),
-                    ..now
-                };
-                match now
-                    .signature
-                    .clone()
-                    .filter(|_| !groups::resemble(&before, &now))
-                {
-                    Some(signature) => Status::FailsDifferently { signature },
-                    None => Status::StillFails,
-                }
+    let mut examiner = Examiner::new(session, seeks_crash);
+    Ok(Some(match examiner.test(&words, lease.slot(), stop)? {
+        None => return Ok(None),
+        Some(Finding::Failing(now)) => {
+            // Whether it is valid may have changed as it shrank.
+            let now = Failure {
+                invalid: before.invalid.clone(),
+                ..now
+            };
+            match now
+                .signature
+                .clone()
+                .filter(|_| !groups::resemble(&before, &now))
+            {
+                Some(signature) => Status::FailsDifferently { signature },
+                None => Status::StillFails,
             }
-            Some(Finding::NotFailing { .. }) => Status::Fixed,
-            Some(Finding::TimedOut { seconds }) => {
-                return unknown(format!("it timed out after {seconds} s"));
-            }
-            Some(
-                Finding::Untested { reason }
-                | Finding::Unreadable { reason }
-                | Finding::NotAModule { reason },
-            ) => return unknown(reason),
-        },
-    ))
+        }
+        Some(Finding::NotFailing { .. }) => (examiner.other_signature)
+            .map_or(Status::Fixed, |signature| Status::FailsDifferently {
+                signature,
+            }),
+        Some(Finding::TimedOut { seconds }) => {
+            return unknown(format!("it timed out after {seconds} s"));
+        }
+        Some(
+            Finding::Untested { reason }
+            | Finding::Unreadable { reason }
+            | Finding::NotAModule { reason },
+        ) => return unknown(reason),
+    }))
 }

@@ -18,7 +18,7 @@ pub struct Record {
     pub test: Test,
     /// Whether the last run came to its end.
     pub complete: bool,
-    /// The shares that it holds, until a run takes all files.
+    /// The shares whose runs have come to their end, until a run takes all files.
     pub shards: BTreeSet<Shard>,
     /// Follows from the files and reductions, but for the names and marks. The most frequent is first.
     pub bugs: Vec<Bug>,

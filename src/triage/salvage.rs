@@ -1,48 +1,90 @@
-//! Makes the most of a folder that was copied without `reductions/`.
+//! Moves a reduction's files, and makes the most of a folder that was copied without `reductions/`.
 
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 
-use super::record::{Digest, Record};
-use super::store::{self, INPUTS, REDUCED, REPORT, SCRIPT, START, Store, VERDICTS};
-use super::{TriageError, disk};
+use super::assess::size_of;
+use super::disk::{self, Files};
+use super::error::{TriageError, at};
+use super::managed::Managed;
+use super::record::{Digest, Record, Reduction, State};
+use super::store::{self, ASSEMBLY, REDUCED, Store};
 
-/// Where a reduction's files are: in its own folder, or else in that of the bug whose best it is.
-pub fn source(triage: &Path, record: &Record, digest: Digest) -> Option<PathBuf> {
-    let own = store::reduction_folder(triage, digest);
-    if own.join(REDUCED).exists() {
-        return Some(own);
-    }
-    let bug = (record.bugs.iter()).find(|bug| bug.reductions.first() == Some(&digest))?;
-    let published = store::bug_folder(triage, bug);
-    let bytes = published.join(REDUCED).metadata().ok()?.len();
-    (bytes == record.best(bug)?.size.bytes as u64).then_some(published)
+/// What is left of a reduction. Without a module, it still says which bug its file shows.
+pub struct Remains {
+    pub reduction: Reduction,
+    files: Files,
 }
 
-/// Gives a reduction of `triage` the files from a [`source`].
-pub fn adopt(from: &Path, triage: &Path, digest: Digest) -> Result<(), TriageError> {
-    let (to, names) = (
-        store::reduction_folder(triage, digest),
-        [REPORT, SCRIPT, INPUTS, START, VERDICTS],
-    );
-    for name in disk::files_in(&to).iter().filter(|name| *name != REDUCED) {
-        disk::remove_if_there(&to.join(name))?;
-    }
-    disk::copy_files(from, &to, |name| {
-        names.contains(&name) || name.ends_with(".png")
-    })?;
-    // Last, since it marks the folder as whole.
-    disk::copy_files(from, &to, |name| name == REDUCED)
-}
-
-/// Restores what the bugs' folders have, and gives the reductions that are lost.
-pub fn restore(store: &Store) -> Result<Vec<Digest>, TriageError> {
-    let (record, mut lost) = (store.record(), Vec::new());
-    for &digest in record.reductions.keys() {
-        match source(&store.folder, &record, digest) {
-            Some(from) if from == store::reduction_folder(&store.folder, digest) => {}
-            Some(from) => adopt(&from, &store.folder, digest)?,
-            None => lost.push(digest),
+impl Remains {
+    /// From its own folder, or else from that of the bug whose best it is.
+    pub fn read(triage: &Path, record: &Record, digest: Digest) -> Result<Self, TriageError> {
+        let mut reduction = record.reductions[&digest].clone();
+        let mut files = disk::read_files(&store::reduction_folder(triage, digest))?;
+        if !files.contains_key(REDUCED)
+            && let Some(bug) =
+                (record.bugs.iter()).find(|bug| bug.reductions.first() == Some(&digest))
+        {
+            files = Managed::open(&store::bug_folder(triage, bug))?.unchanged()?;
+            files.remove(ASSEMBLY);
         }
+        match files.get(REDUCED) {
+            Some(module) if module.len() == reduction.size.bytes => {}
+            // A run was killed before the files had caught up with the record, or the reverse.
+            Some(module) => {
+                reduction.size = size_of(&bytemuck::pod_collect_to_vec(module));
+                if reduction.state == State::Done {
+                    reduction.state = State::Waiting;
+                }
+            }
+            None => {
+                reduction.size = reduction.failure.size;
+                reduction.state = State::Failed {
+                    reason: format!("its {REDUCED} is gone"),
+                };
+                files.clear();
+            }
+        }
+        Ok(Self { reduction, files })
     }
-    Ok(lost)
+
+    pub fn put_into(
+        mut self,
+        triage: &Path,
+        record: &mut Record,
+        digest: Digest,
+    ) -> Result<(), TriageError> {
+        if let Some(module) = self.files.remove(REDUCED) {
+            let folder = store::reduction_folder(triage, digest);
+            fs::create_dir_all(&folder).map_err(at(&folder))?;
+            for name in disk::files_in(&folder)
+                .iter()
+                .filter(|name| *name != REDUCED)
+            {
+                disk::remove_if_there(&folder.join(name))?;
+            }
+            for (name, bytes) in &self.files {
+                disk::write(&folder.join(name), bytes)?;
+            }
+            // Last, since it marks the folder as whole.
+            disk::write(&folder.join(REDUCED), &module)?;
+        }
+        record.reductions.insert(digest, self.reduction);
+        Ok(())
+    }
+}
+
+pub fn restore(store: &Store) -> Result<(), TriageError> {
+    let mut record = store.record();
+    let bare: Vec<Digest> = (record.reductions.keys().copied())
+        .filter(|&digest| !store.has_module(digest))
+        .collect();
+    for digest in bare {
+        Remains::read(&store.folder, &record, digest)?.put_into(
+            &store.folder,
+            &mut record,
+            digest,
+        )?;
+    }
+    Ok(())
 }

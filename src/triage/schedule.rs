@@ -115,7 +115,8 @@ impl Scheduler<'_> {
 
     fn work(&self, task: Task, stop: &Cancel) -> Result<(), TriageError> {
         let (session, digest) = (self.session, task.digest);
-        let has_begun = session.store.record().reductions.contains_key(&digest);
+        let has_begun = session.store.record().reductions.contains_key(&digest)
+            && session.store.has_module(digest);
         // The file may be gone or changed by now. Another member then gets the turn.
         if let Some(Source {
             name,

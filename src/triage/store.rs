@@ -12,11 +12,13 @@ use super::error::{TriageError, at};
 use super::record::{Bug, Digest, Failure, File, Record, Reduction, Test, VERSION};
 
 pub const RECORD: &str = "triage.json";
+pub const PAGE: &str = "index.html";
 pub const JOURNAL: &str = "journal.jsonl";
 pub const REDUCTIONS: &str = "reductions";
 pub const INPUTS: &str = "inputs.json";
 /// In a reduction's folder, and in a bug's.
 pub const REDUCED: &str = "reduced.spv";
+pub const ASSEMBLY: &str = "reduced.spvasm";
 pub const SCRIPT: &str = "reproduce.sh";
 pub const REPORT: &str = "report.md";
 /// Where a turn started, and its verdicts. They go when it ends.
@@ -119,6 +121,12 @@ impl Store {
 
     pub fn record(&self) -> MutexGuard<'_, Record> {
         locked(&self.record)
+    }
+
+    pub(super) fn has_module(&self, digest: Digest) -> bool {
+        reduction_folder(&self.folder, digest)
+            .join(REDUCED)
+            .exists()
     }
 
     /// What a run that did not come to its end found is still new to the user.

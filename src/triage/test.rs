@@ -31,11 +31,25 @@ impl Test {
         let differ = |[ours, theirs]: &[PathBuf; 2]| {
             ours != theirs && matches!((fs::read(ours), fs::read(theirs)), (Ok(a), Ok(b)) if a != b)
         };
-        (self.arguments.iter())
-            .filter_map(|argument| argument.split_once('='))
-            .flat_map(|(_, command)| programs_below(command, folders[0]))
+        self.local_programs()
             .map(|program| folders.map(|folder| folder.join(&program)))
             .find(differ)
+    }
+
+    /// Follows a project that has moved, but not a run that has strayed from its programs.
+    pub fn move_to(&mut self, folder: &Path) {
+        let is_left = |program: String| {
+            Path::new(&self.folder).join(&program).exists() && !folder.join(&program).exists()
+        };
+        if !self.local_programs().any(is_left) {
+            self.folder = folder.to_string_lossy().into_owned();
+        }
+    }
+
+    fn local_programs(&self) -> impl Iterator<Item = String> {
+        (self.arguments.iter())
+            .filter_map(|argument| argument.split_once('='))
+            .flat_map(|(_, command)| programs_below(command, Path::new(&self.folder)))
     }
 }
 

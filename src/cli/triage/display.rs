@@ -5,7 +5,7 @@ use std::sync::{Mutex, Once};
 use std::time::{Duration, Instant};
 
 use crate::cli::progress::Display;
-use crate::triage::{Bug, Event, File, Finding, Record, State, Status};
+use crate::triage::{Bug, Event, File, Finding, PAGE, Record, State, Status};
 
 /// How often a log gets a line on overall progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
@@ -187,7 +187,7 @@ pub fn summary(record: &Record, folder: &Path) -> String {
             failing - placed
         ));
     }
-    lines.push(format!("Page: {}", folder.join("index.html").display()));
+    lines.push(format!("Page: {}", folder.join(PAGE).display()));
     lines.join("\n")
 }
 

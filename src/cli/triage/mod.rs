@@ -52,7 +52,7 @@ pub fn merge(args: &MergeArgs) -> ExitCode {
             .collect();
         if !missing.is_empty() {
             print::status(&format!(
-                "warning: shards are missing, such as {}",
+                "warning: shards are missing or unfinished, such as {}",
                 missing.join(", ")
             ));
         }
@@ -87,18 +87,12 @@ fn triage(given: &TriageArgs, arguments: Vec<String>, context: &Context) -> Resu
         print::status("warning: found no files");
     }
     let store = Store::open_for(&given.output, &test)?;
-    let mut record = store.record();
-    record.test = test;
-    match given.shard {
-        Some(shard) => record.shards.extend([shard]),
-        None => record.shards.clear(),
-    }
-    drop(record);
+    store.record().test.move_to(&here);
     if let Some(text) = inputs {
         Destination::new(&store.folder.join(INPUTS))?.finish(text.as_bytes())?;
     }
     in_session(given, &store, &flags, context, |session| {
-        triage::triage(session, &found)
+        triage::triage(session, &found, given.shard)
     })?;
     if !given.quiet {
         print::result(&display::summary(&store.record(), &given.output));

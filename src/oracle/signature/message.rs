@@ -45,7 +45,7 @@ static MASKED: LazyLock<Regex> = LazyLock::new(|| {
 static BEFORE_ENUMERANT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!(
         r"(?i-u)\b(?:built-?in|op|opcode|capability|decoration|storage ?class|execution model?|",
-        r"language|format|(?:error|exit) code|status|VkResult)(?: in [a-z]+| operand)?[:=( ]+$",
+        r"language|format|(?:error|exit) code|exception|status|VkResult)(?: in [a-z]+| operand)?[:=( ]+$",
     ))
     .unwrap()
 });

@@ -99,3 +99,18 @@ fn a_folder_in_use_is_refused() {
     let copied = copied.fails(0, &["did not come to its end"]);
     assert_says(&copied.stdout, "Files: 1 ");
 }
+
+#[test]
+fn a_killed_shard_is_named_in_every_later_merge() {
+    let sandbox = orchard();
+    end(
+        &sandbox,
+        start_and_stall(&sandbox, &["--shard=2/2"], 0, 1),
+        libc::SIGKILL,
+    );
+    triage(&sandbox, "second", &["--shard=1/2"]);
+    sandbox.run(&["merge", "out"]).succeeds();
+    sandbox.run(&["merge", "second"]).fails(0, &["such as 2/2"]);
+    triage(&sandbox, "out", &["--shard=2/2"]);
+    assert_eq!(sandbox.run(&["merge", "out"]).stderr, "");
+}

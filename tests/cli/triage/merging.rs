@@ -162,7 +162,7 @@ fn a_missing_shard_gets_a_warning() {
         triage(&sandbox, shard, &[&format!("--shard={}/4", index + 1)]);
     }
     let ran = sandbox.run(&["merge", "shard-1", "shard-3"]).succeeds();
-    assert_says(&ran.stderr, "missing, such as 2/4, 4/4");
+    assert_says(&ran.stderr, "unfinished, such as 2/4, 4/4");
     let ran = sandbox.run(&["merge", "shard-2", "shard-4"]).succeeds();
     assert_eq!(ran.stderr, "");
 }

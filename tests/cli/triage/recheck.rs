@@ -66,6 +66,7 @@ fn a_test_that_gives_no_answer_fixes_nothing() {
 
     std::fs::remove_file(sandbox.path("tool.sh")).unwrap();
     sandbox.run(&line[..4]).fails(1, &["cannot start"]);
+    assert_eq!(statuses(&sandbox), [Value::Null, Value::Null, Value::Null]);
     let nowhere = ["triage", "--recheck", "-o", "in"];
     sandbox.run(&nowhere).fails(1, &["not a triage folder"]);
 }
@@ -83,6 +84,9 @@ fn given_flags_change_only_their_part_of_the_stored_test() {
         let ran = run(&mut shell(&sandbox, &line)).fails(0, &[flags, "--expect core"]);
         assert_says(&ran.stdout, "still fails");
     }
+    sandbox.write("hook", "echo 'error: no such flag' >&2; exit 2");
+    let ran = sandbox.run(&["triage", "--recheck", "-o", "out"]);
+    assert_says(&ran.stdout, "fails differently: exit code 2");
     let other = ["triage", "--recheck", "-o", "out", "--test", "./tool.sh"];
     sandbox.run(&other).fails(2, &["found with --crash"]);
 }

@@ -145,8 +145,10 @@ fn more_retries_give_files_that_did_not_fail_another_test() {
 #[test]
 fn the_same_words_for_another_program_are_refused() {
     let sandbox = with_files(&[("a", "apple", 0)]);
-    triage(&sandbox, "out", &["--step-limit=0"]);
-    let line = "cd build; spv-reduce triage ../in -o ../out --crash ./tool.sh";
+    triage(&sandbox, "out", &[]);
+    let line = "mkdir -p build; cd build; spv-reduce triage ../in -o ../out --crash ./tool.sh";
+    // There is nothing to do, so the tool is not missed.
+    run(&mut shell(&sandbox, line)).succeeds();
     sandbox.script("build/tool.sh", "exit 0");
     run(&mut shell(&sandbox, line)).fails(2, &["build/./tool.sh", "differs"]);
 

@@ -2,6 +2,58 @@
 
 use super::*;
 
+/// A run of `TOOL` that was killed, with reductions in every state. It must always open, so it never
+/// changes.
+const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/triage-v1/.");
+
+/// Later releases may add fields.
+#[track_caller]
+fn assert_holds(now: &Value, stored: &Value) {
+    match (stored, now) {
+        (Value::Object(fields), _) => {
+            (fields.iter()).for_each(|(name, field)| assert_holds(&now[name], field))
+        }
+        (Value::Array(stored), Value::Array(now)) if stored.len() == now.len() => {
+            (now.iter().zip(stored)).for_each(|(now, stored)| assert_holds(now, stored))
+        }
+        _ => assert_eq!(now, stored),
+    }
+}
+
+#[test]
+fn a_folder_of_version_1_opens_whole_and_its_run_goes_on() {
+    let sandbox = with_files(&[]);
+    run(shell(&sandbox, r#"cp -R "$0" ."#).arg(VERSION_1)).succeeds();
+    let mut stored = Output::read(&sandbox, "out");
+    // Only the journal has this bug's reduction.
+    stored.json["bugs"][1]["reductions"] = ["d4551662b37bd3dc"].into();
+    sandbox.run(&["merge", "out"]).succeeds();
+    let merged = Output::read(&sandbox, "merged");
+    for field in ["test", "complete", "shards", "files", "reductions", "bugs"] {
+        assert_holds(&merged.json[field], &stored.json[field]);
+    }
+    assert_eq!(merged.best(merged.bug(CHERRY))["state"], "running");
+    assert_eq!(
+        merged.reduced(merged.bug(APPLE)),
+        stored.reduced(stored.bug(APPLE))
+    );
+
+    let ran = triage(&sandbox, "out", &[]);
+    assert_says(
+        &ran.stdout,
+        "Bugs: 5 (1 new, 1 met while reducing, 0 unfinished)",
+    );
+    assert_eq!(ran.stderr.matches("Reduced").count(), 2);
+    let out = Output::read(&sandbox, "out");
+    assert_eq!(out.groups(), stored.groups());
+    out.assert_reduced_to(out.bug(BERRY), "berry");
+    out.assert_reduced_to(out.bug(CHERRY), "cherry");
+    assert_eq!(
+        run(&mut shell(&sandbox, "find -name 'edited-*'")).stdout,
+        ""
+    );
+}
+
 #[test]
 fn a_damaged_or_newer_record_is_named_and_kept() {
     let sandbox = with_files(&[("a", "apple", 0)]);
@@ -46,7 +98,7 @@ fn a_folder_that_was_copied_without_its_reductions_still_serves() {
     let sandbox = orchard();
     triage(&sandbox, "out", &["--per-bug=2"]);
     let results = Output::read(&sandbox, "out").results();
-    let copy = "rm -r out/reductions out/bugs/*/.written; cp -r out one; cp -r out other";
+    let copy = "rm -r out/reductions; cp -r out one; cp -r out other";
     run(&mut shell(&sandbox, copy)).succeeds();
 
     sandbox.run(&["merge", "out"]).succeeds();
@@ -66,4 +118,29 @@ fn a_folder_that_was_copied_without_its_reductions_still_serves() {
     run(&mut shell(&sandbox, "rm -r out/bugs")).succeeds();
     triage(&sandbox, "out", &[]);
     assert_eq!(Output::read(&sandbox, "out").results(), results);
+}
+
+#[test]
+fn what_the_user_changed_in_such_a_copy_is_neither_lost_nor_taken_for_ours() {
+    let sandbox = with_files(&[("a", "apple", 0), ("b", "berry", 0)]);
+    triage(&sandbox, "better", &[]);
+    triage(&sandbox, "out", &["--step-limit=0"]);
+    let out = Output::read(&sandbox, "out");
+    sandbox.write(&out.path(out.bug(APPLE), "report.md"), "my notes");
+    sandbox.write(&out.path(out.bug(APPLE), "screen.png"), "my picture");
+    sandbox.write(&out.path(out.bug(BERRY), "reduced.spv"), module("plums", 0));
+    run(&mut shell(&sandbox, "rm -r out/reductions")).succeeds();
+
+    let ran = sandbox
+        .run(&["triage", "--recheck", "-o", "out"])
+        .succeeds();
+    assert_says(&ran.stdout, "unknown: its reduced.spv is gone");
+    assert_says(&sandbox.run(&["merge", "out"]).stdout, "Bugs: 2 ");
+    sandbox.run(&["merge", "better", "-o", "out"]).succeeds();
+    assert_eq!(out.results(), Output::read(&sandbox, "better").results());
+    let kept = run(&mut shell(
+        &sandbox,
+        "grep -rlaE 'my notes|my picture|plums' out/bugs",
+    ));
+    assert_eq!(kept.stdout.lines().count(), 3);
 }
