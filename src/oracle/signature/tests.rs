@@ -108,6 +108,7 @@ fn khronos_tools_lose_their_ids_and_positions() {
              of 2026-01-30 09:15:02+01:00 faded with status c0000005",
             "_ error: shader _ (_) of _ faded with status c0000005",
         ),
+        ("error: exception c00000fd", "error: exception c00000fd"),
         (
             "SPIR-V parsing FAILED:\n    In file ../src/compiler/spirv/spirv_to_nir.c:738\n    \
              SPIR-V id 196670 is out-of-bounds\n    148 bytes into the SPIR-V binary\nbye",

@@ -172,6 +172,9 @@ fn mistakes_are_named_before_anything_is_written() {
 #[test]
 fn a_misspelt_tool_is_no_bug_and_does_not_spoil_the_output() {
     let sandbox = orchard();
+    // Only a built-in test sees the status of a command that feeds a pipe.
+    let piped = arguments("out", &["--crash", "no-such-tool {} | cat"]);
+    sandbox.run(&piped).fails(1, &["cannot start"]);
     for kind in ["--crash", "--hang", "--test"] {
         for typo in ["./tol.sh", "cat {} | no-such-tool"] {
             let ran = sandbox.run(&["triage", "in", "-o", "out", kind, typo]);
