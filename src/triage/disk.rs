@@ -52,9 +52,9 @@ pub fn files_in(folder: &Path) -> Vec<String> {
         .collect()
 }
 
-pub fn read_files(folder: &Path) -> Result<Files, TriageError> {
+pub fn read_files(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Files, TriageError> {
     let mut files = Files::new();
-    for name in files_in(folder) {
+    for name in files_in(folder).into_iter().filter(|name| is_wanted(name)) {
         files.extend(read_if_there(&folder.join(&name))?.map(|bytes| (name, bytes)));
     }
     Ok(files)

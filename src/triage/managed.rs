@@ -37,18 +37,8 @@ impl Managed {
 
     /// The files that are still as we wrote them.
     pub fn unchanged(&self) -> Result<Files, TriageError> {
-        let mut files = Files::new();
-        for name in disk::files_in(&self.folder)
-            .into_iter()
-            .filter(|name| self.before.contains_key(name))
-        {
-            let bytes = disk::read_if_there(&self.folder.join(&name))?;
-            files.extend(
-                bytes
-                    .filter(|bytes| self.is_current(&name, bytes))
-                    .map(|bytes| (name, bytes)),
-            );
-        }
+        let mut files = disk::read_files(&self.folder, |name| self.before.contains_key(name))?;
+        files.retain(|name, bytes| self.is_current(name, bytes));
         Ok(files)
     }
 

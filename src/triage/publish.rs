@@ -37,8 +37,8 @@ fn fill_folder(triage: &Path, bug: &Bug, tools: &Tools) -> Result<(), TriageErro
     let Some(&best) = bug.reductions.first() else {
         return Ok(());
     };
-    let mut files = disk::read_files(&store::reduction_folder(triage, best))?;
-    files.retain(|name, _| ![START, VERDICTS].contains(&name.as_str()));
+    let is_result = |name: &str| ![START, VERDICTS].contains(&name);
+    let files = disk::read_files(&store::reduction_folder(triage, best), is_result)?;
     let Some(module) = files.get(REDUCED) else {
         return Ok(());
     };

@@ -64,7 +64,7 @@ fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>,
     let Some(words) =
         disk::read_words(&store::reduction_folder(&session.store.folder, digest).join(REDUCED))?
     else {
-        return unknown(format!("its {REDUCED} is gone"));
+        return unknown(store::module_gone());
     };
     let before = reduction.failure;
     let (seeks_crash, lease) = (before.signature.is_some(), session.pool.acquire());

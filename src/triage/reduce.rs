@@ -54,7 +54,7 @@ impl<'a> Turn<'a> {
                 self.reduce(&words, width, stop, abort, tested)
             })?,
             None => State::Failed {
-                reason: format!("its {REDUCED} is gone"),
+                reason: store::module_gone(),
             },
         };
         if abort.is_cancelled() {

@@ -20,7 +20,7 @@ impl Remains {
     /// From its own folder, or else from that of the bug whose best it is.
     pub fn read(triage: &Path, record: &Record, digest: Digest) -> Result<Self, TriageError> {
         let mut reduction = record.reductions[&digest].clone();
-        let mut files = disk::read_files(&store::reduction_folder(triage, digest))?;
+        let mut files = disk::read_files(&store::reduction_folder(triage, digest), |_| true)?;
         if !files.contains_key(REDUCED)
             && let Some(bug) =
                 (record.bugs.iter()).find(|bug| bug.reductions.first() == Some(&digest))
@@ -40,7 +40,7 @@ impl Remains {
             None => {
                 reduction.size = reduction.failure.size;
                 reduction.state = State::Failed {
-                    reason: format!("its {REDUCED} is gone"),
+                    reason: store::module_gone(),
                 };
                 files.clear();
             }

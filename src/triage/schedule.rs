@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::choose::Chooser;
 use super::enrol::enrol;
-use super::record::Digest;
+use super::record::{Digest, Failure};
 use super::reduce::Turn;
 use super::sources::{Source, Sources};
 use super::store::locked;
@@ -118,20 +118,27 @@ impl Scheduler<'_> {
         let has_begun = session.store.record().reductions.contains_key(&digest)
             && session.store.has_module(digest);
         // The file may be gone or changed by now. Another member then gets the turn.
-        if let Some(Source {
-            name,
-            path,
-            failure,
-        }) = self.sources.get(&digest)
+        if let Some(Source { name, path }) = self.sources.get(&digest)
             && !has_begun
             && path.is_file()
             && let Ok(words) = screen::module_in(session, path)?
             && Digest::of_words(&words) == digest
+            && let Some(failure) = self.failure_of(name)
         {
-            enrol(session, &words, Some(name.clone()), failure.clone())?;
+            enrol(session, &words, Some(name.clone()), failure)?;
         }
         Turn::new(session, digest)
             .map_or(Ok(()), |turn| turn.take(task.width, stop, &|| self.show(1)))
+    }
+
+    fn failure_of(&self, name: &str) -> Option<Failure> {
+        self.session
+            .store
+            .record()
+            .files
+            .get(name)?
+            .failure()
+            .cloned()
     }
 
     fn show(&self, more_tests: usize) {

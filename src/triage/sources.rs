@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::discover::Found;
-use super::record::{Digest, Failure, File, Record};
+use super::record::{Digest, File, Record};
 
 /// A file that holds a failing module.
 pub struct Source {
     pub name: String,
     pub path: PathBuf,
-    pub failure: Failure,
 }
 
 pub type Sources = FxHashMap<Digest, Source>;
@@ -25,16 +24,12 @@ fn lookup<'a>(found: &'a [Found], name: &str) -> Option<&'a Found> {
 /// which may have changed.
 pub fn sources(record: &Record, found: &[Found]) -> Sources {
     let source = |name: &String, path: &Path| {
-        let file = record.files.get(name)?;
-        let (name, path, failure) = (name.clone(), path.to_owned(), file.failure()?.clone());
-        Some((
-            file.digest?,
-            Source {
-                name,
-                path,
-                failure,
-            },
-        ))
+        let file = record
+            .files
+            .get(name)
+            .filter(|file| file.failure().is_some())?;
+        let (name, path) = (name.clone(), path.to_owned());
+        Some((file.digest?, Source { name, path }))
     };
     let read = (found.iter()).filter_map(|found| source(&found.name, found.path.as_ref().ok()?));
     let earlier = (record.files.keys())

@@ -25,6 +25,11 @@ pub const REPORT: &str = "report.md";
 pub const START: &str = "start.spv";
 pub const VERDICTS: &str = "verdicts.log";
 
+/// Why a reduction can neither go on nor be rechecked.
+pub fn module_gone() -> String {
+    format!("its {REDUCED} is gone")
+}
+
 /// Each replaces what was known, so one that is read twice does no harm.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
