@@ -63,6 +63,10 @@ fn for_shell(command: &str) -> String {
     }
 }
 
+fn memory_limit(args: &Args) -> Option<String> {
+    (args.test.memory_limit).map(|bytes| format!("ulimit -v {}", bytes / 1024))
+}
+
 /// Shell lines that run the commands on the result.
 pub fn reproduce(args: &Args, output: &Path, inputs: Option<&Path>) -> String {
     let wants_assembly = args.test.test_format == TestFormat::Asm;
@@ -115,7 +119,11 @@ pub fn reproduce(args: &Args, output: &Path, inputs: Option<&Path>) -> String {
             Vec::from_iter([enter].into_iter().chain(lines).chain([")".to_owned()]))
         }
     };
-    let script = match lines.join("\n") {
+    let script = match memory_limit(args) {
+        Some(limit) => format!("(\n{limit}\n{}\n)", lines.join("\n")),
+        None => lines.join("\n"),
+    };
+    let script = match script {
         script if needs_pipefail => {
             format!("bash -o pipefail -c '{}'", script.replace('\'', r"'\''"))
         }
@@ -156,6 +164,7 @@ pub fn script(args: &Args, module: &str, inputs: Option<&Path>) -> Result<String
             None => "cd \"$work\" || exit".to_owned(),
         },
     );
+    lines.extend(memory_limit(args));
     for command in commands(args, inputs) {
         let line = oracle::line_from_afar(&command)?;
         lines.extend(

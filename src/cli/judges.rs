@@ -96,7 +96,7 @@ pub fn oracle(
     } else if test.driver {
         let probe =
             probe::crash_command(&test.device).map_err(system("find our own executable"))?;
-        Box::new(Crash::from_words(&probe, expect, options)?)
+        Box::new(Crash::from_words(&probe, expect, options)?.with_proof(probe::BUILT))
     } else if let Some(inputs) = inputs.filter(|_| test.wrong_result) {
         let driver = |file: &Path| run::driver_command(&device_alone(test), file);
         Box::new(WrongResult::new(inputs.clone(), driver, options)?)

@@ -13,7 +13,7 @@ use std::time::Duration;
 pub use args::{DeviceArgs, ProbeArgs, specialisation};
 pub use child::serve_if_asked;
 use event::Event;
-pub use event::Outcome;
+pub use event::{BUILT, Outcome};
 
 use super::context::Context;
 use super::error::{CliError, system};

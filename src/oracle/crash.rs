@@ -19,6 +19,8 @@ const SITE_RUNS: usize = 3;
 pub struct Crash {
     tool: Tool,
     expect: Option<Regex>,
+    /// What a command that succeeds prints if it has tried the module.
+    proof: Option<&'static str>,
     learned: Option<Signature>,
     /// Why a silent crash has no site.
     no_site: Option<&'static str>,
@@ -45,10 +47,17 @@ impl Crash {
         Tool::from_words(argv, options).map(|tool| Self::with(tool, expect))
     }
 
+    /// For a command that also succeeds without trying the module, but then does not print `proof`.
+    pub fn with_proof(self, proof: &'static str) -> Self {
+        let proof = Some(proof);
+        Crash { proof, ..self }
+    }
+
     fn with(tool: Tool, expect: Option<Regex>) -> Self {
         Crash {
             tool,
             expect,
+            proof: None,
             learned: None,
             no_site: None,
             others: Others::default(),
@@ -157,7 +166,9 @@ impl Oracle for Crash {
 
     fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
         self.tool.screen(words, slot, cancel, |trial, run| {
+            let has_tried = self.proof.is_none_or(|proof| run.stderr.contains(proof));
             let signature = match (&run.outcome, &self.expect) {
+                (Outcome::Succeeded, _) if !has_tried => return Ok(run.untested()),
                 (Outcome::Succeeded, _) => return Ok(Screening::Passes("the command succeeds")),
                 (Outcome::TimedOut, _) => return Ok(Screening::TimedOut),
                 (Outcome::Failed(failure), Some(expect)) if says(failure, expect) => {

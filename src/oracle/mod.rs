@@ -52,6 +52,8 @@ pub enum Screening {
     /// Only a test that tells failures apart gives a symptom.
     Fails(Option<Symptom>),
     Passes(&'static str),
+    /// The module never reached what is under test, for this reason.
+    Untested(String),
     /// It exits as if a program were missing, which may or may not be due to the module.
     Unstarted(OracleError),
     TimedOut,
@@ -65,6 +67,17 @@ impl From<Verdict> for Screening {
             Verdict::Boring => Self::Passes("the test does not find it interesting"),
             Verdict::TimedOut => Self::TimedOut,
             Verdict::Cancelled => Self::Cancelled,
+        }
+    }
+}
+
+impl From<Screening> for Verdict {
+    fn from(screening: Screening) -> Self {
+        match screening {
+            Screening::Fails(_) => Self::Interesting,
+            Screening::Passes(_) | Screening::Untested(_) | Screening::Unstarted(_) => Self::Boring,
+            Screening::TimedOut => Self::TimedOut,
+            Screening::Cancelled => Self::Cancelled,
         }
     }
 }

@@ -40,6 +40,12 @@ impl Run {
         format!("{}{}", self.stdout, self.stderr)
     }
 
+    /// For our own command, whose last line says why it left the driver alone.
+    pub fn untested(&self) -> Screening {
+        let reason = self.stderr.lines().next_back();
+        Screening::Untested(reason.unwrap_or("the driver gave no answer").to_owned())
+    }
+
     /// Where the signal that ended the run was raised.
     pub fn site(&self) -> Option<String> {
         match (&self.outcome, &self.fault) {

@@ -11,7 +11,7 @@ use super::outputs::Outputs;
 use super::runner::{Manner, ScriptOptions};
 use super::signature::Status;
 use super::tool::{Outcome, Run, Tool, Trial};
-use super::{Disagreement, MAY_BE_REGROUPED, Oracle, OracleError, Slot, Verdict};
+use super::{Disagreement, MAY_BE_REGROUPED, Oracle, OracleError, Screening, Slot, Verdict};
 use crate::analysis::Analysis;
 use crate::interpreter::{self, Execution, STEP_LIMIT, Stop};
 use crate::ir::Module;
@@ -122,19 +122,29 @@ fn verdict(run: &Run, expected: &Execution, actual: Option<&Results>) -> Verdict
 
 impl Oracle for WrongResult {
     fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
-        let Some(trial) = self.tool.trial(candidate, slot, cancel)? else {
-            return Ok(Verdict::Cancelled);
+        self.screen(candidate, slot, cancel).map(Verdict::from)
+    }
+
+    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
+        let Some(trial) = self.tool.trial(words, slot, cancel)? else {
+            return Ok(Screening::Cancelled);
         };
-        let expected = match self.interpret(candidate, cancel) {
+        let expected = match self.interpret(words, cancel) {
             Ok(expected) => expected,
-            Err(Stop::Interrupted) => return Ok(Verdict::Cancelled),
-            Err(_) => return Ok(Verdict::Boring),
+            Err(Stop::Interrupted) => return Ok(Screening::Cancelled),
+            Err(why) => return Ok(Screening::Untested(why.to_string())),
         };
         let (run, actual) = self.drive(&trial)?;
-        if let Outcome::Failed(failure) = &run.outcome
-            && matches!(failure.status, Status::Code(1) | Status::Signal(_))
-        {
-            self.others.meet(&self.tool, &trial, &run)?;
+        match &run.outcome {
+            Outcome::Failed(failure)
+                if matches!(failure.status, Status::Code(1) | Status::Signal(_)) =>
+            {
+                self.others.meet(&self.tool, &trial, &run)?
+            }
+            Outcome::Failed(_) | Outcome::Succeeded if actual.is_none() => {
+                return Ok(run.untested());
+            }
+            _ => {}
         }
         let verdict = match verdict(&run, &expected, actual.as_ref()) {
             Verdict::Interesting if !self.may_be_regrouped => {
@@ -143,9 +153,9 @@ impl Oracle for WrongResult {
             verdict => verdict,
         };
         if let (Verdict::Interesting, Some(actual)) = (verdict, actual) {
-            self.remember(candidate, expected, actual);
+            self.remember(words, expected, actual);
         }
-        Ok(verdict)
+        Ok(verdict.into())
     }
 
     fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
@@ -292,6 +302,13 @@ mod tests {
             fs::write(&marked, for_candidate).unwrap();
             assert_eq!(oracle.test(&words, Slot(0), &cancel).unwrap(), expected);
         }
+    }
+
+    #[test]
+    fn a_module_that_the_driver_never_ran_has_not_passed() {
+        let oracle = with_driver("echo unsupported >&2; exit 6");
+        let screening = oracle.screen(&shader("OpReturn"), Slot(0), &Cancel::default());
+        assert!(matches!(screening, Ok(Screening::Untested(why)) if why == "unsupported"));
     }
 
     #[test]

@@ -75,6 +75,7 @@ impl<'a> Examiner<'a> {
                 reason: reason.to_owned(),
                 retries,
             }),
+            Screening::Untested(reason) => return untested(reason),
             Screening::Unstarted(error) => return Err(TriageError::Unstarted(error)),
             Screening::TimedOut => Some(Finding::TimedOut { seconds }),
             Screening::Cancelled => None,

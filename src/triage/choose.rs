@@ -6,7 +6,7 @@ use super::groups;
 use super::record::{Bug, Digest, Record, State};
 use super::sources::Sources;
 
-/// A bug gives up after this many more reductions than it wants have failed.
+/// In one run, a bug gives up after this many more reductions than it wants have failed.
 const SPARE_ATTEMPTS: usize = 2;
 
 pub struct Chooser<'a> {
@@ -20,7 +20,7 @@ pub struct Chooser<'a> {
 
 impl Chooser<'_> {
     pub fn choose(&self) -> Vec<Digest> {
-        let bugs = groups::bugs(self.record, &[]);
+        let bugs = groups::bugs(self.record, &[], &[]);
         let signed = bugs.iter().filter(|bug| bug.signature.is_some());
         let wanted = signed
             .flat_map(|bug| self.for_bug(bug))
@@ -34,7 +34,8 @@ impl Chooser<'_> {
         let state = |digest: &Digest| &self.record.reductions[digest].state;
         let (failed, mut going): (Vec<Digest>, Vec<Digest>) = (bug.reductions.iter())
             .partition(|digest| matches!(state(digest), State::Failed { .. }));
-        let attempts = (self.per_bug.saturating_add(SPARE_ATTEMPTS)).saturating_sub(failed.len());
+        let spent = failed.iter().filter(|digest| self.seen.contains(digest));
+        let attempts = (self.per_bug.saturating_add(SPARE_ATTEMPTS)).saturating_sub(spent.count());
         let fresh = distinct(bug.files.iter().filter_map(|path| self.unreduced(path)));
         let others: Vec<Digest> = fresh.take(attempts).chain(failed).collect();
         let promised = going.len()

@@ -1,10 +1,10 @@
 //! Which files and reductions show the same bug. The order in which they came plays no part.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::naming::{self, Namer};
-use super::record::{Bug, Digest, Failure, Record};
+use super::record::{Bug, Digest, Failure, Recheck, Record, Status};
 
 const MASK: &str = "_";
 
@@ -112,7 +112,8 @@ struct Members<'a> {
 }
 
 /// The bugs in a record. One that holds an earlier bug's signature or best reduction gets its name and marks.
-pub fn bugs(record: &Record, earlier: &[Bug]) -> Vec<Bug> {
+/// The earlier bugs are the record's `own`, and those `merged` into it.
+pub fn bugs(record: &Record, own: &[Bug], merged: &[Bug]) -> Vec<Bug> {
     let leaders = leaders(record);
     let identity = |failure, digest: Option<Digest>| match key(failure) {
         Some(key) => leaders.get(&key).copied().map(Identity::Signature),
@@ -139,7 +140,7 @@ pub fn bugs(record: &Record, earlier: &[Bug]) -> Vec<Bug> {
         }
     }
     let mut heirs = BTreeMap::<Identity, Vec<&Bug>>::new();
-    for bug in earlier {
+    for bug in own.iter().chain(merged) {
         let by_signature = bug
             .signature
             .as_deref()
@@ -150,6 +151,7 @@ pub fn bugs(record: &Record, earlier: &[Bug]) -> Vec<Bug> {
         }
     }
 
+    let own_names: BTreeSet<&str> = own.iter().map(|bug| bug.name.as_str()).collect();
     let mut namer = Namer::new(heirs.values().flatten().map(|bug| bug.name.as_str()));
     let bug = |(
         identity,
@@ -170,11 +172,10 @@ pub fn bugs(record: &Record, earlier: &[Bug]) -> Vec<Bug> {
             Identity::Shape(invalid, shape) => (invalid, None, naming::of_shape(invalid, shape)),
         };
         // The user may have used the name of a bug that is not new.
-        let namesake = earlier
-            .iter()
-            .min_by_key(|bug| (bug.new, bug.name != own_name));
-        // A file that has come since is newer evidence.
-        let rechecked = earlier.first().filter(|bug| files.len() <= bug.files.len());
+        let namesake = earlier.iter().min_by_key(|bug| {
+            let is_own = own_names.contains(bug.name.as_str());
+            (!is_own, bug.new, bug.name != own_name)
+        });
         Bug {
             name: match namesake {
                 Some(bug) => namer.inherit(&bug.name),
@@ -183,7 +184,7 @@ pub fn bugs(record: &Record, earlier: &[Bug]) -> Vec<Bug> {
             signature,
             invalid,
             new: earlier.iter().all(|bug| bug.new),
-            recheck: rechecked.and_then(|bug| bug.recheck.clone()),
+            recheck: inherited_recheck(earlier, files.len()),
             files: files.into_iter().map(|(_, path)| path.clone()).collect(),
             reductions,
         }
@@ -191,6 +192,14 @@ pub fn bugs(record: &Record, earlier: &[Bug]) -> Vec<Bug> {
     let mut bugs: Vec<Bug> = members.into_iter().map(bug).collect();
     bugs.sort_by_key(|bug| (bug.invalid, Reverse(bug.files.len())));
     bugs
+}
+
+/// A file that has come since is newer evidence. Rechecks have no dates, so "fixed" needs them all.
+fn inherited_recheck(earlier: &[&Bug], files: usize) -> Option<Recheck> {
+    let is_current = |bug: &&Bug| bug.recheck.is_some() && files <= bug.files.len();
+    let rechecks = earlier.iter().filter_map(|bug| bug.recheck.as_ref());
+    let worst = rechecks.min_by_key(|recheck| recheck.status == Status::Fixed);
+    worst.filter(|_| earlier.iter().any(is_current)).cloned()
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::record::{File, Record};
 use super::salvage::Remains;
 use super::store::{self, INPUTS, Store};
@@ -24,20 +26,32 @@ pub fn merge(sources: &[PathBuf], target: &Path, tools: &Tools) -> Result<Store,
     let store = Store::open_for(target, test)?;
     salvage::restore(&store)?;
     let is_target = |source: &PathBuf| source.canonicalize().ok() == target.canonicalize().ok();
+    let complete = records.iter().all(|record| record.complete)
+        && !has_own_work_left(&store.record(), &records);
     if !sources.iter().any(is_target) {
         store.begin_run()?;
     }
-    let complete = records.iter().all(|record| record.complete);
+    let mut bugs = Vec::new();
     for (source, record) in sources
         .iter()
         .zip(records)
         .filter(|(source, _)| !is_target(source))
     {
+        bugs.extend_from_slice(&record.bugs);
         add(&mut store.record(), &store.folder, source, record)?;
     }
     store.record().complete = complete;
-    publish::publish(&store, tools)?;
+    publish::publish_merged(&store, &bugs, tools)?;
     Ok(store)
+}
+
+/// Merging again finishes a folder that was merged from unfinished ones, but not a run that was killed.
+fn has_own_work_left(target: &Record, sources: &[Record]) -> bool {
+    let merged: FxHashSet<_> = (sources.iter())
+        .flat_map(|source| source.files.values().filter_map(|file| file.digest))
+        .collect();
+    let mut own = target.files.values().filter_map(|file| file.digest);
+    !target.complete && own.any(|digest| !merged.contains(&digest))
 }
 
 fn add(all: &mut Record, target: &Path, source: &Path, record: Record) -> Result<(), TriageError> {
@@ -55,7 +69,7 @@ fn add(all: &mut Record, target: &Path, source: &Path, record: Record) -> Result
         add_file(all, path, file);
     }
     all.shards.extend(record.shards);
-    all.bugs.extend(record.bugs);
+    all.retries = all.retries.max(record.retries);
     Ok(())
 }
 

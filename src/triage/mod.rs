@@ -23,6 +23,7 @@ mod remembered;
 mod salvage;
 mod schedule;
 mod screen;
+mod scripts;
 mod session;
 mod shape;
 mod shard;
@@ -44,7 +45,11 @@ use discover::Found;
 /// Does whatever is new or unfinished, unless it is interrupted.
 pub fn triage(session: &Session, found: &[Found], shard: Option<Shard>) -> Result<(), TriageError> {
     salvage::restore(session.store)?;
-    (session.store.record().shards).retain(|&held| shard.is_some_and(|own| own != held));
+    let mut record = session.store.record();
+    (record.shards).retain(|&held| shard.is_some_and(|own| own != held));
+    record.retries = record.retries.max(session.limits.retries);
+    drop(record);
+    scripts::renew(session)?;
     session.store.begin_run()?;
     let screened = screen::screen_all(session, found);
     sources::forget_moved(&mut session.store.record(), found);

@@ -8,6 +8,7 @@ mod tests;
 mod text;
 
 use super::record::{Bug, Record};
+use super::shard::Shard;
 use crate::report::html::{HEAD, escaped};
 use files::Verdict;
 
@@ -44,6 +45,9 @@ fn summary(record: &Record) -> String {
         "<p class=\"notice\">The last run has not come to its end, so files and bugs may be missing. \
          If it was stopped, run the same command again to go on.</p>\n"
     };
+    let shards = Shard::missing(&record.shards).map_or(String::new(), |missing| {
+        format!("<p class=\"notice\">Shards are missing or unfinished, such as {missing}.</p>\n")
+    });
     let test = escaped(&record.test.to_string());
-    format!("<pre>{test}</pre>\n{notice}<ul class=\"counts\">\n{tiles}</ul>\n")
+    format!("<pre>{test}</pre>\n{notice}{shards}<ul class=\"counts\">\n{tiles}</ul>\n")
 }

@@ -10,8 +10,13 @@ use super::{TriageError, disk, groups, page};
 use crate::khronos::Tools;
 
 pub fn publish(store: &Store, tools: &Tools) -> Result<(), TriageError> {
+    publish_merged(store, &[], tools)
+}
+
+/// `merged` are the bugs of the folders whose facts have been added.
+pub fn publish_merged(store: &Store, merged: &[Bug], tools: &Tools) -> Result<(), TriageError> {
     let mut record = store.record();
-    let bugs = groups::bugs(&record, &record.bugs);
+    let bugs = groups::bugs(&record, &record.bugs, merged);
     for bug in &bugs {
         fill_folder(&store.folder, bug, tools)?;
     }

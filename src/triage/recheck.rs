@@ -66,7 +66,7 @@ fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>,
     else {
         return unknown(store::module_gone());
     };
-    let before = reduction.failure;
+    let (failed_only_once, before) = (reduction.failed_only_once(), reduction.failure);
     let (seeks_crash, lease) = (before.signature.is_some(), session.pool.acquire());
     let mut examiner = Examiner::new(session, seeks_crash);
     Ok(Some(match examiner.test(&words, lease.slot(), stop)? {
@@ -86,10 +86,13 @@ fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>,
                 None => Status::StillFails,
             }
         }
-        Some(Finding::NotFailing { .. }) => (examiner.other_signature)
-            .map_or(Status::Fixed, |signature| Status::FailsDifferently {
-                signature,
-            }),
+        Some(Finding::NotFailing { .. }) => match examiner.other_signature {
+            Some(signature) => Status::FailsDifferently { signature },
+            None if failed_only_once => {
+                return unknown("it has failed only once, so a pass proves nothing".to_owned());
+            }
+            None => Status::Fixed,
+        },
         Some(Finding::TimedOut { seconds }) => {
             return unknown(format!("it timed out after {seconds} s"));
         }

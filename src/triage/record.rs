@@ -12,6 +12,9 @@ pub use super::test::Test;
 /// Rises when a field goes or changes its meaning, and not when one is added.
 pub const VERSION: u32 = 1;
 
+/// Starts the reason of a reduction whose module has stopped failing.
+pub const NOT_AGAIN: &str = "it did not fail again";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
@@ -20,6 +23,9 @@ pub struct Record {
     pub complete: bool,
     /// The shares whose runs have come to their end, until a run takes all files.
     pub shards: BTreeSet<Shard>,
+    /// The most that any run had. A flaky bug needs as many in a recheck.
+    #[serde(default)]
+    pub retries: usize,
     /// Follows from the files and reductions, but for the names and marks. The most frequent is first.
     pub bugs: Vec<Bug>,
     /// By path.
@@ -158,6 +164,7 @@ impl Record {
             test,
             complete: false,
             shards: BTreeSet::new(),
+            retries: 0,
             bugs: Vec::new(),
             files: BTreeMap::new(),
             reductions: BTreeMap::new(),
@@ -211,6 +218,12 @@ impl Size {
 }
 
 impl Reduction {
+    /// Whether its module has shown the bug only in the test that found it.
+    pub fn failed_only_once(&self) -> bool {
+        matches!(&self.state, State::Failed { reason } if reason.starts_with(NOT_AGAIN))
+            && (self.tests, self.size) == (0, self.failure.size)
+    }
+
     /// Orders from the best. One that failed before it shrank has never shown the bug again.
     pub fn rank(&self) -> impl Ord + use<> {
         (

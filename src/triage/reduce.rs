@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 use super::assess::size_of;
 use super::enrol::meet;
 use super::error::TriageError;
-use super::record::{Digest, Failure, Reduction, State};
+use super::record::{Digest, Failure, NOT_AGAIN, Reduction, State};
 use super::remembered::Remembered;
 use super::shape::shape;
-use super::store::{self, Entry, INPUTS, REDUCED, REPORT, SCRIPT, START, VERDICTS, locked};
-use super::{Event, Judge, Plan, Session, disk, groups};
+use super::store::{self, Entry, INPUTS, REDUCED, REPORT, START, VERDICTS, locked};
+use super::{Event, Judge, Plan, Session, disk, groups, scripts};
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::khronos::{Rules, ToolError};
@@ -103,13 +103,13 @@ impl<'a> Turn<'a> {
     ) -> Result<State, TriageError> {
         let (session, failure) = (self.session, self.reduction.failure.clone());
         let seeks_crash = failure.signature.is_some();
+        scripts::write(session, self.digest, words, &failure)?;
         let prepared = (session.tester.plan(words, seeks_crash))
             .and_then(|plan| Ok((plan, session.tester.judge(words, seeks_crash, None)?)));
         let (plan, mut judge) = match prepared {
             Ok(prepared) => prepared,
             Err(reason) => return Ok(State::Failed { reason }),
         };
-        disk::write(&self.folder.join(SCRIPT), plan.script.as_bytes())?;
         if let Some(inputs) = &judge.defined {
             disk::write(&self.folder.join(INPUTS), inputs.to_json().as_bytes())?;
         }
@@ -170,10 +170,12 @@ impl<'a> Turn<'a> {
             bytes: failure.size.bytes,
         };
         self.report(&outcome, &plan, &judge, rules.as_ref(), width)?;
-        Ok(if outcome.stopped {
-            State::Waiting
-        } else {
-            State::Done
+        Ok(match (outcome.stopped, outcome.confirmed) {
+            (true, _) => State::Waiting,
+            (false, Some(false)) => State::Failed {
+                reason: format!("{NOT_AGAIN} at the end: the test is flaky, or its tool changed"),
+            },
+            (false, _) => State::Done,
         })
     }
 
@@ -216,7 +218,7 @@ impl<'a> Turn<'a> {
             },
             Err(StartError::Stopped) => return Ok(Err(State::Waiting)),
             Err(StartError::Oracle(OracleError::InputNotInteresting(why))) => {
-                format!("it did not fail again: {why}")
+                format!("{NOT_AGAIN}: {why}")
             }
             Err(StartError::Oracle(error)) => return Err(error.into()),
             Err(StartError::Validator(error @ ToolError::Unavailable(_))) => {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::assess::{self, Examiner};
 use super::discover::Found;
-use super::record::{Digest, File, Finding};
+use super::record::{Digest, File, Finding, Record};
 use super::store::{Entry, locked};
 use super::{Event, Session, TriageError};
 use crate::formats::{self, DecodeError};
@@ -23,16 +23,7 @@ const TELLING_BYTES: usize = 1 << 20;
 const MOST_UNSTARTED: usize = 100;
 
 pub fn screen_all(session: &Session, found: &[Found]) -> Result<(), TriageError> {
-    let known = |file: &File| Some((file.digest?, file.finding.clone()));
-    let known = Mutex::new(
-        session
-            .store
-            .record()
-            .files
-            .values()
-            .filter_map(known)
-            .collect(),
-    );
+    let known = Mutex::new(findings(&session.store.record()));
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let unstarted = Mutex::default();
     session.on_threads(THREADS_PER_SLOT, |stop| {
@@ -64,6 +55,15 @@ pub fn screen_all(session: &Session, found: &[Found]) -> Result<(), TriageError>
         None => {}
     }
     Ok(())
+}
+
+/// Merged folders may disagree on a module. Its failure then counts.
+fn findings(record: &Record) -> FxHashMap<Digest, Finding> {
+    let (failing, others): (Vec<_>, Vec<_>) =
+        (record.files.values()).partition(|file| file.failure().is_some());
+    (others.into_iter().chain(failing))
+        .filter_map(|file| Some((file.digest?, file.finding.clone())))
+        .collect()
 }
 
 /// The module in a file, or why there is none.

@@ -26,6 +26,9 @@ pub trait Tester: Sync {
 
     fn plan(&self, words: &[u32], seeks_crash: bool) -> Result<Plan, String>;
 
+    /// A script that shows the bug in the `reduced.spv` beside it, from any folder.
+    fn script(&self, words: &[u32], seeks_crash: bool) -> Result<String, String>;
+
     fn validation(&self, words: &[u32]) -> Validation;
 
     /// Validates in place of the built-in validator.
@@ -44,8 +47,6 @@ pub struct Plan {
     pub command: String,
     /// Shell lines that show the bug in `reduced.spv`, from its folder.
     pub reproduce: String,
-    /// The same as a script that works from anywhere.
-    pub script: String,
     /// A line for each tool or device under test.
     pub versions: Vec<String>,
 }

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 
+const MOST_LISTED: usize = 10;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Shard {
@@ -24,12 +26,16 @@ impl Shard {
         Digest::of(relative.as_os_str().as_bytes()).0 % self.count == self.number - 1
     }
 
-    /// The fellows of `held` that it lacks.
-    pub fn missing(held: &BTreeSet<Shard>) -> impl Iterator<Item = Shard> {
+    /// A list of the first fellows of `held` that it lacks, if it lacks any.
+    pub fn missing(held: &BTreeSet<Shard>) -> Option<String> {
         let counts: BTreeSet<u64> = held.iter().map(|shard| shard.count).collect();
-        (counts.into_iter())
+        let missing: Vec<String> = (counts.into_iter())
             .flat_map(|count| (1..=count).map(move |number| Shard { count, number }))
             .filter(|shard| !held.contains(shard))
+            .take(MOST_LISTED)
+            .map(String::from)
+            .collect();
+        (!missing.is_empty()).then(|| missing.join(", "))
     }
 }
 

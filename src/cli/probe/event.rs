@@ -9,6 +9,9 @@ use super::Identity;
 
 const MARK: &str = "spv-reduce event: ";
 
+/// Starts the verdict on a module that the driver has taken.
+pub const BUILT: &str = "built: ";
+
 #[derive(Serialize, Deserialize)]
 pub(super) enum Event {
     /// In a probe, whatever goes wrong after this is the driver's answer to the module.
@@ -66,7 +69,7 @@ impl Outcome {
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Outcome::Built(stages) => write!(f, "built: {stages}"),
+            Outcome::Built(stages) => write!(f, "{BUILT}{stages}"),
             Outcome::Ran => write!(f, "ran"),
             Outcome::Crash(ending) => write!(f, "crash: the driver {ending}"),
             Outcome::DriverError(cause) => write!(f, "driver error: {cause}"),

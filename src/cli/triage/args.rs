@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use clap::builder::Resettable;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args};
 
@@ -33,6 +34,9 @@ const INCIDENTAL: [&str; 6] = [
 #[command(mut_arg("step_limit", |flag| flag.help("Give each reduction at most this many tests in one run")))]
 #[command(mut_arg("timeout", |flag| flag.help("Kill a test after this long [default: 60 for a file's first test, and then ten times that test, at least 5]")))]
 #[command(mut_arg("differ", |flag| flag.hide(true)))]
+// With `--recheck`, what these require may be in the folder's test.
+#[command(mut_arg("expect", |flag| flag.requires(Resettable::Reset)))]
+#[command(mut_arg("hang_after", |flag| flag.requires(Resettable::Reset)))]
 pub struct TriageArgs {
     /// The folders to search for modules, or single files
     #[arg(value_name = "FOLDER", required_unless_present = "recheck")]

@@ -21,8 +21,6 @@ use crate::triage::{self, Digest, INPUTS, Limits, Session, Shard, Store, Test, T
 use display::Progress;
 use tester::Flags;
 
-const MOST_NAMED_SHARDS: usize = 10;
-
 pub fn run(given: &TriageArgs, matches: &ArgMatches) -> ExitCode {
     let arguments = args::defining_arguments(matches);
     Context::run(|context| {
@@ -46,14 +44,9 @@ pub fn merge(args: &MergeArgs) -> ExitCode {
                 "warning: a run did not come to its end; start it again, and then merge again",
             );
         }
-        let missing: Vec<String> = Shard::missing(&store.record().shards)
-            .take(MOST_NAMED_SHARDS)
-            .map(String::from)
-            .collect();
-        if !missing.is_empty() {
+        if let Some(missing) = Shard::missing(&store.record().shards) {
             print::status(&format!(
-                "warning: shards are missing or unfinished, such as {}",
-                missing.join(", ")
+                "warning: shards are missing or unfinished, such as {missing}"
             ));
         }
         if !args.quiet {
@@ -106,6 +99,8 @@ fn triage(given: &TriageArgs, arguments: Vec<String>, context: &Context) -> Resu
 fn recheck(given: &TriageArgs, arguments: Vec<String>, context: &Context) -> Result<u8, CliError> {
     let store = Store::open(&given.output)?;
     let stored = store.record().test.clone();
+    let given = &mut given.clone();
+    given.test.retries = given.test.retries.max(store.record().retries);
     let inputs = given
         .test
         .inputs

@@ -29,15 +29,19 @@ pub fn adopt(stored: Test, given: &[String]) -> Result<Test, CliError> {
         )));
     }
     let here = std::env::current_dir().map_err(system("find the current folder"))?;
-    let anchored = |argument: &String, folder: &Path| match argument.strip_prefix("--cwd=") {
-        Some(cwd) => format!("--cwd={}", folder.join(cwd).display()),
-        None => argument.clone(),
+    let anchored = |argument: &String, folder: &Path| match argument.split_once('=') {
+        Some((flag @ ("--cwd" | "--with"), path)) => {
+            format!("{flag}={}", folder.join(path).display())
+        }
+        _ => argument.clone(),
     };
     let kept = (stored.arguments.iter())
         .filter(|held| given.iter().all(|given| flag(given) != flag(held)))
         .map(|held| anchored(held, Path::new(&stored.folder)));
     let arguments = kept
         .chain(given.iter().map(|given| anchored(given, &here)))
+        // A recheck validates nothing, so this program need not be found.
+        .filter(|argument| flag(argument) != "--validator")
         .collect();
     if kind(given).is_none() {
         // On another machine the folder may be missing, and the test may not need it.

@@ -75,6 +75,10 @@ impl<'a> Flags<'a> {
     }
 }
 
+fn saved_inputs(args: &Args) -> Option<&'static Path> {
+    args.test.wrong_result.then_some(Path::new(INPUTS))
+}
+
 impl Tester for Flags<'_> {
     fn judge(
         &self,
@@ -98,7 +102,7 @@ impl Tester for Flags<'_> {
     fn plan(&self, words: &[u32], seeks_crash: bool) -> Result<Plan, String> {
         let plan = || -> Result<Plan, CliError> {
             let (args, _) = self.for_module(words, seeks_crash)?;
-            let inputs = args.test.wrong_result.then_some(Path::new(INPUTS));
+            let inputs = saved_inputs(&args);
             let mut settings = args.shrink.settings(words)?;
             settings.fail_on_invalid = args.validation.fail_on_validation_error;
             let versions = self.versions.get_or_init(|| match &self.device {
@@ -109,11 +113,16 @@ impl Tester for Flags<'_> {
                 settings,
                 command: evidence::commands(&args, inputs).join("\n"),
                 reproduce: evidence::reproduce(&args, Path::new(REDUCED), inputs),
-                script: evidence::script(&args, REDUCED, inputs)?,
                 versions: versions.clone(),
             })
         };
         plan().map_err(|error| error.to_string())
+    }
+
+    fn script(&self, words: &[u32], seeks_crash: bool) -> Result<String, String> {
+        (self.for_module(words, seeks_crash))
+            .and_then(|(args, _)| evidence::script(&args, REDUCED, saved_inputs(&args)))
+            .map_err(|error| error.to_string())
     }
 
     fn validation(&self, words: &[u32]) -> Validation {

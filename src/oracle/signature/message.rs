@@ -34,11 +34,19 @@ static MASKED: LazyLock<Regex> = LazyLock::new(|| {
         r#"^(?:(?:/\x{e000}|/tmp/|/var/tmp/|/var/folders/|/dev/shm/)[^ :'"`(),]*|"#,
         r"[0-9]+\[%[^\]]*\]|%[A-Za-z0-9_.]*[A-Za-z0-9_]|",
         r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.]*[0-9](?:Z|[+-][0-9:]*[0-9])?)?|",
+        r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:[0-9]{1,2} )?)?",
+        r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) [0-9]+|",
         r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|",
         r"0x[0-9a-fA-F]+|-?[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?(?:[uUlLf]*|st|nd|rd|th)|",
         r"[0-9a-fA-F]{8,})(?-u:\b))",
     ))
     .unwrap()
+});
+
+/// Not the start of an id, a date, a time or a UUID.
+static LONE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^-?(?:0x)?[0-9a-fA-F]+[uUlL]*(?:$|[^0-9A-Za-z:\[-]|[:-](?:$|[^0-9a-fA-F]))")
+        .unwrap()
 });
 
 /// Text after which a number says what is wrong, and not where.
@@ -147,9 +155,7 @@ fn next_piece(before: &str, rest: &str, names: &Names) -> (usize, Kind) {
         return (kept.end(), Kind::Plain);
     }
     if let Some(masked) = MASKED.find(rest) {
-        let is_enumerant = !rest.starts_with(['%', '/'])
-            && !masked.as_str().contains('[')
-            && BEFORE_ENUMERANT.is_match(before);
+        let is_enumerant = LONE_NUMBER.is_match(rest) && BEFORE_ENUMERANT.is_match(before);
         let kind = if is_enumerant {
             Kind::Plain
         } else {

@@ -110,6 +110,18 @@ fn khronos_tools_lose_their_ids_and_positions() {
         ),
         ("error: exception c00000fd", "error: exception c00000fd"),
         (
+            "error: exception: 2026-01-31T12:00:00Z, status 12:00:07, op 0be47d9f-3a0c-41be-a47d-9f3a0c1be47d",
+            "error: exception: _, status _, op _",
+        ),
+        (
+            "error: opcode 71: bad, VkResult -13, format 0x2c.",
+            "error: opcode 71: bad, VkResult -13, format 0x2c.",
+        ),
+        (
+            "Sat Jan  3 12:00:00 UTC 2026 error: May not run (Fri, 30 Jan 2026, Feb 2)",
+            "_ _ UTC _ error: May not run (_, _)",
+        ),
+        (
             "SPIR-V parsing FAILED:\n    In file ../src/compiler/spirv/spirv_to_nir.c:738\n    \
              SPIR-V id 196670 is out-of-bounds\n    148 bytes into the SPIR-V binary\nbye",
             "SPIR-V parsing FAILED: In file ../src/compiler/spirv/spirv_to_nir.c:738 SPIR-V id _ is \

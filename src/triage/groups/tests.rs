@@ -30,7 +30,7 @@ fn record(rows: &[(&str, &str, &str)]) -> Record {
 }
 
 fn grouped(rows: &[(&str, &str, &str)]) -> Vec<String> {
-    bugs(&record(rows), &[])
+    bugs(&record(rows), &[], &[])
         .iter()
         .map(|bug| bug.files.join(" "))
         .collect()
@@ -69,6 +69,7 @@ fn a_bug_keeps_its_name_and_mark_when_an_earlier_signature_joins_it() {
     let mut first = bugs(
         &record(&[("a", "exit code 1: no room for zebra", "zebra")]),
         &[],
+        &[],
     );
     first[0].new = false;
     let later = record(&[
@@ -76,7 +77,7 @@ fn a_bug_keeps_its_name_and_mark_when_an_earlier_signature_joins_it() {
         ("b", "exit code 1: no room for ant", "ant"),
         ("c", "SIGSEGV", ""),
     ]);
-    let bugs = bugs(&later, &first);
+    let bugs = bugs(&later, &first, &[]);
     assert!(first[0].name.starts_with("no-room-for-zebra-"));
     assert_eq!(
         (&bugs[0].name, bugs[0].new, bugs[1].new),

@@ -80,3 +80,21 @@ fn a_wrong_result_is_kept_with_its_inputs() {
     let sound = run(recheck.env_remove("LD_LIBRARY_PATH"));
     assert_says(&sound.stdout, "Fixed: 1 of 1");
 }
+
+#[test]
+fn a_module_that_the_driver_never_sees_is_neither_passed_nor_fixed() {
+    let sandbox = Sandbox::new();
+    let wide = EMPTY_COMPUTE.replace("LocalSize 1", "LocalSize 99");
+    sandbox.write("in/wide", binary(&wide));
+    sandbox.write("in/narrow", binary(EMPTY_COMPUTE));
+    let line = ["triage", "in", "-o", "out", "--driver", "--step-limit=0"];
+    sandbox.run_on_mock("refuse", &line).succeeds();
+    let out = Output::read(&sandbox, "out");
+    assert_eq!(out.file("wide")["verdict"], "untested");
+    assert_says(&out.file("wide")["reason"].to_string(), "unsupported");
+
+    let line = ["triage", "--recheck", "-o", "out"];
+    assert_says(&sandbox.run_on_mock("", &line).stdout, "Fixed: 1 of 1");
+    let ran = sandbox.run_on_mock("", &[&line[..], &["--entry=other"]].concat());
+    assert_says(&ran.stdout, "unknown: ");
+}

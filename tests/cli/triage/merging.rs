@@ -163,6 +163,65 @@ fn a_missing_shard_gets_a_warning() {
     }
     let ran = sandbox.run(&["merge", "shard-1", "shard-3"]).succeeds();
     assert_says(&ran.stderr, "unfinished, such as 2/4, 4/4");
+    assert!(contains(&sandbox.read("merged/index.html"), "2/4, 4/4"));
     let ran = sandbox.run(&["merge", "shard-2", "shard-4"]).succeeds();
     assert_eq!(ran.stderr, "");
+    assert!(!contains(&sandbox.read("merged/index.html"), "Shards"));
+}
+
+#[test]
+fn merging_finishes_no_run_that_was_cut_short() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    triage(&sandbox, "cut", &[]);
+    let mut record = Output::read(&sandbox, "cut").json;
+    record["complete"] = false.into();
+    sandbox.write("cut/triage.json", record.to_string());
+    sandbox.write("in/a", module("plum", 0));
+    triage(&sandbox, "other", &[]);
+    let is_complete = |source, target| {
+        sandbox.run(&["merge", source, "-o", target]).succeeds();
+        Output::read(&sandbox, target).json["complete"] == true
+    };
+    assert!(!is_complete("cut", "merged") && !is_complete("other", "cut"));
+    triage(&sandbox, "cut", &[]);
+    sandbox.write("in/a2", module("apple", 0));
+    triage(&sandbox, "cut", &[]);
+    assert!(is_complete("cut", "merged"));
+}
+
+#[test]
+fn a_merged_bug_keeps_its_name_and_is_fixed_only_if_no_source_objects() {
+    let sandbox = with_files(&[("z", "zebra", 0)]);
+    let hook = r#"echo "error: cannot convert $(grep -aoE 'zebra|apple' "$1")" >&2; exit 1"#;
+    sandbox.write("hook", hook);
+    let merge = |source| {
+        sandbox.run(&["merge", source]).succeeds();
+        Output::read(&sandbox, "merged").bug("convert").clone()
+    };
+    triage(&sandbox, "first", &["--step-limit=0"]);
+    let before = merge("first");
+    sandbox.write("in/a", module("apple", 0));
+    for _night in 0..2 {
+        triage(&sandbox, "second", &["--step-limit=0"]);
+        assert_eq!(name(&merge("second")), name(&before));
+    }
+
+    for (hook, status) in [("exit 0", "fixed"), (hook, "still-fails")] {
+        sandbox.write("hook", hook);
+        sandbox
+            .run(&["triage", "--recheck", "-o", "second"])
+            .succeeds();
+        assert_eq!(merge("second")["recheck"]["status"], status);
+    }
+}
+
+#[test]
+fn a_failure_outlasts_a_pass_of_the_same_module_under_another_path() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    triage(&sandbox, "fails", &["--step-limit=0"]);
+    run(&mut shell(&sandbox, "mv in/a in/b; echo exit 0 >hook")).succeeds();
+    triage(&sandbox, "passes", &[]);
+    sandbox.run(&["merge", "fails", "passes"]).succeeds();
+    sandbox.write("in/a", module("apple", 0));
+    assert_says(&triage(&sandbox, "merged", &[]).stdout, "(2 failing)");
 }

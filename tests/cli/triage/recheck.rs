@@ -117,3 +117,43 @@ fn a_script_whose_tool_is_missing_fixes_nothing() {
     sandbox.write("hook", "exit 127");
     sandbox.run(&line).fails(1, &["cannot start"]);
 }
+
+#[test]
+fn a_flaky_bug_is_not_taken_for_fixed() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    let every_third = r#"[ $(($(wc -l <"$SANDBOX/tests") % 3)) = 0 ] || exit 0"#;
+    sandbox.write("hook", every_third);
+    triage(&sandbox, "shard", &["--retries=2", "--step-limit=0"]);
+    sandbox.run(&["merge", "shard", "-o", "out"]).succeeds();
+    take_tests(&sandbox);
+    let line = ["triage", "--recheck", "-o", "out"];
+    assert_says(&sandbox.run(&line).stdout, "still fails");
+
+    sandbox.write("hook", r#"mkdir "$SANDBOX/seen" 2>/dev/null || exit 0"#);
+    triage(&sandbox, "once", &[]);
+    let line = ["triage", "--recheck", "-o", "once"];
+    assert_says(
+        &sandbox.run(&line).stdout,
+        "unknown: it has failed only once",
+    );
+}
+
+#[test]
+fn a_flag_may_refine_the_stored_kind_of_test() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    sandbox.script("check.sh", "exit 0");
+    triage(
+        &sandbox,
+        "out",
+        &["--step-limit=0", "--validator=./check.sh"],
+    );
+    let recheck = |flags: &str| {
+        let line = format!("cd out; spv-reduce triage --recheck -o . {flags}");
+        run(&mut shell(&sandbox, &line))
+    };
+    assert_says(&recheck("--expect jam").stdout, "fails differently");
+    assert_says(&recheck("--crash ../tool.sh").stdout, "still fails");
+    recheck("--hang-after 5").fails(2, &["--hang-after", "--crash"]);
+    let line = ["triage", "in", "-o", "new", "--test=true", "--expect=jam"];
+    sandbox.run(&line).fails(2, &["--crash"]);
+}

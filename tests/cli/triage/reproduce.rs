@@ -66,3 +66,31 @@ fn stopping_the_script_of_a_hang_leaves_nothing() {
     sandbox.write("hook", r#"[ -d "$SANDBOX/elsewhere" ] && kill $PPID"#);
     assert_ne!(reproduce(&sandbox, &CRASH).code, Some(0));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_memory_limit_holds_in_the_script_and_in_the_report() {
+    let sandbox = with_files(&[]);
+    sandbox.write("hook", r#"[ "$(ulimit -v)" = 524288 ] || exit 0"#);
+    let tool = sandbox.path("tool.sh");
+    let flags = ["--crash", tool.to_str().unwrap(), "--memory-limit=512M"];
+    reproduce(&sandbox, &flags).fails(1, &[APPLE]);
+    let lines = r#"cd it*/bugs/*; sed -n '/^($/,/^)$/p' report.md | sh"#;
+    run(&mut shell(&sandbox, lines)).fails(1, &[APPLE]);
+}
+
+#[test]
+fn the_next_run_mends_the_script_of_a_project_that_has_moved() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    triage(&sandbox, "out", &[]);
+    let out = Output::read(&sandbox, "out");
+    let line = "mkdir -p new; cd new; spv-reduce triage ../in -o ../out --crash ./tool.sh";
+    for step in [
+        ":",
+        "mv tool.sh new",
+        "rm -r out/reductions out/bugs/*/*.sh",
+    ] {
+        run(&mut shell(&sandbox, &format!("{step}; {line}"))).succeeds();
+        run(&mut out.reproducer(out.bug(APPLE))).fails(1, &[APPLE]);
+    }
+}

@@ -171,3 +171,29 @@ fn a_reduction_that_cannot_go_on_keeps_its_smaller_module() {
     sandbox.run(&["merge", "whole", "-o", "out"]).succeeds();
     assert_eq!(Output::read(&sandbox, "out").results(), before);
 }
+
+#[test]
+fn a_reduction_during_which_the_tool_stopped_failing_goes_on_later() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    sandbox.write("hook", r#"[ $(wc -l <"$SANDBOX/tests") -le 2 ] || exit 0"#);
+    let ran = triage(&sandbox, "out", &[]);
+    assert_says(&ran.stderr, "did not fail again at the end");
+    assert_says(&ran.stdout, "1 unfinished");
+
+    sandbox.write("hook", "");
+    triage(&sandbox, "out", &[]);
+    let out = Output::read(&sandbox, "out");
+    out.assert_reduced_to(out.bug(APPLE), "apple");
+}
+
+#[test]
+fn files_that_never_fail_again_do_not_shut_out_a_later_one() {
+    let sandbox = with_files(&[("a", "apple", 0), ("b", "apple", 1), ("c", "apple", 2)]);
+    let hook = r#"grep -q apple_pie "$1" || [ $(wc -l <"$SANDBOX/tests") -le 3 ] || exit 0"#;
+    sandbox.write("hook", hook);
+    assert_says(&triage(&sandbox, "out", &[]).stdout, "1 unfinished");
+    sandbox.write("in/steady", module("apple_pie", 3));
+    triage(&sandbox, "out", &[]);
+    let out = Output::read(&sandbox, "out");
+    out.assert_reduced_to(out.bug(APPLE), "apple_pie");
+}
