@@ -63,7 +63,7 @@ impl Oracle for Insistent<'_> {
     fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
         for _ in 0..self.retries {
             match self.inner.screen(words, slot, cancel)? {
-                Screening::Passes(_) | Screening::TimedOut => {}
+                Screening::Passes(_) | Screening::Untested(_) | Screening::TimedOut => {}
                 settled => return Ok(settled),
             }
         }

@@ -47,7 +47,7 @@ impl Chooser<'_> {
         let unseen = others
             .into_iter()
             .filter(|digest| !self.seen.contains(digest));
-        going.extend(unseen.take(self.per_bug.saturating_sub(promised)));
+        going.extend(unseen.take(attempts.min(self.per_bug.saturating_sub(promised))));
         going
     }
 

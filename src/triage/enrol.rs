@@ -28,6 +28,7 @@ pub fn enrol(
         size: failure.size,
         failure,
         state: State::Waiting,
+        doubtful: false,
         shape: None,
         tests: 0,
         seconds: 0.0,

@@ -49,6 +49,15 @@ pub fn resemble(a: &Failure, b: &Failure) -> bool {
         .is_some_and(|(a, b)| a.resembles(&b))
 }
 
+/// Whether a test has just shown the failure of `before`. It says nothing on whether a module is valid.
+pub fn persists(before: &Failure, now: &Failure) -> bool {
+    let now = Failure {
+        invalid: before.invalid.clone(),
+        ..now.clone()
+    };
+    now.signature.is_none() || resemble(before, &now)
+}
+
 /// The distinct signatures. A word that one module gives without having that name is the tool's own.
 fn patterns<'a>(failures: impl Iterator<Item = &'a Failure>) -> Vec<Pattern<'a>> {
     let mut distinct = BTreeMap::<Key, Pattern>::new();
@@ -104,6 +113,12 @@ enum Identity<'a> {
     Shape(bool, Digest),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Own,
+    Merged,
+}
+
 #[derive(Default)]
 struct Members<'a> {
     /// Each after its size.
@@ -139,20 +154,21 @@ pub fn bugs(record: &Record, own: &[Bug], merged: &[Bug]) -> Vec<Bug> {
             members.entry(identity).or_default().reductions.push(digest);
         }
     }
-    let mut heirs = BTreeMap::<Identity, Vec<&Bug>>::new();
-    for bug in own.iter().chain(merged) {
+    let mut heirs = BTreeMap::<Identity, Vec<(Origin, &Bug)>>::new();
+    let of_others = merged.iter().map(|bug| (Origin::Merged, bug));
+    for (origin, bug) in own.iter().map(|bug| (Origin::Own, bug)).chain(of_others) {
         let by_signature = bug
             .signature
             .as_deref()
             .and_then(|text| leaders.get(&(bug.invalid, text)).copied());
         let by_result = || identity(&record.best(bug)?.failure, bug.reductions.first().copied());
         if let Some(identity) = by_signature.map(Identity::Signature).or_else(by_result) {
-            heirs.entry(identity).or_default().push(bug);
+            heirs.entry(identity).or_default().push((origin, bug));
         }
     }
 
     let own_names: BTreeSet<&str> = own.iter().map(|bug| bug.name.as_str()).collect();
-    let mut namer = Namer::new(heirs.values().flatten().map(|bug| bug.name.as_str()));
+    let mut namer = Namer::new(heirs.values().flatten().map(|(_, bug)| bug.name.as_str()));
     let bug = |(
         identity,
         Members {
@@ -172,18 +188,19 @@ pub fn bugs(record: &Record, own: &[Bug], merged: &[Bug]) -> Vec<Bug> {
             Identity::Shape(invalid, shape) => (invalid, None, naming::of_shape(invalid, shape)),
         };
         // The user may have used the name of a bug that is not new.
-        let namesake = earlier.iter().min_by_key(|bug| {
-            let is_own = own_names.contains(bug.name.as_str());
-            (!is_own, bug.new, bug.name != own_name)
-        });
+        let namesake =
+            (earlier.iter()).min_by_key(|(origin, bug)| (*origin, bug.new, bug.name != own_name));
         Bug {
             name: match namesake {
-                Some(bug) => namer.inherit(&bug.name),
+                Some((Origin::Merged, bug)) if own_names.contains(bug.name.as_str()) => {
+                    namer.coin(&bug.name)
+                }
+                Some((_, bug)) => namer.inherit(&bug.name),
                 None => namer.coin(&own_name),
             },
             signature,
             invalid,
-            new: earlier.iter().all(|bug| bug.new),
+            new: earlier.iter().all(|(_, bug)| bug.new),
             recheck: inherited_recheck(earlier, files.len()),
             files: files.into_iter().map(|(_, path)| path.clone()).collect(),
             reductions,
@@ -195,11 +212,14 @@ pub fn bugs(record: &Record, own: &[Bug], merged: &[Bug]) -> Vec<Bug> {
 }
 
 /// A file that has come since is newer evidence. Rechecks have no dates, so "fixed" needs them all.
-fn inherited_recheck(earlier: &[&Bug], files: usize) -> Option<Recheck> {
-    let is_current = |bug: &&Bug| bug.recheck.is_some() && files <= bug.files.len();
-    let rechecks = earlier.iter().filter_map(|bug| bug.recheck.as_ref());
-    let worst = rechecks.min_by_key(|recheck| recheck.status == Status::Fixed);
-    worst.filter(|_| earlier.iter().any(is_current)).cloned()
+fn inherited_recheck(earlier: &[(Origin, &Bug)], files: usize) -> Option<Recheck> {
+    let is_current = |(_, bug): &(_, &Bug)| bug.recheck.is_some() && files <= bug.files.len();
+    let is_unchecked =
+        |(origin, bug): &(_, &Bug)| *origin == Origin::Merged && bug.recheck.is_none();
+    let rechecks = earlier.iter().filter_map(|(_, bug)| bug.recheck.as_ref());
+    let worst = rechecks.min_by_key(|recheck| recheck.status == Status::Fixed)?;
+    let is_disputed = worst.status == Status::Fixed && earlier.iter().any(is_unchecked);
+    (earlier.iter().any(is_current) && !is_disputed).then(|| worst.clone())
 }
 
 #[cfg(test)]

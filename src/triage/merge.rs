@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashSet;
-
 use super::record::{File, Record};
 use super::salvage::Remains;
 use super::store::{self, INPUTS, Store};
@@ -26,8 +24,7 @@ pub fn merge(sources: &[PathBuf], target: &Path, tools: &Tools) -> Result<Store,
     let store = Store::open_for(target, test)?;
     salvage::restore(&store)?;
     let is_target = |source: &PathBuf| source.canonicalize().ok() == target.canonicalize().ok();
-    let complete = records.iter().all(|record| record.complete)
-        && !has_own_work_left(&store.record(), &records);
+    let complete = records.iter().all(|record| record.complete) && !store.record().interrupted;
     if !sources.iter().any(is_target) {
         store.begin_run()?;
     }
@@ -43,15 +40,6 @@ pub fn merge(sources: &[PathBuf], target: &Path, tools: &Tools) -> Result<Store,
     store.record().complete = complete;
     publish::publish_merged(&store, &bugs, tools)?;
     Ok(store)
-}
-
-/// Merging again finishes a folder that was merged from unfinished ones, but not a run that was killed.
-fn has_own_work_left(target: &Record, sources: &[Record]) -> bool {
-    let merged: FxHashSet<_> = (sources.iter())
-        .flat_map(|source| source.files.values().filter_map(|file| file.digest))
-        .collect();
-    let mut own = target.files.values().filter_map(|file| file.digest);
-    !target.complete && own.any(|digest| !merged.contains(&digest))
 }
 
 fn add(all: &mut Record, target: &Path, source: &Path, record: Record) -> Result<(), TriageError> {

@@ -48,6 +48,7 @@ pub fn triage(session: &Session, found: &[Found], shard: Option<Shard>) -> Resul
     let mut record = session.store.record();
     (record.shards).retain(|&held| shard.is_some_and(|own| own != held));
     record.retries = record.retries.max(session.limits.retries);
+    record.interrupted = true;
     drop(record);
     scripts::renew(session)?;
     session.store.begin_run()?;
@@ -61,7 +62,7 @@ pub fn triage(session: &Session, found: &[Found], shard: Option<Shard>) -> Resul
     });
     if worked.is_ok() && !session.abort.is_cancelled() {
         let mut record = session.store.record();
-        record.complete = true;
+        (record.complete, record.interrupted) = (true, false);
         record.shards.extend(shard);
     }
     let published = publish::publish(session.store, session.saving_tools);

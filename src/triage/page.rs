@@ -46,7 +46,7 @@ fn summary(record: &Record) -> String {
          If it was stopped, run the same command again to go on.</p>\n"
     };
     let shards = Shard::missing(&record.shards).map_or(String::new(), |missing| {
-        format!("<p class=\"notice\">Shards are missing or unfinished, such as {missing}.</p>\n")
+        format!("<p class=\"notice\">This page has only some of the shards. It lacks others, such as {missing}.</p>\n")
     });
     let test = escaped(&record.test.to_string());
     format!("<pre>{test}</pre>\n{notice}{shards}<ul class=\"counts\">\n{tiles}</ul>\n")

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::assess::Examiner;
 use super::record::{Bug, Failure, Finding, Recheck, Status};
-use super::store::{self, REDUCED};
+use super::store::{self, Entry, REDUCED};
 use super::{Event, Session, TriageError, disk, groups, publish, salvage};
 use crate::process::Cancel;
 
@@ -20,10 +20,14 @@ pub fn recheck(session: &Session, arguments: &[String]) -> Result<(), TriageErro
         AtomicUsize::new(0),
         AtomicUsize::new(0),
     );
+    let expect = (arguments.iter()).find_map(|argument| argument.strip_prefix("--expect="));
     let checked = session.on_threads(1, |stop| {
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
-            let status = match bugs.get(index).map(|bug| status(session, bug, stop)) {
+            let status = match bugs
+                .get(index)
+                .map(|bug| status(session, bug, expect, stop))
+            {
                 None | Some(Ok(None)) => return Ok(()),
                 Some(Ok(Some(status))) => status,
                 Some(Err(TriageError::Unstarted(error)))
@@ -50,7 +54,12 @@ pub fn recheck(session: &Session, arguments: &[String]) -> Result<(), TriageErro
 }
 
 /// `None` if it was cancelled.
-fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>, TriageError> {
+fn status(
+    session: &Session,
+    bug: &Bug,
+    expect: Option<&str>,
+    stop: &Cancel,
+) -> Result<Option<Status>, TriageError> {
     let unknown = |reason: String| Ok(Some(Status::Unknown { reason }));
     let best = session
         .store
@@ -58,7 +67,7 @@ fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>,
         .best(bug)
         .cloned()
         .zip(bug.reductions.first());
-    let Some((reduction, &digest)) = best else {
+    let Some((mut reduction, &digest)) = best else {
         return unknown("it has no module yet".to_owned());
     };
     let Some(words) =
@@ -66,30 +75,28 @@ fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>,
     else {
         return unknown(store::module_gone());
     };
-    let (failed_only_once, before) = (reduction.failed_only_once(), reduction.failure);
+    let before = reduction.failure.clone();
     let (seeks_crash, lease) = (before.signature.is_some(), session.pool.acquire());
     let mut examiner = Examiner::new(session, seeks_crash);
     Ok(Some(match examiner.test(&words, lease.slot(), stop)? {
         None => return Ok(None),
         Some(Finding::Failing(now)) => {
-            // Whether it is valid may have changed as it shrank.
-            let now = Failure {
-                invalid: before.invalid.clone(),
-                ..now
-            };
-            match now
-                .signature
-                .clone()
-                .filter(|_| !groups::resemble(&before, &now))
-            {
-                Some(signature) => Status::FailsDifferently { signature },
-                None => Status::StillFails,
+            let is_same = groups::persists(&before, &now)
+                || expect.is_some_and(|pattern| ends_alike(&before, &now, pattern));
+            if let Some(signature) = now.signature.filter(|_| !is_same) {
+                return Ok(Some(Status::FailsDifferently { signature }));
             }
+            if std::mem::take(&mut reduction.doubtful) {
+                session.store.note(Entry::Reduction(digest, reduction))?;
+            }
+            Status::StillFails
         }
         Some(Finding::NotFailing { .. }) => match examiner.other_signature {
             Some(signature) => Status::FailsDifferently { signature },
-            None if failed_only_once => {
-                return unknown("it has failed only once, so a pass proves nothing".to_owned());
+            None if reduction.doubtful => {
+                return unknown(
+                    "its module never failed twice, so a pass proves nothing".to_owned(),
+                );
             }
             None => Status::Fixed,
         },
@@ -102,4 +109,16 @@ fn status(session: &Session, bug: &Bug, stop: &Cancel) -> Result<Option<Status>,
             | Finding::NotAModule { reason },
         ) => return unknown(reason),
     }))
+}
+
+/// `now` has the pattern in place of a site and a message, so only what precedes those can be compared.
+fn ends_alike(before: &Failure, now: &Failure, pattern: &str) -> bool {
+    let rest = || {
+        let ending = now
+            .signature
+            .as_ref()?
+            .strip_suffix(&format!(": /{pattern}/"))?;
+        before.signature.as_ref()?.strip_prefix(ending)
+    };
+    rest().is_some_and(|rest| rest.is_empty() || rest.starts_with(": ") || rest.starts_with(" at "))
 }

@@ -12,15 +12,15 @@ pub use super::test::Test;
 /// Rises when a field goes or changes its meaning, and not when one is added.
 pub const VERSION: u32 = 1;
 
-/// Starts the reason of a reduction whose module has stopped failing.
-pub const NOT_AGAIN: &str = "it did not fail again";
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
     pub test: Test,
     /// Whether the last run came to its end.
     pub complete: bool,
+    /// Whether this folder's own last run did not. A merge cannot make up for that.
+    #[serde(default)]
+    pub interrupted: bool,
     /// The shares whose runs have come to their end, until a run takes all files.
     pub shards: BTreeSet<Shard>,
     /// The most that any run had. A flaky bug needs as many in a recheck.
@@ -97,6 +97,9 @@ pub struct Reduction {
     pub state: State,
     /// Of the best module so far.
     pub size: Size,
+    /// Whether that module has passed a test since the one in which it first failed, and not failed again.
+    #[serde(default)]
+    pub doubtful: bool,
     /// Equal for results that differ only in ids and in the order of their globals.
     pub shape: Option<Digest>,
     /// Of the turns that have ended.
@@ -163,6 +166,7 @@ impl Record {
             version: VERSION,
             test,
             complete: false,
+            interrupted: false,
             shards: BTreeSet::new(),
             retries: 0,
             bugs: Vec::new(),
@@ -218,16 +222,15 @@ impl Size {
 }
 
 impl Reduction {
-    /// Whether its module has shown the bug only in the test that found it.
-    pub fn failed_only_once(&self) -> bool {
-        matches!(&self.state, State::Failed { reason } if reason.starts_with(NOT_AGAIN))
-            && (self.tests, self.size) == (0, self.failure.size)
+    pub fn has_shrunk(&self) -> bool {
+        self.size != self.failure.size
     }
 
     /// Orders from the best. One that failed before it shrank has never shown the bug again.
     pub fn rank(&self) -> impl Ord + use<> {
         (
-            matches!(self.state, State::Failed { .. }) && self.size == self.failure.size,
+            matches!(self.state, State::Failed { .. }) && !self.has_shrunk(),
+            self.doubtful,
             self.size.rank(),
             self.state != State::Done,
         )

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::assess::size_of;
 use super::enrol::meet;
 use super::error::TriageError;
-use super::record::{Digest, Failure, NOT_AGAIN, Reduction, State};
+use super::record::{Digest, Failure, Reduction, State};
 use super::remembered::Remembered;
 use super::shape::shape;
 use super::store::{self, Entry, INPUTS, REDUCED, REPORT, START, VERDICTS, locked};
@@ -118,6 +118,7 @@ impl<'a> Turn<'a> {
             Err(state) => return Ok(state),
         };
 
+        self.reduction.doubtful = false;
         let (trouble, parent) = (Mutex::new(None), self.reduction.clone());
         let after_test = |slot| {
             tested();
@@ -170,18 +171,20 @@ impl<'a> Turn<'a> {
             bytes: failure.size.bytes,
         };
         self.report(&outcome, &plan, &judge, rules.as_ref(), width)?;
-        Ok(match (outcome.stopped, outcome.confirmed) {
+        self.reduction.doubtful = outcome.confirmed == Some(false);
+        Ok(match (outcome.stopped, self.reduction.doubtful) {
             (true, _) => State::Waiting,
-            (false, Some(false)) => State::Failed {
-                reason: format!("{NOT_AGAIN} at the end: the test is flaky, or its tool changed"),
+            (false, true) => State::Failed {
+                reason: "it did not fail again at the end: the test is flaky, or its tool changed"
+                    .to_owned(),
             },
-            (false, _) => State::Done,
+            (false, false) => State::Done,
         })
     }
 
     /// The first test, or else how the turn ends.
     fn check(
-        &self,
+        &mut self,
         words: &[u32],
         judge: &mut Judge,
         stop: &Cancel,
@@ -218,7 +221,9 @@ impl<'a> Turn<'a> {
             },
             Err(StartError::Stopped) => return Ok(Err(State::Waiting)),
             Err(StartError::Oracle(OracleError::InputNotInteresting(why))) => {
-                format!("{NOT_AGAIN}: {why}")
+                // After an earlier turn, the tool may simply have been fixed.
+                self.reduction.doubtful |= self.reduction.seconds == 0.0;
+                format!("it did not fail again: {why}")
             }
             Err(StartError::Oracle(error)) => return Err(error.into()),
             Err(StartError::Validator(error @ ToolError::Unavailable(_))) => {

@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
+use super::assess::Examiner;
 use super::choose::Chooser;
 use super::enrol::enrol;
-use super::record::{Digest, Failure};
+use super::record::{Digest, Failure, Finding, Size};
 use super::reduce::Turn;
 use super::sources::{Source, Sources};
 use super::store::locked;
-use super::{Event, Session, TriageError, publish, screen};
+use super::{Event, Session, TriageError, groups, publish, screen};
 use crate::process::Cancel;
 
 /// Writing the record and the page takes time in proportion to the number of files.
@@ -117,18 +118,55 @@ impl Scheduler<'_> {
         let (session, digest) = (self.session, task.digest);
         let has_begun = session.store.record().reductions.contains_key(&digest)
             && session.store.has_module(digest);
-        // The file may be gone or changed by now. Another member then gets the turn.
+        if !has_begun && let Some((name, words, failure)) = self.original(digest)? {
+            enrol(session, &words, Some(name), failure)?;
+        }
+        let take_turn = || {
+            Turn::new(session, digest)
+                .map_or(Ok(()), |turn| turn.take(task.width, stop, &|| self.show(1)))
+        };
+        let before = self.doubtful_result(digest);
+        take_turn()?;
+        // A result that has passed twice, while its file still fails, was kept for a chance failure.
+        if before.is_some()
+            && before == self.doubtful_result(digest)
+            && let Some((name, words, failure)) = self.original(digest)?
+            && self.still_fails(&words, &failure, stop)?
+        {
+            enrol(session, &words, Some(name), failure)?;
+            take_turn()?;
+        }
+        Ok(())
+    }
+
+    /// The file may be gone or changed by now. Another member then gets the turn.
+    fn original(&self, digest: Digest) -> Result<Option<(String, Vec<u32>, Failure)>, TriageError> {
         if let Some(Source { name, path }) = self.sources.get(&digest)
-            && !has_begun
             && path.is_file()
-            && let Ok(words) = screen::module_in(session, path)?
+            && let Ok(words) = screen::module_in(self.session, path)?
             && Digest::of_words(&words) == digest
             && let Some(failure) = self.failure_of(name)
         {
-            enrol(session, &words, Some(name.clone()), failure)?;
+            return Ok(Some((name.clone(), words, failure)));
         }
-        Turn::new(session, digest)
-            .map_or(Ok(()), |turn| turn.take(task.width, stop, &|| self.show(1)))
+        Ok(None)
+    }
+
+    fn doubtful_result(&self, digest: Digest) -> Option<Size> {
+        let record = self.session.store.record();
+        let reduction = record.reductions.get(&digest)?;
+        (reduction.doubtful && reduction.has_shrunk()).then_some(reduction.size)
+    }
+
+    fn still_fails(
+        &self,
+        words: &[u32],
+        before: &Failure,
+        stop: &Cancel,
+    ) -> Result<bool, TriageError> {
+        let mut examiner = Examiner::new(self.session, before.signature.is_some());
+        let finding = examiner.test(words, self.session.pool.acquire().slot(), stop)?;
+        Ok(matches!(finding, Some(Finding::Failing(now)) if groups::persists(before, &now)))
     }
 
     fn failure_of(&self, name: &str) -> Option<Failure> {

@@ -57,11 +57,13 @@ pub fn screen_all(session: &Session, found: &[Found]) -> Result<(), TriageError>
     Ok(())
 }
 
-/// Merged folders may disagree on a module. Its failure then counts.
+/// Merged folders may disagree on a module. Its failure then counts. What kept a module from its test
+/// may have passed.
 fn findings(record: &Record) -> FxHashMap<Digest, Finding> {
     let (failing, others): (Vec<_>, Vec<_>) =
         (record.files.values()).partition(|file| file.failure().is_some());
     (others.into_iter().chain(failing))
+        .filter(|file| !matches!(file.finding, Finding::Untested { .. }))
         .filter_map(|file| Some((file.digest?, file.finding.clone())))
         .collect()
 }

@@ -47,6 +47,12 @@ impl Entry {
                 record
                     .unvalidated
                     .retain(|&digest, _| Some(digest) != file.digest);
+                let is_replaced =
+                    (record.files.get(&path)).is_some_and(|old| old.digest != file.digest);
+                // Its bug must count it as a new file, which outdates a recheck.
+                if is_replaced {
+                    (record.bugs.iter_mut()).for_each(|bug| bug.files.retain(|held| *held != path));
+                }
                 record.files.insert(path, file);
             }
             Self::Reduction(digest, reduction) => drop(record.reductions.insert(digest, reduction)),

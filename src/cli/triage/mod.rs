@@ -138,8 +138,15 @@ fn single_reduction(
     let line = ["spv-reduce", "-"]
         .into_iter()
         .chain(arguments.iter().map(String::as_str));
-    let mut args = Args::try_parse_from(line)
-        .map_err(|error| CliError::Usage(format!("cannot use the test: {error}")))?;
+    let mut args = Args::try_parse_from(line).map_err(|error| {
+        // The rest of clap's message is the usage of another command.
+        let message = error.to_string();
+        let cause = message.split("\n\n").next().unwrap_or_default();
+        CliError::Usage(format!(
+            "cannot use the test: {}",
+            cause.trim_start_matches("error: ")
+        ))
+    })?;
     let (test, incidental) = (&mut args.test, &given.test);
     (test.timeout, test.retries, test.confirm) =
         (incidental.timeout, incidental.retries, incidental.confirm);

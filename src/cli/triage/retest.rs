@@ -35,9 +35,10 @@ pub fn adopt(stored: Test, given: &[String]) -> Result<Test, CliError> {
         }
         _ => argument.clone(),
     };
+    let origin = Some(Path::new(&stored.folder)).filter(|folder| folder.is_dir());
     let kept = (stored.arguments.iter())
         .filter(|held| given.iter().all(|given| flag(given) != flag(held)))
-        .map(|held| anchored(held, Path::new(&stored.folder)));
+        .map(|held| anchored(held, origin.unwrap_or(&here)));
     let arguments = kept
         .chain(given.iter().map(|given| anchored(given, &here)))
         // A recheck validates nothing, so this program need not be found.

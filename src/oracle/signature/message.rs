@@ -43,11 +43,8 @@ static MASKED: LazyLock<Regex> = LazyLock::new(|| {
     .unwrap()
 });
 
-/// Not the start of an id, a date, a time or a UUID.
-static LONE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^-?(?:0x)?[0-9a-fA-F]+[uUlL]*(?:$|[^0-9A-Za-z:\[-]|[:-](?:$|[^0-9a-fA-F]))")
-        .unwrap()
-});
+static INTEGER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^-?(?:0x)?[0-9a-fA-F]+[uUlL]*$").unwrap());
 
 /// Text after which a number says what is wrong, and not where.
 static BEFORE_ENUMERANT: LazyLock<Regex> = LazyLock::new(|| {
@@ -155,7 +152,9 @@ fn next_piece(before: &str, rest: &str, names: &Names) -> (usize, Kind) {
         return (kept.end(), Kind::Plain);
     }
     if let Some(masked) = MASKED.find(rest) {
-        let is_enumerant = LONE_NUMBER.is_match(rest) && BEFORE_ENUMERANT.is_match(before);
+        let starts_time = matches!(rest.as_bytes()[masked.end()..], [b':', b'0'..=b'9', ..]);
+        let is_enumerant =
+            !starts_time && INTEGER.is_match(masked.as_str()) && BEFORE_ENUMERANT.is_match(before);
         let kind = if is_enumerant {
             Kind::Plain
         } else {

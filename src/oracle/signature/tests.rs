@@ -118,6 +118,10 @@ fn khronos_tools_lose_their_ids_and_positions() {
             "error: opcode 71: bad, VkResult -13, format 0x2c.",
         ),
         (
+            "error: opcode 71:cannot, op 72[OpFoo], capability 4427-draw, status: Dec 26",
+            "error: opcode 71:cannot, op 72[OpFoo], capability 4427-draw, status: _",
+        ),
+        (
             "Sat Jan  3 12:00:00 UTC 2026 error: May not run (Fri, 30 Jan 2026, Feb 2)",
             "_ _ UTC _ error: May not run (_, _)",
         ),

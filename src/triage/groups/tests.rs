@@ -84,3 +84,20 @@ fn a_bug_keeps_its_name_and_mark_when_an_earlier_signature_joins_it() {
         (&first[0].name, false, true)
     );
 }
+
+#[test]
+fn a_merged_bug_never_takes_the_name_of_one_that_was_there() {
+    let named = |signature| {
+        let mut bugs = bugs(&record(&[("a", signature, "")]), &[], &[]);
+        bugs[0].name = "taken".to_owned();
+        bugs
+    };
+    let both = record(&[("a", "SIGABRT", ""), ("b", "SIGSEGV", "")]);
+    for (own, merged, names) in [
+        ("SIGABRT", "SIGSEGV", ["taken", "taken-2"]),
+        ("SIGSEGV", "SIGABRT", ["taken-2", "taken"]),
+    ] {
+        let bugs = bugs(&both, &named(own), &named(merged));
+        assert_eq!([&bugs[0].name, &bugs[1].name], names);
+    }
+}

@@ -25,6 +25,7 @@ fn reduction(before: usize, after: usize, state: State) -> Reduction {
         failure: failure(before),
         state,
         size: size(after),
+        doubtful: false,
         shape: None,
         tests: 7,
         seconds: 1.0,

@@ -166,7 +166,7 @@ fn a_missing_shard_gets_a_warning() {
     assert!(contains(&sandbox.read("merged/index.html"), "2/4, 4/4"));
     let ran = sandbox.run(&["merge", "shard-2", "shard-4"]).succeeds();
     assert_eq!(ran.stderr, "");
-    assert!(!contains(&sandbox.read("merged/index.html"), "Shards"));
+    assert!(!contains(&sandbox.read("merged/index.html"), "shards"));
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn merging_finishes_no_run_that_was_cut_short() {
     let sandbox = with_files(&[("a", "apple", 0)]);
     triage(&sandbox, "cut", &[]);
     let mut record = Output::read(&sandbox, "cut").json;
-    record["complete"] = false.into();
+    (record["complete"], record["interrupted"]) = (false.into(), true.into());
     sandbox.write("cut/triage.json", record.to_string());
     sandbox.write("in/a", module("plum", 0));
     triage(&sandbox, "other", &[]);
@@ -182,9 +182,9 @@ fn merging_finishes_no_run_that_was_cut_short() {
         sandbox.run(&["merge", source, "-o", target]).succeeds();
         Output::read(&sandbox, target).json["complete"] == true
     };
+    assert!(is_complete("other", "merged"));
     assert!(!is_complete("cut", "merged") && !is_complete("other", "cut"));
-    triage(&sandbox, "cut", &[]);
-    sandbox.write("in/a2", module("apple", 0));
+    sandbox.write("in/a", module("apple", 0));
     triage(&sandbox, "cut", &[]);
     assert!(is_complete("cut", "merged"));
 }
@@ -212,6 +212,7 @@ fn a_merged_bug_keeps_its_name_and_is_fixed_only_if_no_source_objects() {
             .run(&["triage", "--recheck", "-o", "second"])
             .succeeds();
         assert_eq!(merge("second")["recheck"]["status"], status);
+        assert_ne!(merge("first")["recheck"]["status"], "fixed");
     }
 }
 

@@ -134,8 +134,12 @@ fn a_flaky_bug_is_not_taken_for_fixed() {
     let line = ["triage", "--recheck", "-o", "once"];
     assert_says(
         &sandbox.run(&line).stdout,
-        "unknown: it has failed only once",
+        "unknown: its module never failed twice",
     );
+    for (hook, status) in [("", "still fails"), ("exit 0", "Fixed: 1 of 1")] {
+        sandbox.write("hook", hook);
+        assert_says(&sandbox.run(&line).stdout, status);
+    }
 }
 
 #[test]
@@ -152,8 +156,36 @@ fn a_flag_may_refine_the_stored_kind_of_test() {
         run(&mut shell(&sandbox, &line))
     };
     assert_says(&recheck("--expect jam").stdout, "fails differently");
+    assert_says(&recheck("--expect rotten").stdout, "still fails");
     assert_says(&recheck("--crash ../tool.sh").stdout, "still fails");
     recheck("--hang-after 5").fails(2, &["--hang-after", "--crash"]);
     let line = ["triage", "in", "-o", "new", "--test=true", "--expect=jam"];
     sandbox.run(&line).fails(2, &["--crash"]);
+    let ran = sandbox.run(&["triage", "in", "-o", "new", "--expect=jam"]);
+    assert!(!ran.stderr.contains("Usage:"), "{}", ran.stderr);
+    ran.fails(2, &["cannot use the test: the following", "--crash"]);
+    sandbox.write("hook", "echo rotten; exit 12");
+    assert_says(&recheck("--expect rotten").stdout, "fails differently");
+}
+
+#[test]
+fn a_new_failure_under_an_old_path_outdates_a_recheck() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    triage(&sandbox, "out", &["--step-limit=0"]);
+    sandbox.write("hook", "exit 0");
+    let ran = sandbox.run(&["triage", "--recheck", "-o", "out"]);
+    assert_says(&ran.stdout, "Fixed: 1 of 1");
+    sandbox.write("hook", "");
+    sandbox.write("in/a", module("apple", 1));
+    triage(&sandbox, "out", &["--step-limit=0"]);
+    assert!(Output::read(&sandbox, "out").bug(APPLE)["recheck"].is_null());
+}
+
+#[test]
+fn relative_paths_follow_a_project_that_has_moved() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    let line = "mkdir -p old/work; cd old
+        spv-reduce triage ../in -o out --crash ../tool.sh --cwd work --step-limit 0 -q
+        cd ..; mv old new; cd new; spv-reduce triage --recheck -o out";
+    assert_says(&run(&mut shell(&sandbox, line)).stdout, "still fails");
 }

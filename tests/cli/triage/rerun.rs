@@ -197,3 +197,55 @@ fn files_that_never_fail_again_do_not_shut_out_a_later_one() {
     let out = Output::read(&sandbox, "out");
     out.assert_reduced_to(out.bug(APPLE), "apple_pie");
 }
+
+/// The tool fails on the first module that has lost its fruit.
+const ONE_FALSE_ALARM: &str =
+    r#"[ -z "$fruit" ] && mkdir "$SANDBOX/alarm" 2>/dev/null && fruit=apple"#;
+
+#[test]
+fn a_result_that_failed_by_chance_fixes_nothing_and_is_made_again() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    sandbox.write("hook", ONE_FALSE_ALARM);
+    assert_says(&triage(&sandbox, "out", &[]).stdout, "1 unfinished");
+    let ran = sandbox.run(&["triage", "--recheck", "-o", "out"]);
+    assert_says(&ran.stdout, "unknown: ");
+
+    triage(&sandbox, "out", &[]);
+    let out = Output::read(&sandbox, "out");
+    out.assert_reduced_to(out.bug(APPLE), "apple");
+}
+
+#[test]
+fn a_result_that_failed_by_chance_does_not_hide_a_larger_one() {
+    let sandbox = with_files(&[("a", "apple", 0), ("b", "apple", 1)]);
+    sandbox.write("hook", ONE_FALSE_ALARM);
+    let ran = triage(&sandbox, "out", &[]);
+    assert_says(&ran.stderr, "did not fail again at the end");
+    let out = Output::read(&sandbox, "out");
+    out.assert_reduced_to(out.bug(APPLE), "apple");
+}
+
+#[test]
+fn each_run_tries_three_modules_of_a_bug_that_has_gone() {
+    let sandbox = with_files(&[]);
+    for padding in 0..7 {
+        sandbox.write(&format!("in/{padding}"), module("apple", padding));
+    }
+    sandbox.write("hook", r#"[ $(wc -l <"$SANDBOX/tests") -le 7 ] || exit 0"#);
+    for tests in [10, 13, 16, 19] {
+        triage(&sandbox, "out", &[]);
+        assert_eq!(sandbox.lines("tests").len(), tests);
+    }
+}
+
+#[test]
+fn a_module_that_never_reached_the_driver_is_tried_again() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    triage(&sandbox, "out", &["--step-limit=0"]);
+    let mut record = Output::read(&sandbox, "out").json;
+    for file in record["files"].as_object_mut().unwrap().values_mut() {
+        *file = serde_json::json!({"digest": file["digest"], "verdict": "untested", "reason": "no device"});
+    }
+    sandbox.write("out/triage.json", record.to_string());
+    assert_says(&triage(&sandbox, "out", &[]).stdout, "(1 failing)");
+}
