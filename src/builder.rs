@@ -7,7 +7,7 @@ use crate::khronos::{Rules, Tools};
 use crate::oracle::{Pool, Predicate};
 use crate::passes::Selection;
 use crate::process::Cancel;
-use crate::reducer::{self, Constraints, Event, Job, Settings};
+use crate::reducer::{self, Constraints, Job, Settings, Update};
 use crate::start::{self, INPUT_TESTS, Validation};
 
 type Test<'a> = Box<dyn Fn(&[u32]) -> bool + Sync + 'a>;
@@ -167,7 +167,7 @@ impl<'a> Reducer<'a> {
             settings,
         };
         let outcome = reducer::reduce(module, &job, &mut |event| {
-            if let Event::Best { words, .. } = event {
+            if let Update::Best { words, .. } = event {
                 (self.on_best)(words);
             }
             Ok(())

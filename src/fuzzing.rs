@@ -13,7 +13,8 @@ use crate::khronos::{Rules, Tools};
 use crate::passes::Step;
 use crate::passes::slice::{Closure, Slicer};
 use crate::pipeline::Inputs;
-use crate::reducer::{Constraints, NewerRules};
+use crate::reducer::Constraints;
+use crate::rules::NewerRules;
 
 /// A whole reduction costs many times all the rest, so only a few small modules get one.
 const LONGEST_REDUCED: usize = 60;

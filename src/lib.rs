@@ -44,6 +44,7 @@ mod pipeline;
 mod process;
 mod reducer;
 mod report;
+mod rules;
 mod search;
 mod start;
 mod triage;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::print;
-use crate::reducer::{Event, Progress};
+use crate::reducer::{Progress, Update};
 use crate::start::INPUT_TESTS;
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -73,15 +73,15 @@ impl Display {
         })
     }
 
-    pub fn show(&self, event: &Event) {
+    pub fn show(&self, event: &Update) {
         match (self, event) {
-            (Display::Lines { start }, Event::Best { progress, .. }) => {
+            (Display::Lines { start }, Update::Best { progress, .. }) => {
                 let seconds = start.elapsed().as_secs_f64();
                 print::status(&format!("{seconds:7.1} s  {}", describe(progress)));
             }
-            (Display::Live(bar), Event::Best { progress, .. } | Event::Round(progress)) => {
+            (Display::Live(bar), Update::Best { progress, .. } | Update::Round(progress)) => {
                 bar.set_message(describe(progress));
-                if matches!(event, Event::Best { .. }) {
+                if matches!(event, Update::Best { .. }) {
                     bar.force_draw();
                 }
             }

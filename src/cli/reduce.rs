@@ -12,7 +12,7 @@ use super::progress::Display;
 use super::{evidence, judges, print, summary};
 use crate::formats::Destination;
 use crate::oracle::{Insistent, Oracle};
-use crate::reducer::{self, Event, Job};
+use crate::reducer::{self, Job, Update};
 use crate::report::{Report, View};
 use crate::start::{self, Checked, Validation};
 
@@ -113,7 +113,7 @@ pub fn run(
         settings,
     };
     let outcome = reducer::reduce(module, &job, &mut |event| {
-        if let Event::Best { words, .. } = event {
+        if let Update::Best { words, .. } = event {
             outputs
                 .update(words, oracle.output_for(words))
                 .map_err(io::Error::other)?;

@@ -2,7 +2,7 @@
 
 use spirv::BuiltIn;
 
-use super::fault::{Actor, Outcome};
+use super::fault::{Actor, MayHalt};
 use super::machine::{Invocation, Machine, Pause};
 use super::program::{Action, Fenced, SCALAR_LIMIT, Step};
 use super::scalar::Scalar;
@@ -10,7 +10,7 @@ use super::{Stop, Undefined, Watcher};
 
 type Waiting<'a> = Vec<(Invocation, &'a Step)>;
 
-pub fn dispatch<W: Watcher>(machine: &mut Machine<W>, size: [u32; 3], groups: [u32; 3]) -> Outcome {
+pub fn dispatch<W: Watcher>(machine: &mut Machine<W>, size: [u32; 3], groups: [u32; 3]) -> MayHalt {
     let counts = size.into_iter().chain(groups).map(u64::from);
     let invocations = counts.fold(1, u64::saturating_mul);
     if invocations > machine.step_limit {
@@ -76,7 +76,7 @@ fn advance<'a, W: Watcher>(
     waiting: &mut Waiting<'a>,
     idle: &mut Vec<Invocation>,
     ended: &mut Option<u32>,
-) -> Outcome {
+) -> MayHalt {
     match machine.resume(&mut it)? {
         Pause::Waiting(step) => waiting.push((it, step)),
         Pause::Ended | Pause::Killed => {
@@ -88,7 +88,7 @@ fn advance<'a, W: Watcher>(
 }
 
 /// Checks that the whole workgroup waits at one barrier, and says what that orders.
-fn meet(waiting: &Waiting, ended: Option<u32>) -> Outcome<Fenced> {
+fn meet(waiting: &Waiting, ended: Option<u32>) -> MayHalt<Fenced> {
     let (first, barrier) = &waiting[0];
     let actor: Actor = first.actor(barrier.at);
     if ended.is_some() {

@@ -40,7 +40,7 @@ pub enum Halt {
 }
 
 /// Boxed, so that the steps that go well return little.
-pub type Outcome<T = ()> = Result<T, Box<Halt>>;
+pub type MayHalt<T = ()> = Result<T, Box<Halt>>;
 
 impl From<Stop> for Box<Halt> {
     #[cold]

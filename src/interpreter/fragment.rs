@@ -4,7 +4,7 @@ use spirv::BuiltIn;
 
 use super::arithmetic::{from_f64, to_f64, within};
 use super::execution::Expected;
-use super::fault::{Harm, Outcome};
+use super::fault::{Harm, MayHalt};
 use super::machine::{Invocation, Machine};
 use super::program::{Format, Located, Program, SCALAR_LIMIT};
 use super::pure::exact;
@@ -25,7 +25,7 @@ pub fn pixel(invocation: u32, [width, _]: [u32; 2]) -> [u32; 2] {
 }
 
 /// The value of each declared component of each pixel, in no order.
-pub fn draw<W: Watcher>(machine: &mut Machine<W>, size: [u32; 2]) -> Outcome<Vec<Expected>> {
+pub fn draw<W: Watcher>(machine: &mut Machine<W>, size: [u32; 2]) -> MayHalt<Vec<Expected>> {
     let (program, [width, height]) = (machine.program, size);
     let quads = u64::from(width.div_ceil(2)) * u64::from(height.div_ceil(2));
     if quads.saturating_mul(4 * program.outputs.len().max(1) as u64) > SCALAR_LIMIT as u64 {
@@ -95,7 +95,7 @@ fn collect(
     mut is_kept: bool,
     size: [u32; 2],
     expected: &mut Vec<Expected>,
-) -> Outcome {
+) -> MayHalt {
     if let Some((at, register)) = program.sample_mask.filter(|_| is_kept) {
         let mask = exact(it.registers[register as usize], at);
         is_kept = mask.map_err(|origin| it.actor(at).suffers(origin, Harm::SampleMask))? & 1 != 0;

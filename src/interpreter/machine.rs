@@ -1,6 +1,6 @@
 //! Runs the steps of one invocation until it ends or has to wait for others.
 
-use super::fault::{Actor, Harm, Outcome};
+use super::fault::{Actor, Harm, MayHalt};
 use super::memory::Memory;
 use super::pointer::Pointer;
 use super::program::{Action, AtomicOperation, Fenced, Program, Space, Span, Step};
@@ -89,17 +89,17 @@ impl Invocation {
         }
     }
 
-    fn read(&self, register: u32, at: u32, harm: Harm) -> Outcome<u64> {
+    fn read(&self, register: u32, at: u32, harm: Harm) -> MayHalt<u64> {
         exact(self.registers[register as usize], at)
             .map_err(|origin| self.actor(at).suffers(origin, harm))
     }
 
-    fn pointer(&self, register: u32, at: u32) -> Outcome<Pointer> {
+    fn pointer(&self, register: u32, at: u32) -> MayHalt<Pointer> {
         self.read(register, at, Harm::Address).map(Pointer::unpack)
     }
 
     /// The pointer for a write, which also undoes any memory barrier.
-    fn target(&mut self, register: u32, at: u32, space: &Space) -> Outcome<Pointer> {
+    fn target(&mut self, register: u32, at: u32, space: &Space) -> MayHalt<Pointer> {
         let pointer = self.pointer(register, at)?;
         match space {
             _ if pointer.qualifiers.read_only => {
@@ -112,7 +112,7 @@ impl Invocation {
         Ok(pointer)
     }
 
-    fn own(&self, pointer: Pointer, len: u32, at: u32) -> Outcome<Span> {
+    fn own(&self, pointer: Pointer, len: u32, at: u32) -> MayHalt<Span> {
         let start = pointer.offset;
         match start as usize + len as usize <= self.registers.len() {
             true => Ok(Span { start, len }),
@@ -128,7 +128,7 @@ impl Invocation {
         self.next = edge.target;
     }
 
-    fn enter(&mut self, at: u32, return_to: Option<u32>) -> Outcome {
+    fn enter(&mut self, at: u32, return_to: Option<u32>) -> MayHalt {
         /// The specification's limit on the nesting of control flow, with room for calls.
         const DEPTH_LIMIT: usize = 4096;
         if self.path.len() == DEPTH_LIMIT {
@@ -146,7 +146,7 @@ impl Invocation {
 
 impl<'a, W: Watcher> Machine<'a, W> {
     #[inline]
-    pub fn spend(&mut self, steps: u64) -> Outcome {
+    pub fn spend(&mut self, steps: u64) -> MayHalt {
         self.steps += steps;
         match self.steps > self.checkpoint {
             true => self.pass_checkpoint(),
@@ -155,7 +155,7 @@ impl<'a, W: Watcher> Machine<'a, W> {
     }
 
     #[cold]
-    fn pass_checkpoint(&mut self) -> Outcome {
+    fn pass_checkpoint(&mut self) -> MayHalt {
         if self.steps > self.step_limit {
             return Err(Stop::Endless(self.step_limit).into());
         }
@@ -173,7 +173,7 @@ impl<'a, W: Watcher> Machine<'a, W> {
         }
     }
 
-    pub fn resume(&mut self, it: &mut Invocation) -> Outcome<Pause<'a>> {
+    pub fn resume(&mut self, it: &mut Invocation) -> MayHalt<Pause<'a>> {
         let program = self.program;
         loop {
             // Every block ends in a transfer of control, so there is always a next step.
@@ -267,7 +267,7 @@ impl<'a, W: Watcher> Machine<'a, W> {
         }
     }
 
-    fn load(&mut self, it: &mut Invocation, step: &Step, pointer: u32, space: &Space) -> Outcome {
+    fn load(&mut self, it: &mut Invocation, step: &Step, pointer: u32, space: &Space) -> MayHalt {
         let (pointer, actor) = (it.pointer(pointer, step.at)?, it.actor(step.at));
         if let Space::Registers = space {
             let from = it.own(pointer, step.result.len, step.at)?;
@@ -285,7 +285,7 @@ impl<'a, W: Watcher> Machine<'a, W> {
         pointer: u32,
         value: Span,
         space: &Space,
-    ) -> Outcome {
+    ) -> MayHalt {
         let pointer = it.target(pointer, at, space)?;
         match space {
             Space::Registers => {

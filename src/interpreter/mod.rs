@@ -21,13 +21,13 @@ mod undefined;
 
 pub use execution::{Execution, Mismatch, Place};
 pub use scalar::Scalar;
-pub use trace::{Event, Trace};
+pub use trace::{Executed, Trace};
 pub use undefined::Undefined;
 
 use crate::analysis::Analysis;
 use crate::pipeline::Inputs;
 use crate::process::Cancel;
-use fault::{Halt, Outcome};
+use fault::{Halt, MayHalt};
 use machine::Machine;
 use memory::Memory;
 use program::{Program, Stage};
@@ -120,7 +120,7 @@ fn execute(
     step_limit: u64,
     watcher: &mut impl Watcher,
     contended: u64,
-) -> Outcome<(Execution, u64)> {
+) -> MayHalt<(Execution, u64)> {
     let mut machine = Machine {
         program,
         memory: Memory::new(program, inputs, contended),

@@ -1,7 +1,7 @@
 //! Runs the four invocations of a quad, which meet at derivatives.
 
 use super::arithmetic::{difference, to_f64, within};
-use super::fault::{Halt, Outcome};
+use super::fault::{Halt, MayHalt};
 use super::machine::{Invocation, Machine, Pause};
 use super::program::{Action, Derivative, Step};
 use super::pure::undefined;
@@ -16,7 +16,7 @@ enum Lane<'a> {
 }
 
 /// Says which pixels were not discarded.
-pub fn run<W: Watcher>(machine: &mut Machine<W>, quad: &mut [Invocation; 4]) -> Outcome<[bool; 4]> {
+pub fn run<W: Watcher>(machine: &mut Machine<W>, quad: &mut [Invocation; 4]) -> MayHalt<[bool; 4]> {
     let mut lanes = [Lane::Paused(Pause::Killed); 4];
     let mut due = [0, 1, 2, 3].map(|lane| !quad[lane].is_helper || machine.program.has_derivatives);
     loop {

@@ -18,14 +18,14 @@ const LARGEST_VALUE: usize = 16;
 
 /// One execution of one instruction.
 #[derive(Clone)]
-pub struct Event {
+pub struct Executed {
     pub invocation: u32,
     pub at: usize,
     value: Range<usize>,
 }
 
 pub struct Trace {
-    pub log: Vec<Event>,
+    pub log: Vec<Executed>,
     /// How many invocations ran.
     pub invocations: u32,
 
@@ -106,7 +106,7 @@ impl Watcher for Recorder<'_> {
             let start = trace.scalars.len();
             trace.scalars.extend(value);
             let value = start..trace.scalars.len();
-            trace.log.push(Event {
+            trace.log.push(Executed {
                 invocation,
                 at,
                 value,
@@ -175,7 +175,7 @@ impl Trace {
             .is_some_and(|history| history.varies)
     }
 
-    pub fn value(&self, event: &Event) -> &[Scalar] {
-        &self.scalars[event.value.clone()]
+    pub fn value(&self, executed: &Executed) -> &[Scalar] {
+        &self.scalars[executed.value.clone()]
     }
 }

@@ -57,22 +57,25 @@ impl Job {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Failure {
+pub(super) enum RemoteError {
     System(i32),
     Other(String),
 }
 
-impl From<io::Error> for Failure {
+impl From<io::Error> for RemoteError {
     fn from(error: io::Error) -> Self {
-        (error.raw_os_error()).map_or_else(|| Failure::Other(error.to_string()), Failure::System)
+        (error.raw_os_error()).map_or_else(
+            || RemoteError::Other(error.to_string()),
+            RemoteError::System,
+        )
     }
 }
 
-impl From<Failure> for io::Error {
-    fn from(failure: Failure) -> Self {
+impl From<RemoteError> for io::Error {
+    fn from(failure: RemoteError) -> Self {
         match failure {
-            Failure::System(code) => io::Error::from_raw_os_error(code),
-            Failure::Other(message) => io::Error::other(message),
+            RemoteError::System(code) => io::Error::from_raw_os_error(code),
+            RemoteError::Other(message) => io::Error::other(message),
         }
     }
 }

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::job::{Failure, Job};
+use super::job::{Job, RemoteError};
 use super::supervise::Keeping;
 use super::{Cancel, Finished, kill, orphans, run, signals};
 
@@ -29,7 +29,7 @@ enum News {
     },
     /// A command that signals its parent means us.
     Signal(i32),
-    Done(Result<Finished, Failure>),
+    Done(Result<Finished, RemoteError>),
 }
 
 /// Our side. Dropping it hangs up, and waits for the keeper.
@@ -100,7 +100,7 @@ pub(super) fn serve() -> io::Result<()> {
         };
         let started = |leader| news.send(&News::Started { leader });
         let result = run::captured(job.command(), job.limits, &cancel, Some(keeping), started);
-        news.send(&News::Done(result.map_err(Failure::from)));
+        news.send(&News::Done(result.map_err(RemoteError::from)));
     }
     Ok(())
 }

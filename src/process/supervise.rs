@@ -29,7 +29,7 @@ pub(super) fn supervise(
     keeping: Option<Keeping>,
 ) -> io::Result<(Ending, Fault)> {
     let leader = child.id();
-    let mut vigil = Vigil {
+    let mut supervisor = Supervisor {
         leader,
         streams,
         deadline: limit.and_then(|limit| Instant::now().checked_add(limit)),
@@ -40,8 +40,8 @@ pub(super) fn supervise(
     let watch = cancel.watch(move || kill::tree(leader));
     let fault = match (tracer, keeping) {
         // Starting a thread would add a tenth to the cost of a quick test.
-        (None, Some(keeping)) => vigil.by_signals(keeping.child_signals),
-        (tracer, _) => vigil.by_thread(tracer),
+        (None, Some(keeping)) => supervisor.by_signals(keeping.child_signals),
+        (tracer, _) => supervisor.by_thread(tracer),
     };
     drop(watch);
     // The command may have left something in the background.
@@ -51,7 +51,7 @@ pub(super) fn supervise(
         orphans::kill_all();
     }
     let fault = fault?;
-    let ending = match (vigil.timed_out, status?) {
+    let ending = match (supervisor.timed_out, status?) {
         _ if cancel.is_cancelled() => Ending::Cancelled,
         (true, _) => Ending::TimedOut,
         (false, status) => Ending::Exited(status),
@@ -59,7 +59,7 @@ pub(super) fn supervise(
     Ok((ending, fault))
 }
 
-struct Vigil<'a> {
+struct Supervisor<'a> {
     leader: u32,
     streams: &'a mut Streams,
     deadline: Option<Instant>,
@@ -68,7 +68,7 @@ struct Vigil<'a> {
     keeping: Option<Keeping<'a>>,
 }
 
-impl Vigil<'_> {
+impl Supervisor<'_> {
     fn by_signals(&mut self, mut child_signals: &UnixStream) -> io::Result<Fault> {
         loop {
             self.until_readable(child_signals.as_fd())?;

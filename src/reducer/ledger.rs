@@ -51,7 +51,7 @@ pub struct PassGain {
     pub invalid: usize,
 }
 
-pub struct Outcome {
+pub struct Reduced {
     pub words: Vec<u32>,
     pub before: Size,
     pub after: Size,

@@ -9,7 +9,6 @@ mod gate;
 mod ledger;
 mod measure;
 mod nearest;
-mod newer_rules;
 mod replaying;
 mod round;
 mod run;
@@ -18,9 +17,7 @@ mod traits;
 mod validator;
 
 pub use constraints::{Constraints, TargetError, find_function};
-pub use ledger::{Outcome, PassGain, Progress, Size};
-#[cfg(any(test, fuzzing))]
-pub use newer_rules::NewerRules;
+pub use ledger::{PassGain, Progress, Reduced, Size};
 
 use crate::ir::Module;
 use crate::khronos::{Rules, ToolError, Tools};
@@ -66,7 +63,7 @@ pub struct Job<'a> {
     pub settings: Settings,
 }
 
-pub enum Event<'a> {
+pub enum Update<'a> {
     /// A smaller module has passed the test.
     Best {
         words: &'a [u32],
@@ -88,13 +85,13 @@ pub enum ReduceError {
     Invalid { pass: &'static str, message: String },
 }
 
-type Observer<'a> = &'a mut dyn FnMut(Event) -> std::io::Result<()>;
+type Observer<'a> = &'a mut dyn FnMut(Update) -> std::io::Result<()>;
 
 /// Reduces a module that the caller has already found valid and interesting.
 ///
 /// It ends because every accepted candidate is smaller in one strict order, and between two of
 /// them no candidate is tested twice.
-pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Outcome, ReduceError> {
+pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Reduced, ReduceError> {
     let mut run = Run::new(input, job, observe);
     while follow_the_run(&mut run, SHORT_PATIENCE)? {}
     if let Some(pass) = job

@@ -7,14 +7,14 @@ use super::candidate::Candidate;
 use crate::oracle::{OracleError, Verdict};
 use crate::process::Cancel;
 
-/// `moots(a, b)` says that once `a` has passed, `b` no longer matters; it must be transitive.
+/// `supersedes(a, b)` says that once `a` has passed, `b` no longer matters; it must be transitive.
 /// Such a `b` is cancelled, and reported so even if it finished first. That keeps the answers
 /// independent of timing. A failure of the oracle cancels the rest, but the answers so far stand.
 pub fn test_all(
     job: &Job,
     stop: &Cancel,
     candidates: &[Candidate],
-    moots: impl Fn(usize, usize) -> bool,
+    supersedes: impl Fn(usize, usize) -> bool,
 ) -> (Vec<Verdict>, Option<OracleError>) {
     let round = stop.child();
     let cancels: Vec<_> = candidates.iter().map(|_| round.child()).collect();
@@ -31,7 +31,7 @@ pub fn test_all(
     }
 
     let mut verdicts = vec![Verdict::Cancelled; candidates.len()];
-    let mut moot = vec![false; candidates.len()];
+    let mut superseded = vec![false; candidates.len()];
     let mut failure = None;
     std::thread::scope(|scope| {
         let (sender, answers) = mpsc::channel();
@@ -47,15 +47,21 @@ pub fn test_all(
                 Verdict::Cancelled
             });
             let passed = verdicts[index] == Verdict::Interesting;
-            for other in (0..candidates.len()).filter(|&other| passed && moots(index, other)) {
-                moot[other] = true;
+            for other in (0..candidates.len()).filter(|&other| passed && supersedes(index, other)) {
+                superseded[other] = true;
                 cancels[other].cancel();
             }
         }
     });
-    let reported = |(verdict, moot)| if moot { Verdict::Cancelled } else { verdict };
+    let reported = |(verdict, superseded)| {
+        if superseded {
+            Verdict::Cancelled
+        } else {
+            verdict
+        }
+    };
     (
-        verdicts.into_iter().zip(moot).map(reported).collect(),
+        verdicts.into_iter().zip(superseded).map(reported).collect(),
         failure,
     )
 }

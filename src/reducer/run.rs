@@ -8,7 +8,7 @@ use super::candidate::{Candidate, Fingerprint, Specimen};
 use super::gate::Gate;
 use super::ledger::Ledger;
 use super::nearest::Misses;
-use super::{Event, Job, Observer, Outcome, Progress, ReduceError, Size, round};
+use super::{Job, Observer, Progress, ReduceError, Reduced, Size, Update, round};
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::oracle::Verdict;
@@ -114,18 +114,18 @@ impl<'a> Run<'a> {
     }
 
     /// Tests admitted candidates, learns from the answers, and keeps the smallest that passes.
-    /// For `moots`, see [`round::test_all`].
+    /// For `supersedes`, see [`round::test_all`].
     pub fn test(
         &mut self,
         candidates: &[Candidate],
-        moots: impl Fn(usize, usize) -> bool,
+        supersedes: impl Fn(usize, usize) -> bool,
     ) -> Result<Vec<Verdict>, ReduceError> {
         let Some(first) = candidates.first() else {
             return Ok(Vec::new());
         };
         let progress = self.progress(first);
-        (self.observe)(Event::Round(&progress))?;
-        let (verdicts, failure) = round::test_all(self.job, &self.job.stop, candidates, moots);
+        (self.observe)(Update::Round(&progress))?;
+        let (verdicts, failure) = round::test_all(self.job, &self.job.stop, candidates, supersedes);
 
         for (candidate, &verdict) in candidates.iter().zip(&verdicts) {
             self.learn(candidate, verdict);
@@ -155,7 +155,7 @@ impl<'a> Run<'a> {
             self.retest = None;
             self.ledger.accepted(winner);
             let (words, progress) = (self.best.module.to_words(), self.progress(winner));
-            (self.observe)(Event::Best {
+            (self.observe)(Update::Best {
                 words: &words,
                 progress: &progress,
             })?;
@@ -198,7 +198,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Result<Outcome, ReduceError> {
+    pub fn finish(mut self) -> Result<Reduced, ReduceError> {
         let stopped = self.is_stopped();
         if self.retest.is_none() && !self.job.abort.is_cancelled() {
             let again = Candidate::unchanged(&self.best);
@@ -231,7 +231,7 @@ impl<'a> Run<'a> {
             history,
         } = self.ledger;
         let (words, after) = (self.best.module.to_words(), self.best.measure.into());
-        Ok(Outcome {
+        Ok(Reduced {
             words,
             before: self.before,
             after,

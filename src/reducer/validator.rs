@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::candidate::{Fingerprint, Specimen};
-use super::newer_rules::NewerRules;
 use super::{Job, ReduceError};
 use crate::analysis::Analysis;
 use crate::khronos::ToolError;
 use crate::oracle::{Slot, Verdict};
 use crate::passes::{Pass, Step};
+use crate::rules::NewerRules;
 
 #[derive(Default)]
 pub struct Validations {

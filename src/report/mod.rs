@@ -15,7 +15,7 @@ pub use picture::png;
 
 use crate::khronos::{Rules, Tools};
 use crate::oracle::Disagreement;
-use crate::reducer::Outcome;
+use crate::reducer::Reduced;
 use crate::start::INPUT_TESTS;
 
 /// Everything that a view may show.
@@ -40,7 +40,7 @@ pub struct Report<'a> {
     pub repeats: usize,
     /// Whether a signal ended the run.
     pub interrupted: bool,
-    pub outcome: &'a Outcome,
+    pub outcome: &'a Reduced,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -34,7 +34,7 @@ pub enum Doubt {
 }
 
 #[derive(Clone)]
-struct Failure {
+struct FailedTest {
     /// Less what has been cleared since.
     difference: Arc<Difference>,
     /// Whether it rules out every candidate that makes the same differences.
@@ -45,7 +45,7 @@ struct Failure {
 
 #[derive(Clone)]
 pub struct Beliefs {
-    failures: Vec<Failure>,
+    failures: Vec<FailedTest>,
     /// Differences that passed in a candidate that did not become the best.
     cleared: FxHashSet<Suspect>,
     /// Rises when tests fail more often than predicted, and falls when they pass more often.
@@ -109,7 +109,7 @@ impl Beliefs {
         let any_needed = |hazard: f64| -(-hazard).exp_m1();
         let mut chance = (-hazard).exp();
         for (&index, &risked) in &risked {
-            let Failure {
+            let FailedTest {
                 is_binding, total, ..
             } = self.failures[index];
             let rest = total - risked;
@@ -128,7 +128,7 @@ impl Beliefs {
     }
 
     pub fn failed(&mut self, differences: impl IntoIterator<Item = Arc<Difference>>) {
-        let failure = |difference| Failure {
+        let failure = |difference| FailedTest {
             difference,
             is_binding: true,
             total: 0.0,

@@ -19,7 +19,7 @@ use crate::ir::Module;
 use crate::khronos::{Rules, ToolError};
 use crate::oracle::{Oracle, OracleError, Symptom};
 use crate::process::Cancel;
-use crate::reducer::{self, Job, Outcome, Settings};
+use crate::reducer::{self, Job, Reduced, Settings};
 use crate::report::{Report, View};
 use crate::start::{self, Checked, INPUT_TESTS, StartError, Validation};
 
@@ -151,8 +151,8 @@ impl<'a> Turn<'a> {
             },
         };
         let mut outcome = reducer::reduce(module, &job, &mut |event| match event {
-            reducer::Event::Best { words, .. } => self.keep(words).map_err(io::Error::other),
-            reducer::Event::Round(_) => Ok(()),
+            reducer::Update::Best { words, .. } => self.keep(words).map_err(io::Error::other),
+            reducer::Update::Round(_) => Ok(()),
         })?;
         locked(&trouble).take().map_or(Ok(()), Err)?;
         // With a flaky test, a turn that was started again may not get as far as it had been.
@@ -247,7 +247,7 @@ impl<'a> Turn<'a> {
 
     fn report(
         &self,
-        outcome: &Outcome,
+        outcome: &Reduced,
         plan: &Plan,
         judge: &Judge,
         rules: Option<&Rules>,

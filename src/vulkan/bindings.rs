@@ -7,7 +7,7 @@ use ash::vk::{self, BufferUsageFlags as Usage};
 use super::layout::{count, descriptor_type};
 use super::limits::within;
 use super::memory::Buffer;
-use super::{Device, Failure, Layout};
+use super::{Device, Layout, VulkanError};
 use crate::pipeline::{Binding, Descriptor, DescriptorKind, Inputs, RunPlan};
 
 /// Each has its own allocation, and a device may allow only 4096 of those.
@@ -25,7 +25,7 @@ impl Bindings {
         layout: &Layout,
         plan: &RunPlan,
         inputs: &Inputs,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, VulkanError> {
         let (descriptors, limits) = (&plan.pipeline.descriptors, device.limits());
         within(
             plan.uniform_bytes.into(),
@@ -35,7 +35,7 @@ impl Bindings {
         let total: u64 = descriptors.iter().map(|it| u64::from(count(it))).sum();
         if total > MAX_BUFFERS {
             let cause = format!("a run does not support more than {MAX_BUFFERS} buffers");
-            return Err(Failure::Unhandled(cause));
+            return Err(VulkanError::Unhandled(cause));
         }
         let sets = allocate_sets(device, layout, descriptors)?;
         let mut storage = Vec::new();
@@ -83,11 +83,11 @@ fn fill(
     place: Binding,
     kind: DescriptorKind,
     bytes: &[u8],
-) -> Result<Buffer, Failure> {
+) -> Result<Buffer, VulkanError> {
     let limits = device.limits();
     if bytes.is_empty() {
         let cause = format!("a run does not support an empty buffer ({place})");
-        return Err(Failure::Unhandled(cause));
+        return Err(VulkanError::Unhandled(cause));
     }
     if kind == DescriptorKind::UniformBuffer {
         // The block fits, so the shader cannot reach what is cut off.
@@ -106,7 +106,7 @@ fn allocate_sets(
     device: &Device,
     layout: &Layout,
     descriptors: &[Descriptor],
-) -> Result<Vec<vk::DescriptorSet>, Failure> {
+) -> Result<Vec<vk::DescriptorSet>, VulkanError> {
     if layout.sets.is_empty() {
         return Ok(Vec::new());
     }

@@ -2,12 +2,12 @@
 
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stages};
 
-use super::{Device, Failure};
+use super::{Device, VulkanError};
 
 pub(super) fn submit(
     device: &Device,
     record: impl FnOnce(vk::CommandBuffer),
-) -> Result<(), Failure> {
+) -> Result<(), VulkanError> {
     let pool = vk::CommandPoolCreateInfo::default().queue_family_index(device.queue_family);
     // SAFETY: each structure borrows all that it points to, and the device has this one queue.
     device.call(|raw| unsafe {

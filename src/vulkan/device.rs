@@ -5,7 +5,7 @@ use spirv::ExecutionModel;
 
 use super::features::Features;
 use super::requirements::Requirements;
-use super::{Adapter, Failure, limits};
+use super::{Adapter, VulkanError, limits};
 use crate::pipeline::Plan;
 
 pub struct Device {
@@ -16,7 +16,7 @@ pub struct Device {
 
 impl Device {
     /// Creates it with one queue, of the adapter's `queue_family`.
-    pub fn open(adapter: Adapter, plan: &Plan) -> Result<Self, Failure> {
+    pub fn open(adapter: Adapter, plan: &Plan) -> Result<Self, VulkanError> {
         let mut requirements = Requirements::of(plan, &adapter)?;
         for demands in &plan.demands {
             limits::check_stage(demands, &adapter.properties.limits)?;
@@ -27,7 +27,7 @@ impl Device {
         });
         let (family, _) = (adapter.queue_family())
             .filter(|(_, flags)| !draws || flags.contains(vk::QueueFlags::GRAPHICS))
-            .ok_or_else(|| Failure::Lacks("a queue for this kind of shader".into()))?;
+            .ok_or_else(|| VulkanError::Lacks("a queue for this kind of shader".into()))?;
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(family)
             .queue_priorities(&[1.0])];
@@ -42,7 +42,7 @@ impl Device {
         let create = || unsafe { driver.instance.create_device(adapter.handle, &info, None) };
         // The driver has not seen the module yet, so this failure is not about it.
         let raw = (driver.messages.explain(create))
-            .map_err(|cause| Failure::NoDevice(format!("cannot open the device: {cause}")))?;
+            .map_err(|cause| VulkanError::NoDevice(format!("cannot open the device: {cause}")))?;
         Ok(Device {
             adapter,
             raw,
@@ -54,7 +54,7 @@ impl Device {
     pub(super) fn call<T>(
         &self,
         call: impl FnOnce(&ash::Device) -> Result<T, vk::Result>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, VulkanError> {
         self.adapter.driver.messages.explain(|| call(&self.raw))
     }
 

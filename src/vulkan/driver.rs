@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use ash::{ext, khr, vk};
 
 use super::messages::{Message, Messages};
-use super::{Adapter, Failure};
+use super::{Adapter, VulkanError};
 
 /// The newest version whose rules we know. A device may offer less.
 pub(super) const NEWEST_VERSION: u32 = vk::make_api_version(0, 1, 4, 0);
@@ -19,10 +19,10 @@ pub struct Driver {
 
 impl Driver {
     /// `listener` hears each warning and error at once, so that none is lost in a crash.
-    pub fn load(listener: fn(&Message)) -> Result<&'static Driver, Failure> {
+    pub fn load(listener: fn(&Message)) -> Result<&'static Driver, VulkanError> {
         // SAFETY: the library is the system's Vulkan loader, and is never unloaded.
         let entry = unsafe { ash::Entry::load() }.map_err(|error| {
-            Failure::NoDevice(format!("cannot load the Vulkan loader: {error}"))
+            VulkanError::NoDevice(format!("cannot load the Vulkan loader: {error}"))
         })?;
         // SAFETY: the call has no preconditions.
         let offered = unsafe { entry.enumerate_instance_extension_properties(None) };
@@ -60,11 +60,13 @@ impl Driver {
     }
 
     /// At least one, in the loader's order.
-    pub fn adapters(&'static self) -> Result<Vec<Adapter>, Failure> {
+    pub fn adapters(&'static self) -> Result<Vec<Adapter>, VulkanError> {
         // SAFETY: the instance is alive.
         let handles = unsafe { self.instance.enumerate_physical_devices() }.map_err(no_driver)?;
         if handles.is_empty() {
-            return Err(Failure::NoDevice("no Vulkan driver finds a device".into()));
+            return Err(VulkanError::NoDevice(
+                "no Vulkan driver finds a device".into(),
+            ));
         }
         (handles.into_iter())
             .map(|handle| Adapter::new(self, handle).map_err(no_driver))
@@ -72,13 +74,13 @@ impl Driver {
     }
 
     /// The device with this number, or else the first whose description contains this text.
-    pub fn choose(&'static self, wanted: Option<&str>) -> Result<Adapter, Failure> {
+    pub fn choose(&'static self, wanted: Option<&str>) -> Result<Adapter, VulkanError> {
         let mut adapters = self.adapters()?;
         let descriptions: Vec<_> = adapters.iter().map(Adapter::description).collect();
         let wanted = wanted.unwrap_or("0");
         match position(&descriptions, wanted) {
             Some(index) => Ok(adapters.swap_remove(index)),
-            None => Err(Failure::NoDevice(descriptions.iter().enumerate().fold(
+            None => Err(VulkanError::NoDevice(descriptions.iter().enumerate().fold(
                 format!("no Vulkan device matches {wanted:?}; the devices are:"),
                 |text, (index, description)| format!("{text}\n{index}: {description}"),
             ))),
@@ -97,8 +99,8 @@ fn position(descriptions: &[String], wanted: &str) -> Option<usize> {
     }
 }
 
-fn no_driver(result: vk::Result) -> Failure {
-    Failure::NoDevice(format!("no Vulkan driver is usable (VK_{result:?})"))
+fn no_driver(result: vk::Result) -> VulkanError {
+    VulkanError::NoDevice(format!("no Vulkan driver is usable (VK_{result:?})"))
 }
 
 #[cfg(test)]

@@ -6,10 +6,10 @@ use spirv::ExecutionModel;
 use super::bindings::Bindings;
 use super::limits::within;
 use super::target::Target;
-use super::{Device, Failure, Layout, build_pipeline, commands};
+use super::{Device, Layout, VulkanError, build_pipeline, commands};
 use crate::pipeline::{Inputs, Results, RunPlan};
 
-pub fn execute(device: &Device, plan: &RunPlan, inputs: &Inputs) -> Result<Results, Failure> {
+pub fn execute(device: &Device, plan: &RunPlan, inputs: &Inputs) -> Result<Results, VulkanError> {
     let layout = Layout::new(device, &plan.pipeline)?;
     let bindings = Bindings::new(device, &layout, plan, inputs)?;
     let draws = (plan.pipeline.stages.iter()).any(|stage| stage.model == ExecutionModel::Fragment);

@@ -5,7 +5,7 @@ use ash::vk::{self, Format, PrimitiveTopology, ShaderStageFlags};
 use super::limits::within;
 use super::pipeline::only;
 use super::render_pass::{RenderPass, wide_format};
-use super::{Device, Failure, Layout};
+use super::{Device, Layout, VulkanError};
 use crate::pipeline::{Attribute, Numeric, Plan, Topology};
 
 /// Every attribute starts at the start of its vertex, and the widest is four doubles.
@@ -16,7 +16,7 @@ pub(super) fn build(
     layout: &Layout,
     plan: &Plan,
     stages: &[vk::PipelineShaderStageCreateInfo],
-) -> Result<vk::Pipeline, Failure> {
+) -> Result<vk::Pipeline, VulkanError> {
     let has = |flag| stages.iter().any(|stage| stage.stage == flag);
     let pass = RenderPass::new(device, plan)?;
 
@@ -108,7 +108,7 @@ fn depth_stencil(plan: &Plan) -> vk::PipelineDepthStencilStateCreateInfo<'static
 fn vertex_attribute(
     device: &Device,
     attribute: &Attribute,
-) -> Result<vk::VertexInputAttributeDescription, Failure> {
+) -> Result<vk::VertexInputAttributeDescription, VulkanError> {
     let limit = device.limits().max_vertex_input_attributes;
     within(
         u64::from(attribute.location) + 1,
@@ -122,7 +122,7 @@ fn vertex_attribute(
     if !(device.adapter.format(format).buffer_features)
         .contains(vk::FormatFeatureFlags::VERTEX_BUFFER)
     {
-        return Err(Failure::Lacks(format!("the vertex format {format:?}")));
+        return Err(VulkanError::Lacks(format!("the vertex format {format:?}")));
     }
     Ok(vk::VertexInputAttributeDescription::default()
         .location(attribute.location)

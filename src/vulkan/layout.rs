@@ -3,7 +3,7 @@
 use ash::vk;
 
 use super::limits::within;
-use super::{Device, Failure, stages};
+use super::{Device, VulkanError, stages};
 use crate::pipeline::{Descriptor, DescriptorKind, Plan};
 
 /// The length that an unsized array of descriptors gets.
@@ -16,7 +16,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(device: &Device, plan: &Plan) -> Result<Self, Failure> {
+    pub fn new(device: &Device, plan: &Plan) -> Result<Self, VulkanError> {
         let limits = device.limits();
         let set_count = (plan
             .descriptors
@@ -58,7 +58,11 @@ impl Layout {
     }
 }
 
-fn set_layout(device: &Device, plan: &Plan, set: u32) -> Result<vk::DescriptorSetLayout, Failure> {
+fn set_layout(
+    device: &Device,
+    plan: &Plan,
+    set: u32,
+) -> Result<vk::DescriptorSetLayout, VulkanError> {
     let bindings: Vec<_> = (plan.descriptors.iter())
         .filter(|descriptor| descriptor.set == set)
         .map(|descriptor| {
@@ -94,7 +98,7 @@ pub(super) fn descriptor_type(descriptor: &Descriptor) -> vk::DescriptorType {
     }
 }
 
-fn check_counts(plan: &Plan, limits: &vk::PhysicalDeviceLimits) -> Result<(), Failure> {
+fn check_counts(plan: &Plan, limits: &vk::PhysicalDeviceLimits) -> Result<(), VulkanError> {
     use DescriptorKind::*;
     let check = |things, kinds: &[DescriptorKind], per_stage, in_all| {
         let counted = || (plan.descriptors.iter()).filter(|it| kinds.contains(&it.kind));

@@ -3,15 +3,15 @@
 use ash::vk;
 use spirv::ExecutionModel;
 
-use super::Failure;
+use super::VulkanError;
 use crate::pipeline::Demands;
 
 const COMPONENTS_PER_LOCATION: u32 = 4;
 
-pub(super) fn within(needed: u64, limit: u32, things: &str) -> Result<(), Failure> {
+pub(super) fn within(needed: u64, limit: u32, things: &str) -> Result<(), VulkanError> {
     match needed <= limit.into() {
         true => Ok(()),
-        false => Err(Failure::Lacks(format!(
+        false => Err(VulkanError::Lacks(format!(
             "room for {needed} {things} (its limit is {limit})"
         ))),
     }
@@ -20,7 +20,7 @@ pub(super) fn within(needed: u64, limit: u32, things: &str) -> Result<(), Failur
 pub(super) fn check_stage(
     demands: &Demands,
     limits: &vk::PhysicalDeviceLimits,
-) -> Result<(), Failure> {
+) -> Result<(), VulkanError> {
     let (inputs, outputs) = match demands.model {
         ExecutionModel::GLCompute => {
             return check_workgroup(demands.workgroup_size.unwrap_or_default(), limits);
@@ -54,7 +54,7 @@ pub(super) fn check_stage(
     check(demands.output_locations, outputs, "output")
 }
 
-fn check_workgroup(size: [u32; 3], limits: &vk::PhysicalDeviceLimits) -> Result<(), Failure> {
+fn check_workgroup(size: [u32; 3], limits: &vk::PhysicalDeviceLimits) -> Result<(), VulkanError> {
     for (side, limit) in size.into_iter().zip(limits.max_compute_work_group_size) {
         within(
             side.into(),

@@ -2,13 +2,13 @@
 
 use ash::vk::{self, MemoryPropertyFlags as Properties};
 
-use super::{Device, Failure};
+use super::{Device, VulkanError};
 
 pub(super) fn allocate(
     device: &Device,
     needs: vk::MemoryRequirements,
     properties: Properties,
-) -> Result<vk::DeviceMemory, Failure> {
+) -> Result<vk::DeviceMemory, VulkanError> {
     let adapter = &device.adapter;
     // SAFETY: the handle is one of this instance's.
     let offered =
@@ -16,13 +16,13 @@ pub(super) fn allocate(
     let (index, _) = ((0..).zip(offered.memory_types_as_slice()))
         .filter(|(index, _)| needs.memory_type_bits >> index & 1 != 0)
         .find(|(_, kind)| kind.property_flags.contains(properties))
-        .ok_or_else(|| Failure::Lacks(format!("memory that is {properties:?}")))?;
+        .ok_or_else(|| VulkanError::Lacks(format!("memory that is {properties:?}")))?;
     let info = vk::MemoryAllocateInfo::default()
         .allocation_size(needs.size)
         .memory_type_index(index);
     // SAFETY: the type is one of the device's.
     (device.call(|raw| unsafe { raw.allocate_memory(&info, None) }))
-        .map_err(|cause| Failure::Lacks(format!("{} bytes of memory: {cause}", needs.size)))
+        .map_err(|cause| VulkanError::Lacks(format!("{} bytes of memory: {cause}", needs.size)))
 }
 
 pub(super) struct Buffer {
@@ -38,7 +38,7 @@ impl Buffer {
         device: &Device,
         usage: vk::BufferUsageFlags,
         bytes: &[u8],
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, VulkanError> {
         let info = vk::BufferCreateInfo::default()
             .size(bytes.len() as u64)
             .usage(usage);

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ash::vk::{self, DebugUtilsMessageSeverityFlagsEXT as Severity};
 
-use super::Failure;
+use super::VulkanError;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
@@ -46,12 +46,15 @@ impl Messages {
 
     /// Makes a Vulkan call. If it fails, the cause is the first error that the driver gave during
     /// it, or else its last warning, or else the bare result.
-    pub fn explain<T>(&self, call: impl FnOnce() -> Result<T, vk::Result>) -> Result<T, Failure> {
+    pub fn explain<T>(
+        &self,
+        call: impl FnOnce() -> Result<T, vk::Result>,
+    ) -> Result<T, VulkanError> {
         self.collected().clear();
         call().map_err(|result| {
             let messages = self.collected();
             let cause = (messages.iter().find(|message| message.is_error)).or(messages.last());
-            Failure::Driver(cause.map_or_else(
+            VulkanError::Driver(cause.map_or_else(
                 || format!("the driver returned VK_{result:?}"),
                 |message| message.text.clone(),
             ))

@@ -36,7 +36,7 @@ pub use pipeline::build_pipeline;
 
 /// Why there is no pipeline, or no result.
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub enum VulkanError {
     /// There is no loader, no driver or no such device, whatever the module.
     #[error("{0}")]
     NoDevice(String),

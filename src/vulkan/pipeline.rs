@@ -2,14 +2,14 @@
 
 use ash::vk::{self, ShaderStageFlags as Flags};
 
-use super::{Device, Failure, Layout, graphics, ray_tracing, stages};
+use super::{Device, Layout, VulkanError, graphics, ray_tracing, stages};
 use crate::pipeline::Plan;
 
 pub fn build_pipeline(
     device: &Device,
     layout: &Layout,
     plan: &Plan,
-) -> Result<vk::Pipeline, Failure> {
+) -> Result<vk::Pipeline, VulkanError> {
     let present = stages::flags(plan.stages.iter().map(|stage| stage.model));
     stages::with_stages(device, plan, |stages| match stages {
         [stage] if present == Flags::COMPUTE => compute(device, layout, *stage),
@@ -17,7 +17,7 @@ pub fn build_pipeline(
             graphics::build(device, layout, plan, stages)
         }
         _ if present.contains(Flags::RAYGEN_KHR) => ray_tracing::build(device, layout, stages),
-        _ => Err(Failure::Unhandled(
+        _ => Err(VulkanError::Unhandled(
             "its stages do not make a Vulkan pipeline".into(),
         )),
     })
@@ -27,7 +27,7 @@ fn compute(
     device: &Device,
     layout: &Layout,
     stage: vk::PipelineShaderStageCreateInfo,
-) -> Result<vk::Pipeline, Failure> {
+) -> Result<vk::Pipeline, VulkanError> {
     let info = vk::ComputePipelineCreateInfo::default()
         .stage(stage)
         .layout(layout.raw);

@@ -3,13 +3,13 @@
 use ash::vk::{self, RayTracingShaderGroupTypeKHR as Type, ShaderStageFlags as Flags};
 
 use super::pipeline::only;
-use super::{Device, Failure, Layout};
+use super::{Device, Layout, VulkanError};
 
 pub(super) fn build(
     device: &Device,
     layout: &Layout,
     stages: &[vk::PipelineShaderStageCreateInfo],
-) -> Result<vk::Pipeline, Failure> {
+) -> Result<vk::Pipeline, VulkanError> {
     let groups = groups(stages);
     let info = vk::RayTracingPipelineCreateInfoKHR::default()
         .stages(stages)

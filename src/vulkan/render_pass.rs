@@ -3,7 +3,7 @@
 use ash::vk::{self, Format};
 
 use super::limits::within;
-use super::{Device, Failure};
+use super::{Device, VulkanError};
 use crate::pipeline::{Attribute, Numeric, Plan};
 
 pub(super) struct RenderPass {
@@ -15,7 +15,7 @@ pub(super) struct RenderPass {
 }
 
 impl RenderPass {
-    pub fn new(device: &Device, plan: &Plan) -> Result<Self, Failure> {
+    pub fn new(device: &Device, plan: &Plan) -> Result<Self, VulkanError> {
         let limits = device.limits();
         let mut attachments = Attachments::default();
         let colours = attachments.add_all(
@@ -74,7 +74,7 @@ impl Attachments {
         attributes: &[Attribute],
         limit: u32,
         things: &str,
-    ) -> Result<Vec<vk::AttachmentReference>, Failure> {
+    ) -> Result<Vec<vk::AttachmentReference>, VulkanError> {
         let count = (attributes.iter().map(|it| u64::from(it.location) + 1).max()).unwrap_or(0);
         within(count, limit, things)?;
         let mut references = vec![UNUSED; count as usize];
@@ -94,7 +94,7 @@ pub(super) fn wide_format(attribute: &Attribute) -> Format {
     }
 }
 
-fn depth_stencil_format(device: &Device) -> Result<Format, Failure> {
+fn depth_stencil_format(device: &Device) -> Result<Format, VulkanError> {
     let is_supported = |&format: &Format| {
         let features = device.adapter.format(format).optimal_tiling_features;
         features.contains(vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT)
@@ -102,5 +102,5 @@ fn depth_stencil_format(device: &Device) -> Result<Format, Failure> {
     [Format::D32_SFLOAT_S8_UINT, Format::D24_UNORM_S8_UINT]
         .into_iter()
         .find(is_supported)
-        .ok_or_else(|| Failure::Lacks("a depth and stencil format".into()))
+        .ok_or_else(|| VulkanError::Lacks("a depth and stencil format".into()))
 }

@@ -8,7 +8,7 @@ use spirv::{Capability, ExecutionModel};
 use super::capabilities::{Need, need};
 use super::extensions::{self, Extension};
 use super::features::{Feature, Features, feature_of};
-use super::{Adapter, Failure};
+use super::{Adapter, VulkanError};
 use crate::pipeline::Plan;
 
 const CORE: [Type; 3] = [
@@ -26,7 +26,7 @@ pub(super) struct Requirements<'a> {
 }
 
 impl<'a> Requirements<'a> {
-    pub fn of(plan: &Plan, adapter: &'a Adapter) -> Result<Self, Failure> {
+    pub fn of(plan: &Plan, adapter: &'a Adapter) -> Result<Self, VulkanError> {
         check_versions(plan, adapter)?;
         let mut all = Requirements {
             adapter,
@@ -39,7 +39,7 @@ impl<'a> Requirements<'a> {
         for extension in &plan.extensions {
             let names = extensions::allowing(extension);
             if !names.is_empty() && !names.iter().any(|name| all.enable(name)) {
-                return Err(Failure::Lacks(format!("the extension {extension}")));
+                return Err(VulkanError::Lacks(format!("the extension {extension}")));
             }
         }
         for &capability in &plan.capabilities {
@@ -56,25 +56,25 @@ impl<'a> Requirements<'a> {
                 _ => continue,
             };
             if !all.enable_feature(feature) {
-                return Err(Failure::Lacks("task shaders".into()));
+                return Err(VulkanError::Lacks("task shaders".into()));
             }
         }
         Ok(all)
     }
 
-    fn allow(&mut self, capability: Capability) -> Result<(), Failure> {
+    fn allow(&mut self, capability: Capability) -> Result<(), VulkanError> {
         let allowed = match need(capability, self.adapter) {
             Need::Settled(allowed) => allowed,
             Need::Extension(name) => self.enable(name),
             Need::AnyFeature(any) => any.into_iter().any(|feature| self.enable_feature(feature)),
             Need::Unknown => {
-                return Err(Failure::Unhandled(format!(
+                return Err(VulkanError::Unhandled(format!(
                     "the probe does not know what the capability {capability:?} needs"
                 )));
             }
         };
         (allowed.then_some(()))
-            .ok_or_else(|| Failure::Lacks(format!("the capability {capability:?}")))
+            .ok_or_else(|| VulkanError::Lacks(format!("the capability {capability:?}")))
     }
 
     fn enable_feature(&mut self, feature: Feature) -> bool {
@@ -110,15 +110,19 @@ impl<'a> Requirements<'a> {
     }
 }
 
-fn check_versions(plan: &Plan, adapter: &Adapter) -> Result<(), Failure> {
+fn check_versions(plan: &Plan, adapter: &Adapter) -> Result<(), VulkanError> {
     let newest = match adapter.minor_version() {
-        ..2 => return Err(Failure::Lacks("Vulkan 1.2, which the probe needs".into())),
+        ..2 => {
+            return Err(VulkanError::Lacks(
+                "Vulkan 1.2, which the probe needs".into(),
+            ));
+        }
         2 => 5,
         _ => 6,
     };
     let versions = plan.stages.iter().filter_map(|stage| stage.words.get(1));
     match versions.map(|word| word >> 8 & 0xff).max() {
-        Some(minor) if minor > newest => Err(Failure::Lacks(format!("SPIR-V 1.{minor}"))),
+        Some(minor) if minor > newest => Err(VulkanError::Lacks(format!("SPIR-V 1.{minor}"))),
         _ => Ok(()),
     }
 }

@@ -5,15 +5,15 @@ use std::ffi::CString;
 use ash::vk::{self, ShaderStageFlags as Flags};
 use spirv::ExecutionModel;
 
-use super::{Device, Failure};
+use super::{Device, VulkanError};
 use crate::pipeline::Plan;
 
 /// Calls `build` with the plan's stages, in its order.
 pub(super) fn with_stages<T>(
     device: &Device,
     plan: &Plan,
-    build: impl FnOnce(&[vk::PipelineShaderStageCreateInfo]) -> Result<T, Failure>,
-) -> Result<T, Failure> {
+    build: impl FnOnce(&[vk::PipelineShaderStageCreateInfo]) -> Result<T, VulkanError>,
+) -> Result<T, VulkanError> {
     let (mut entries, mut data) = (Vec::new(), Vec::new());
     for (id, value) in &plan.specialisation {
         entries.push(vk::SpecializationMapEntry {
@@ -31,7 +31,7 @@ pub(super) fn with_stages<T>(
     let names = (plan.stages.iter())
         .map(|stage| CString::new(stage.entry.as_str()))
         .collect::<Result<Vec<_>, _>>()
-        .map_err(|_| Failure::Unhandled("an entry point's name holds a zero byte".into()))?;
+        .map_err(|_| VulkanError::Unhandled("an entry point's name holds a zero byte".into()))?;
 
     let mut stages = Vec::new();
     for (stage, name) in plan.stages.iter().zip(&names) {

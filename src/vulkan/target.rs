@@ -9,7 +9,7 @@ use super::commands::barrier;
 use super::limits::within;
 use super::memory::{Buffer, allocate};
 use super::render_pass::{RenderPass, wide_format};
-use super::{Device, Failure};
+use super::{Device, VulkanError};
 use crate::pipeline::{Attribute, Picture, RunPlan};
 
 pub(super) struct Target {
@@ -33,7 +33,7 @@ impl Target {
         device: &Device,
         plan: &RunPlan,
         [width, height]: [u32; 2],
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, VulkanError> {
         let limits = device.limits();
         let [widest, highest] = limits.max_viewport_dimensions.map(|side| side / 2);
         within(
@@ -161,7 +161,7 @@ impl Image {
         format: vk::Format,
         aspect: Aspect,
         extent: vk::Extent2D,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, VulkanError> {
         let info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(format)

@@ -15,7 +15,7 @@ use super::{DeviceArgs, Identity};
 use crate::cli::print;
 use crate::khronos::Tools;
 use crate::pipeline::{self, Inputs, Plan, PlanError};
-use crate::vulkan::{self, Adapter, Device, Driver, Failure, Layout, Message, Source};
+use crate::vulkan::{self, Adapter, Device, Driver, Layout, Message, Source, VulkanError};
 use crate::{formats, process};
 
 pub const FLAG: &str = "--internal-driver";
@@ -64,7 +64,7 @@ pub fn serve_if_asked() {
     })
 }
 
-fn identify(request: &Request) -> Result<(), Failure> {
+fn identify(request: &Request) -> Result<(), VulkanError> {
     let driver = Driver::load(|_| {})?;
     match request.list {
         true => driver.adapters()?.iter().for_each(announce),
@@ -99,7 +99,7 @@ fn run(module: &Path, inputs: &Path, request: &Request) -> Result<Outcome, Event
     Ok(Outcome::Ran)
 }
 
-fn open(plan: &Plan, request: &Request) -> Result<Device, Failure> {
+fn open(plan: &Plan, request: &Request) -> Result<Device, VulkanError> {
     let driver = Driver::load(if request.events { show_all } else { show_cause })?;
     let adapter = driver.choose(request.device.device.as_deref())?;
     if request.events {
@@ -137,13 +137,13 @@ impl From<PlanError> for Event {
     }
 }
 
-impl From<Failure> for Event {
-    fn from(failure: Failure) -> Self {
+impl From<VulkanError> for Event {
+    fn from(failure: VulkanError) -> Self {
         match failure {
-            Failure::NoDevice(cause) => Event::Failed(cause),
-            Failure::Lacks(thing) => Event::Ended(Outcome::Lacks(thing)),
-            Failure::Unhandled(cause) => Event::Ended(Outcome::Unhandled(cause)),
-            Failure::Driver(cause) => Event::Ended(Outcome::DriverError(cause)),
+            VulkanError::NoDevice(cause) => Event::Failed(cause),
+            VulkanError::Lacks(thing) => Event::Ended(Outcome::Lacks(thing)),
+            VulkanError::Unhandled(cause) => Event::Ended(Outcome::Unhandled(cause)),
+            VulkanError::Driver(cause) => Event::Ended(Outcome::DriverError(cause)),
         }
     }
 }

@@ -16,9 +16,9 @@ pub struct Lane {
     no_unsigned_wrap: bool,
 }
 
-type Outcome = Result<u64, Undefined>;
+type Computed = Result<u64, Undefined>;
 /// May leave bits set above the result's width.
-pub type Function = fn(&Lane) -> Outcome;
+pub type Function = fn(&Lane) -> Computed;
 
 #[inline]
 pub fn mask(bits: u8) -> u64 {
@@ -170,7 +170,7 @@ impl Lane {
 
     /// `wrapped`, unless a decoration promises that `unbounded` stays in range, and it does not.
     #[inline]
-    fn wrapping(&self, unbounded: impl Fn(i128, i128) -> Option<i128>, wrapped: u64) -> Outcome {
+    fn wrapping(&self, unbounded: impl Fn(i128, i128) -> Option<i128>, wrapped: u64) -> Computed {
         let signed = || Some(sign_extend(wrapped, self.bits).into());
         let unsigned = || Some((wrapped & mask(self.bits)).into());
         if self.no_signed_wrap && unbounded(self.s(0).into(), self.s(1).into()) != signed()
@@ -181,7 +181,7 @@ impl Lane {
         Ok(wrapped)
     }
 
-    fn quotient(&self) -> Outcome {
+    fn quotient(&self) -> Computed {
         match self.s(1) {
             0 => Err(Undefined::DivisionByZero),
             -1 if self.s(0) == i64::MIN >> (64 - self.bits) => Err(Undefined::DivisionOverflow),
@@ -190,7 +190,7 @@ impl Lane {
     }
 
     /// Vulkan defines signed remainders only where they are the same as unsigned ones.
-    fn remainder(&self) -> Outcome {
+    fn remainder(&self) -> Computed {
         self.quotient()?;
         if self.s(0) < 0 || self.s(1) < 0 {
             return Err(Undefined::NegativeRemainder);
@@ -198,7 +198,7 @@ impl Lane {
         Ok((self.s(0) % self.s(1)) as u64)
     }
 
-    fn distance(&self) -> Outcome {
+    fn distance(&self) -> Computed {
         if self.u(1) >= self.bits.into() {
             return Err(Undefined::OversizedShift);
         }

@@ -1,7 +1,7 @@
 //! Atomic instructions, and what of them does not depend on the order of invocations.
 
 use super::history::Contention;
-use super::{Actor, Memory, Outcome, Pointer};
+use super::{Actor, MayHalt, Memory, Pointer};
 use crate::interpreter::Undefined;
 use crate::interpreter::program::{Atomic, AtomicOperation};
 use crate::interpreter::pure::{exact, undefined};
@@ -15,7 +15,7 @@ impl Memory<'_> {
         atomic: &Atomic,
         pointer: Pointer,
         operands: [Scalar; 2],
-    ) -> Outcome<Scalar> {
+    ) -> MayHalt<Scalar> {
         let access = self.access(actor, &atomic.space, pointer);
         let mut cell = self.cell(actor, &atomic.space, pointer, 0)?;
         let mut contention = Contention::default();

@@ -1,7 +1,7 @@
 //! One buffer: its first bytes, and what is known of the pages that the shader has touched.
 
 use super::history::History;
-use super::{Actor, Cell, Outcome};
+use super::{Actor, Cell, MayHalt};
 use crate::interpreter::execution::{Expected, little_endian};
 use crate::interpreter::fault::Harm;
 use crate::interpreter::program::{self, Format};
@@ -66,7 +66,7 @@ impl<'a> Buffer<'a> {
         offset: u32,
         format: Format,
         room: &mut usize,
-    ) -> Outcome<Cell<'_>> {
+    ) -> MayHalt<Cell<'_>> {
         let from = |offset: u32, len: u32| {
             let rest = self.initial.get(offset as usize..).unwrap_or_default();
             &rest[..rest.len().min(len as usize)]
@@ -100,7 +100,7 @@ impl<'a> Buffer<'a> {
     }
 
     /// The bytes of a storage buffer, unless something undefined is left in it.
-    pub fn finish(self, all: &mut Vec<Expected>) -> Outcome<Option<(Binding, Vec<u8>)>> {
+    pub fn finish(self, all: &mut Vec<Expected>) -> MayHalt<Option<(Binding, Vec<u8>)>> {
         let Some(binding) = self.declared.binding.filter(|_| self.declared.is_storage) else {
             return Ok(None);
         };

@@ -4,7 +4,7 @@
 //! invocation, or in different epochs of one workgroup.
 
 use crate::interpreter::Undefined;
-use crate::interpreter::fault::{Actor, Outcome};
+use crate::interpreter::fault::{Actor, MayHalt};
 use crate::interpreter::program::{Atomic, AtomicOperation};
 
 #[derive(Clone, Copy, Default)]
@@ -27,7 +27,7 @@ impl Clock {
     pub fn access(self, actor: Actor, is_coherent: bool, alias: u16) -> Access {
         let epoch = self.epoch;
         Access {
-            event: Event {
+            stamp: Stamp {
                 actor,
                 epoch,
                 is_coherent,
@@ -39,81 +39,81 @@ impl Clock {
 }
 
 #[derive(Clone, Copy)]
-struct Event {
+struct Stamp {
     actor: Actor,
     epoch: u32,
     is_coherent: bool,
 }
 
-/// An event as it happens.
+/// A stamp as it happens.
 #[derive(Clone, Copy)]
 pub struct Access {
-    event: Event,
+    stamp: Stamp,
     start: u32,
     alias: u16,
 }
 
 impl Access {
-    fn is_past_barrier(&self, earlier: &Event) -> bool {
-        (self.start..self.event.epoch).contains(&earlier.epoch)
+    fn is_past_barrier(&self, earlier: &Stamp) -> bool {
+        (self.start..self.stamp.epoch).contains(&earlier.epoch)
     }
 
-    fn is_own(&self, earlier: &Event) -> bool {
-        earlier.actor.invocation == self.event.actor.invocation
+    fn is_own(&self, earlier: &Stamp) -> bool {
+        earlier.actor.invocation == self.stamp.actor.invocation
     }
 
-    fn follows(&self, earlier: &Event) -> bool {
+    fn follows(&self, earlier: &Stamp) -> bool {
         self.is_own(earlier) || self.is_past_barrier(earlier)
     }
 
     /// A barrier shows a write to other invocations only through coherent variables.
-    fn sees(&self, write: &Event) -> bool {
-        let is_coherent = write.is_coherent && self.event.is_coherent;
+    fn sees(&self, write: &Stamp) -> bool {
+        let is_coherent = write.is_coherent && self.stamp.is_coherent;
         self.is_own(write) || (is_coherent && self.is_past_barrier(write))
     }
 
-    fn races(&self, other: Option<&Event>) -> Outcome {
+    fn races(&self, other: Option<&Stamp>) -> MayHalt {
         other.map_or(Ok(()), |other| {
-            Err(self.event.actor.clashes(other.actor, Undefined::DataRace))
+            Err(self.stamp.actor.clashes(other.actor, Undefined::DataRace))
         })
     }
 }
 
-/// Stands for any number of events: if one of them is not ordered before an access, nor is one here.
+/// Stands for any number of stamps: if one of them is not ordered before an access, nor is one here.
 #[derive(Default)]
-struct Events([Option<Event>; 2]);
+struct Stamps([Option<Stamp>; 2]);
 
-impl Events {
+impl Stamps {
     fn add(&mut self, access: Access) {
         match self.0[0] {
-            // Nothing will ever follow an event of an earlier workgroup.
+            // Nothing will ever follow a stamp of an earlier workgroup.
             Some(first) if first.epoch < access.start => {}
-            Some(first) if first.epoch == access.event.epoch => {
+            Some(first) if first.epoch == access.stamp.epoch => {
                 if !access.is_own(&first) {
-                    self.0[1] = Some(access.event);
+                    self.0[1] = Some(access.stamp);
                 }
             }
-            _ => self.0 = [Some(access.event), None],
+            _ => self.0 = [Some(access.stamp), None],
         }
     }
 
-    fn find(&self, test: impl Fn(&Event) -> bool) -> Option<&Event> {
-        self.0.iter().flatten().find(|event| test(event))
+    fn find(&self, test: impl Fn(&Stamp) -> bool) -> Option<&Stamp> {
+        self.0.iter().flatten().find(|stamp| test(stamp))
     }
 }
 
 #[derive(Default)]
 pub struct History {
-    write: Option<Event>,
-    reads: Events,
+    write: Option<Stamp>,
+    reads: Stamps,
     aliases: u16,
     atomics: Option<Box<Atomics>>,
 }
 
 #[derive(Default)]
 struct Atomics {
-    loads: Events,
-    updates: Events,
+    loads: Stamps,
+    updates: Stamps,
     /// Of those since the last barrier: their marks, and the one way in which they all update.
     marks: u64,
     operation: Option<AtomicOperation>,
@@ -131,7 +131,7 @@ pub struct Contention {
 }
 
 impl History {
-    pub fn read(&mut self, access: Access) -> Outcome {
+    pub fn read(&mut self, access: Access) -> MayHalt {
         self.check_write(access, false)?;
         if let Some(atomics) = &self.atomics {
             access.races(atomics.updates.find(|update| !access.sees(update)))?;
@@ -140,25 +140,25 @@ impl History {
         Ok(())
     }
 
-    pub fn write(&mut self, access: Access) -> Outcome {
+    pub fn write(&mut self, access: Access) -> MayHalt {
         self.check_write(access, true)?;
         access.races(self.reads.find(|read| !access.follows(read)))?;
         if let Some(atomics) = self.atomics.take() {
             access.races(atomics.updates.find(|update| !access.sees(update)))?;
             access.races(atomics.loads.find(|load| !access.follows(load)))?;
         }
-        self.write = Some(access.event);
+        self.write = Some(access.stamp);
         Ok(())
     }
 
-    pub fn atomic(&mut self, mut access: Access, atomic: &Atomic) -> Outcome<Contention> {
+    pub fn atomic(&mut self, mut access: Access, atomic: &Atomic) -> MayHalt<Contention> {
         let updates = atomic.operation != AtomicOperation::Load;
-        access.event.is_coherent = true;
+        access.stamp.is_coherent = true;
         self.check_write(access, updates)?;
         access.races(self.reads.find(|read| updates && !access.follows(read)))?;
 
         let all = self.atomics.get_or_insert_default();
-        let is_recent = |event: &Event| !access.is_past_barrier(event);
+        let is_recent = |stamp: &Stamp| !access.is_past_barrier(stamp);
         if all.updates.find(is_recent).is_none() {
             (all.operation, all.is_mixed) = (None, false);
             if all.loads.find(is_recent).is_none() {
@@ -190,12 +190,12 @@ impl History {
     }
 
     /// Checks an access against the last plain write, and against other variables on its binding.
-    fn check_write(&mut self, access: Access, writes: bool) -> Outcome {
+    fn check_write(&mut self, access: Access, writes: bool) -> MayHalt {
         self.aliases |= access.alias;
         if self.aliases != access.alias {
             let updates = self.atomics.as_ref().and_then(|it| it.updates.0[0]);
             if writes || self.write.or(updates).is_some() {
-                return Err(access.event.actor.commits(Undefined::Aliasing));
+                return Err(access.stamp.actor.commits(Undefined::Aliasing));
             }
         }
         access.races(self.write.as_ref().filter(|write| !access.sees(write)))

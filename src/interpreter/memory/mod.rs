@@ -7,7 +7,7 @@ mod history;
 use std::collections::BTreeMap;
 
 use super::execution::Expected;
-use super::fault::{Actor, Outcome};
+use super::fault::{Actor, MayHalt};
 use super::pointer::Pointer;
 use super::program::{Fenced, Program, SCALAR_LIMIT, Space};
 use super::scalar::Scalar;
@@ -73,7 +73,7 @@ impl<'a> Memory<'a> {
         space: &Space,
         pointer: Pointer,
         values: &mut [Scalar],
-    ) -> Outcome {
+    ) -> MayHalt {
         let access = self.access(actor, space, pointer);
         for (index, value) in values.iter_mut().enumerate() {
             let mut cell = self.cell(actor, space, pointer, index)?;
@@ -89,7 +89,7 @@ impl<'a> Memory<'a> {
         space: &Space,
         pointer: Pointer,
         values: &[Scalar],
-    ) -> Outcome {
+    ) -> MayHalt {
         let access = self.access(actor, space, pointer);
         for (index, &value) in values.iter().enumerate() {
             let mut cell = self.cell(actor, space, pointer, index)?;
@@ -100,7 +100,7 @@ impl<'a> Memory<'a> {
     }
 
     /// The storage buffers. Adds what the shader left in them to `written`.
-    pub fn finish(self, written: &mut Vec<Expected>) -> Outcome<BTreeMap<Binding, Vec<u8>>> {
+    pub fn finish(self, written: &mut Vec<Expected>) -> MayHalt<BTreeMap<Binding, Vec<u8>>> {
         let buffers = self.buffers.into_iter();
         buffers
             .filter_map(|buffer| buffer.finish(written).transpose())
@@ -124,7 +124,7 @@ impl<'a> Memory<'a> {
         space: &Space,
         pointer: Pointer,
         index: usize,
-    ) -> Outcome<Cell<'_>> {
+    ) -> MayHalt<Cell<'_>> {
         let outside = || actor.commits(Undefined::OutOfBounds);
         let Space::Buffer(fields) = space else {
             let cell = self.workgroup.get_mut(pointer.offset as usize + index);
@@ -150,7 +150,7 @@ enum Cell<'a> {
 }
 
 impl Cell<'_> {
-    fn record(&mut self, mut record: impl FnMut(&mut History) -> Outcome) -> Outcome {
+    fn record(&mut self, mut record: impl FnMut(&mut History) -> MayHalt) -> MayHalt {
         match self {
             Self::Workgroup((_, history)) => record(history),
             Self::Storage(stored) => stored.histories().try_for_each(record),

@@ -6,7 +6,7 @@ use spirv::Op;
 use super::values::freeze_all;
 use crate::analysis::Analysis;
 use crate::edit::{Change, Opportunity};
-use crate::interpreter::{Event, Trace};
+use crate::interpreter::{Executed, Trace};
 use crate::ir::Id;
 use crate::passes::control::hoist;
 use crate::search::spread;
@@ -15,9 +15,9 @@ const MOST_ITERATIONS: usize = 16;
 
 pub fn find(module: &Analysis, trace: &Trace) -> Vec<Opportunity> {
     let mut visits = FxHashMap::<usize, Vec<usize>>::default();
-    for (time, event) in trace.log.iter().enumerate() {
-        if module[event.at].op() == Op::Label {
-            visits.entry(event.at).or_default().push(time);
+    for (time, executed) in trace.log.iter().enumerate() {
+        if module[executed.at].op() == Op::Label {
+            visits.entry(executed.at).or_default().push(time);
         }
     }
     let mut found = Vec::new();
@@ -36,23 +36,26 @@ pub fn find(module: &Analysis, trace: &Trace) -> Vec<Opportunity> {
             let invocation = trace.log[start].invocation;
             let own = trace.log[start + 1..]
                 .iter()
-                .filter(|event| event.invocation == invocation);
-            let events: Vec<_> = own.take_while(|event| !ends.contains(&event.at)).collect();
-            let written: FxHashSet<Id> = events
+                .filter(|executed| executed.invocation == invocation);
+            let executions: Vec<_> = own
+                .take_while(|executed| !ends.contains(&executed.at))
+                .collect();
+            let written: FxHashSet<Id> = executions
                 .iter()
-                .filter_map(|event| variable(module, event, Op::Store))
+                .filter_map(|executed| variable(module, executed, Op::Store))
                 .collect();
             // With or without what came before the loop.
             for keeps_earlier in [false, true] {
                 let mut fresh = FxHashSet::default();
-                let carried = events.iter().copied().filter(|event| {
-                    fresh.extend(variable(module, event, Op::Store));
-                    match variable(module, event, Op::Load) {
+                let carried = executions.iter().copied().filter(|executed| {
+                    fresh.extend(variable(module, executed, Op::Store));
+                    match variable(module, executed, Op::Load) {
                         Some(read) => {
                             !fresh.contains(&read) && (!keeps_earlier || written.contains(&read))
                         }
                         None => {
-                            module[event.at].op() == Op::Phi && header.range.contains(&event.at)
+                            module[executed.at].op() == Op::Phi
+                                && header.range.contains(&executed.at)
                         }
                     }
                 });
@@ -64,8 +67,8 @@ pub fn find(module: &Analysis, trace: &Trace) -> Vec<Opportunity> {
     found
 }
 
-/// The variable that an event accesses with `op`.
-fn variable(module: &Analysis, event: &Event, op: Op) -> Option<Id> {
-    let access = &module[event.at];
+/// The variable that an executed instruction accesses with `op`.
+fn variable(module: &Analysis, executed: &Executed, op: Op) -> Option<Id> {
+    let access = &module[executed.at];
     Some(module.base_pointer(access.id(0).filter(|_| access.op() == op)?))
 }

@@ -7,20 +7,20 @@ use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 use super::values::freeze_all;
 use crate::analysis::Analysis;
 use crate::edit::{Change, Opportunity};
-use crate::interpreter::{Event, Trace};
+use crate::interpreter::{Executed, Trace};
 use crate::ir::{Instruction, Operand};
 use crate::search::spread;
 
 const MOST_INVOCATIONS: usize = 32;
 
 pub fn find(module: &Analysis, trace: &Trace) -> Vec<Opportunity> {
-    let mut reads = BTreeMap::<u32, Vec<&Event>>::new();
-    for event in trace
+    let mut reads = BTreeMap::<u32, Vec<&Executed>>::new();
+    for executed in trace
         .log
         .iter()
-        .filter(|event| reads_input(module, &module[event.at]))
+        .filter(|executed| reads_input(module, &module[executed.at]))
     {
-        reads.entry(event.invocation).or_default().push(event);
+        reads.entry(executed.invocation).or_default().push(executed);
     }
     let alone: Vec<Change> = module
         .globals()

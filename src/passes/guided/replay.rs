@@ -9,7 +9,7 @@ use super::outputs::{MOST_OUTLETS, Outputs};
 use super::values::{bits, is_exact};
 use crate::analysis::Analysis;
 use crate::edit::{Change, Emission, Opportunity, Outlet};
-use crate::interpreter::{Event, Trace};
+use crate::interpreter::{Executed, Trace};
 use crate::passes::guided::one_invocation::workgroup_of_one;
 use crate::passes::suspicion;
 
@@ -34,19 +34,19 @@ impl<'a> Replayer<'a> {
         let mut latest = FxHashMap::default();
         let (mut seen, mut ranks, mut samples) =
             (FxHashSet::default(), FxHashMap::default(), Vec::new());
-        for event in &trace.log {
-            if let Some(sample) = sample(module, trace, event, &latest) {
+        for executed in &trace.log {
+            if let Some(sample) = sample(module, trace, executed, &latest) {
                 let kind = (
-                    suspicion::kind(module, &module[event.at]),
-                    module[event.at].ty,
+                    suspicion::kind(module, &module[executed.at]),
+                    module[executed.at].ty,
                 );
-                if seen.insert((kind, likeness(module, &sample, bits(trace.value(event))))) {
+                if seen.insert((kind, likeness(module, &sample, bits(trace.value(executed))))) {
                     let rank: &mut usize = ranks.entry(kind).or_default();
                     *rank += 1;
                     samples.push((*rank, sample));
                 }
             }
-            latest.insert((event.invocation, event.at), event);
+            latest.insert((executed.invocation, executed.at), executed);
         }
         // A test that ignores rounding could take an inexact result for the bug.
         samples.sort_by_key(|(rank, sample)| (!sample.is_exact, *rank));
@@ -115,10 +115,10 @@ impl<'a> Replayer<'a> {
 fn sample(
     module: &Analysis,
     trace: &Trace,
-    event: &Event,
-    latest: &FxHashMap<(u32, usize), &Event>,
+    executed: &Executed,
+    latest: &FxHashMap<(u32, usize), &Executed>,
 ) -> Option<Sample> {
-    let (operation, value) = (&module[event.at], trace.value(event));
+    let (operation, value) = (&module[executed.at], trace.value(executed));
     let computes = module.is_pure(operation) && !matches!(operation.op(), Op::Phi | Op::Load);
     let lanes = bits(value).filter(|_| computes)?.len();
     let mut operands = Vec::new();
@@ -128,12 +128,12 @@ fn sample(
             module[at].ty.filter(|&ty| module.is_numeric(ty))?;
             operands.push((
                 index,
-                bits(trace.value(latest.get(&(event.invocation, at))?))?,
+                bits(trace.value(latest.get(&(executed.invocation, at))?))?,
             ));
         }
     }
     Some(Sample {
-        at: event.at,
+        at: executed.at,
         operands,
         is_exact: is_exact(value),
         lanes,

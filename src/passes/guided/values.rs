@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::analysis::Analysis;
 use crate::edit::Change;
-use crate::interpreter::{Event, Scalar, Trace};
+use crate::interpreter::{Executed, Scalar, Trace};
 
 /// The likeliest bits of a value, unless any of it is undefined.
 pub fn bits(value: &[Scalar]) -> Option<Vec<u64>> {
@@ -31,16 +31,16 @@ pub fn freeze(module: &Analysis, at: usize, value: &[Scalar]) -> Option<Change> 
     })
 }
 
-/// Freezes each instruction that has the same value in all of its events.
+/// Freezes each instruction that has the same value in all of its executions.
 pub fn freeze_all<'t>(
     module: &Analysis,
     trace: &Trace,
-    events: impl Iterator<Item = &'t Event>,
+    executions: impl Iterator<Item = &'t Executed>,
 ) -> Vec<Change> {
     let mut held = BTreeMap::new();
-    for event in events {
-        let value = trace.value(event);
-        let known = held.entry(event.at).or_insert(Some(value));
+    for executed in executions {
+        let value = trace.value(executed);
+        let known = held.entry(executed.at).or_insert(Some(value));
         *known = known.filter(|&known| known == value);
     }
     held.into_iter()
