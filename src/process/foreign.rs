@@ -1,6 +1,7 @@
 //! A child that exists to call a library which may crash.
 
 use super::resources::{Resource, cap};
+use super::signals;
 
 /// Sets `variables`, and lets a fault end this process by its own signal and with no core dump.
 /// Rust's handler would turn the library's stack overflow into an abort with a message about us.
@@ -8,15 +9,13 @@ use super::resources::{Resource, cap};
 /// # Safety
 /// No other thread may be running.
 pub unsafe fn expect_crashes(variables: &[(&str, &str)]) {
-    cap(Resource::CoreDump, 0);
+    cap(Resource::Core, 0);
     for (name, value) in variables {
         // SAFETY: no other thread can read the environment.
         unsafe { std::env::set_var(name, value) };
     }
-    for signal in [libc::SIGSEGV, libc::SIGBUS] {
-        // SAFETY: restores the default action; no handler is involved.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
-    }
+    signals::restore(libc::SIGSEGV);
+    signals::restore(libc::SIGBUS);
 }
 
 /// Skips the library's exit handlers, which may crash or hang on objects that were left alive.

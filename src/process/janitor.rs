@@ -73,10 +73,7 @@ impl Janitor {
         };
         // `killall -9 spv-reduce` must not reach those who clean up after it.
         #[cfg(target_os = "linux")]
-        // SAFETY: the name is a C string, which the call copies.
-        unsafe {
-            libc::prctl(libc::PR_SET_NAME, c"spv-janitor".as_ptr())
-        };
+        let _ = rustix::thread::set_name(c"spv-janitor");
         Some(serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
     }
 }

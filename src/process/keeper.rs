@@ -9,6 +9,7 @@ use std::os::unix::net::UnixStream;
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rustix::process::Pid;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +26,7 @@ enum Order {
 #[derive(Serialize, Deserialize)]
 enum News {
     Started {
-        leader: u32,
+        leader: i32,
     },
     /// A command that signals its parent means us.
     Signal(i32),
@@ -57,7 +58,7 @@ impl Keeper {
         let mut running = None;
         while let Some(news) = receive(&mut self.news) {
             match news {
-                News::Started { leader } => running = Some(leader),
+                News::Started { leader } => running = Pid::from_raw(leader),
                 News::Signal(signal) => signals::raise(signal),
                 News::Done(result) => return Ok(result.map_err(io::Error::from)),
             }
@@ -98,7 +99,11 @@ pub(super) fn serve() -> io::Result<()> {
             orders: socket.as_fd(),
             child_signals: &child_signals,
         };
-        let started = |leader| news.send(&News::Started { leader });
+        let started = |leader: Pid| {
+            news.send(&News::Started {
+                leader: leader.as_raw_pid(),
+            })
+        };
         let result = run::captured(job.command(), job.limits, &cancel, Some(keeping), started);
         news.send(&News::Done(result.map_err(RemoteError::from)));
     }

@@ -2,38 +2,37 @@
 
 use std::fs;
 
-use libc::{SIGKILL, SIGSTOP, c_int, pid_t};
+use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 
-pub(super) fn group(leader: u32) {
-    send(-(leader as pid_t), SIGKILL);
+/// Like every signal here, it fails harmlessly if there is no such process or group.
+pub(super) fn group(leader: Pid) {
+    let _ = kill_process_group(leader, Signal::KILL);
 }
 
 /// Also reaches descendants in groups of their own, such as `timeout` and its command.
-pub(super) fn tree(leader: u32) {
-    let mut found = vec![leader as pid_t];
+pub(super) fn tree(leader: Pid) {
+    let mut found = vec![leader];
     let mut next = 0;
     while let Some(&process) = found.get(next) {
         // Once stopped, it can start no child that the walk would miss.
-        send(process, SIGSTOP);
+        let _ = kill_process(process, Signal::STOP);
         found.extend(children(process));
         next += 1;
     }
     // Children first: while its parent lives, an id cannot pass to another process.
     for &process in found.iter().rev() {
-        send(-process, SIGKILL);
-        send(process, SIGKILL);
+        group(process);
+        let _ = kill_process(process, Signal::KILL);
     }
 }
 
 /// Kills every descendant of this process.
 pub(super) fn own_children() {
-    for child in children(std::process::id() as pid_t) {
-        tree(child as u32);
-    }
+    children(getpid()).into_iter().for_each(tree);
 }
 
 /// Empty where there is no Linux `/proc`.
-fn children(process: pid_t) -> Vec<pid_t> {
+fn children(process: Pid) -> Vec<Pid> {
     let threads = fs::read_dir(format!("/proc/{process}/task"))
         .into_iter()
         .flatten()
@@ -43,13 +42,7 @@ fn children(process: pid_t) -> Vec<pid_t> {
         .collect();
     lists
         .split_whitespace()
-        .filter_map(|id| id.parse().ok())
-        .filter(|&id| id > 1)
+        .filter_map(|id| Pid::from_raw(id.parse().ok()?))
+        .filter(|id| !id.is_init())
         .collect()
-}
-
-/// A negative `target` is a process group.
-fn send(target: pid_t, signal: c_int) {
-    // SAFETY: takes no pointers. It fails, harmlessly, if there is no such process or group.
-    unsafe { libc::kill(target, signal) };
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 
 use super::capture::{Captured, Streams};
@@ -104,13 +105,13 @@ pub(super) fn captured(
     limits: Limits,
     cancel: &Cancel,
     keeping: Option<Keeping>,
-    started: impl FnOnce(u32),
+    started: impl FnOnce(Pid),
 ) -> io::Result<Finished> {
     if let Some(bytes) = limits.memory {
         // SAFETY: `cap` makes only system calls, which are allowed between fork and exec.
         unsafe {
             command.pre_exec(move || {
-                cap(Resource::Memory, bytes);
+                cap(Resource::As, bytes);
                 Ok(())
             })
         };
@@ -131,7 +132,7 @@ pub(super) fn captured(
     let child = command.spawn()?;
     // The command holds our copies of the streams' writing ends.
     drop(command);
-    started(child.id());
+    started(Pid::from_child(&child));
     let mut streams = Streams::new([stdout.into(), stderr.into()]);
     let (ending, fault) = supervise(child, &mut streams, tracer, limits.time, cancel, keeping)?;
     let elapsed = start.elapsed();

@@ -93,10 +93,14 @@ pub(super) fn expect_children() {
     static RESET: Once = Once::new();
     RESET.call_once(|| {
         if is_ignored(SIGCHLD) {
-            // SAFETY: restores the default action; no handler is involved.
-            unsafe { libc::signal(SIGCHLD, libc::SIG_DFL) };
+            restore(SIGCHLD);
         }
     });
+}
+
+pub(super) fn restore(signal: c_int) {
+    // SAFETY: restores the default action; no handler is involved.
+    unsafe { libc::signal(signal, libc::SIG_DFL) };
 }
 
 fn is_ignored(signal: c_int) -> bool {

@@ -14,9 +14,6 @@ pub fn take_stdout() -> io::Result<File> {
     let mut stdout = io::stdout().lock();
     stdout.flush()?;
     let taken = stdout.as_fd().try_clone_to_owned()?;
-    // SAFETY: takes no pointers, and both descriptors stay open.
-    match unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) } {
-        -1 => Err(io::Error::last_os_error()),
-        _ => Ok(taken.into()),
-    }
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    Ok(taken.into())
 }

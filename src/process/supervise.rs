@@ -6,6 +6,8 @@ use std::os::unix::net::UnixStream;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
+use rustix::process::Pid;
+
 use super::capture::Streams;
 use super::trace::Tracer;
 use super::{Cancel, Ending, Fault, kill, orphans, wait};
@@ -28,7 +30,7 @@ pub(super) fn supervise(
     cancel: &Cancel,
     keeping: Option<Keeping>,
 ) -> io::Result<(Ending, Fault)> {
-    let leader = child.id();
+    let leader = Pid::from_child(&child);
     let mut supervisor = Supervisor {
         leader,
         streams,
@@ -60,7 +62,7 @@ pub(super) fn supervise(
 }
 
 struct Supervisor<'a> {
-    leader: u32,
+    leader: Pid,
     streams: &'a mut Streams,
     deadline: Option<Instant>,
     timed_out: bool,
@@ -88,7 +90,7 @@ impl Supervisor<'_> {
             let fault = tracer.map_or(Ok(Fault::None), Tracer::finish)?;
             match has_orphans {
                 true => _ = orphans::reap_until_end_of(leader, 0)?,
-                false => _ = wait::peek(Some(leader as libc::pid_t), libc::WEXITED)?,
+                false => _ = wait::peek(Some(leader.as_raw_pid()), libc::WEXITED)?,
             }
             Ok(fault)
         })?;

@@ -41,10 +41,8 @@ impl Temporary {
         file.write_all(bytes)?;
         // A network file system may report a full disk only now, and dropping would ignore that.
         // SAFETY: the descriptor is ours, and is not used again.
-        match unsafe { libc::close(file.into_raw_fd()) } {
-            0 => Ok(temporary),
-            _ => Err(io::Error::last_os_error()),
-        }
+        unsafe { rustix::io::try_close(file.into_raw_fd()) }?;
+        Ok(temporary)
     }
 
     /// The janitor learns the name first, so that the file never exists without its knowing.

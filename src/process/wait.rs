@@ -1,10 +1,12 @@
 //! Waits for news of a child.
 
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::fd::BorrowedFd;
 use std::time::Instant;
 
 use libc::{c_int, pid_t};
+use rustix::event::{PollFd, PollFlags};
+use rustix::io::Errno;
 
 pub(super) struct Change {
     pub process: pid_t,
@@ -17,6 +19,7 @@ pub(super) fn peek(process: Option<pid_t>, options: c_int) -> io::Result<Change>
     collect(process, options | libc::WNOWAIT)
 }
 
+/// `rustix` has `waitid`, but does not say which child changed.
 pub(super) fn collect(process: Option<pid_t>, options: c_int) -> io::Result<Change> {
     let (kind, id) = process.map_or((libc::P_ALL, 0), |id| (libc::P_PID, id as libc::id_t));
     loop {
@@ -42,36 +45,29 @@ pub(super) fn readable<const N: usize>(
     sources: [Option<BorrowedFd>; N],
     deadline: Option<Instant>,
 ) -> io::Result<[bool; N]> {
-    poll(sources, libc::POLLIN, deadline)
+    poll(sources, PollFlags::IN, deadline)
 }
 
 /// Waits until the other side hangs up or `deadline` passes, whatever it writes.
 pub(super) fn hang_up(source: BorrowedFd, deadline: Option<Instant>) -> io::Result<bool> {
     // Asked for no event, poll() still reports a hang-up.
-    poll([Some(source)], 0, deadline).map(|[has_closed]| has_closed)
+    poll([Some(source)], PollFlags::empty(), deadline).map(|[has_closed]| has_closed)
 }
 
 fn poll<const N: usize>(
     sources: [Option<BorrowedFd>; N],
-    events: libc::c_short,
+    events: PollFlags,
     deadline: Option<Instant>,
 ) -> io::Result<[bool; N]> {
-    // poll() skips a negative descriptor, and waits for ever with a negative time.
-    let mut watched = sources.map(|source| libc::pollfd {
-        fd: source.map_or(-1, |source| source.as_raw_fd()),
-        events,
-        revents: 0,
-    });
-    let milliseconds = deadline.map_or(-1, |deadline| {
-        let left = deadline.saturating_duration_since(Instant::now());
-        c_int::try_from(left.as_micros().div_ceil(1000)).unwrap_or(c_int::MAX)
-    });
-    // SAFETY: the pointer and the length describe `watched`.
-    if unsafe { libc::poll(watched.as_mut_ptr(), N as _, milliseconds) } < 0 {
-        let error = io::Error::last_os_error();
-        if error.kind() != io::ErrorKind::Interrupted {
-            return Err(error);
-        }
+    let mut watched: Vec<_> = (sources.iter().flatten())
+        .map(|source| PollFd::new(source, events))
+        .collect();
+    let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+    let left = left.and_then(|left| left.try_into().ok());
+    match rustix::event::poll(&mut watched, left.as_ref()) {
+        Ok(_) | Err(Errno::INTR) => {}
+        Err(error) => return Err(error.into()),
     }
-    Ok(watched.map(|source| source.revents != 0))
+    let mut ready = watched.iter().map(|source| !source.revents().is_empty());
+    Ok(sources.map(|source| source.is_some() && ready.next() == Some(true)))
 }

@@ -6,6 +6,8 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
+use rustix::process::Pid;
+
 use super::resources::{Resource, cap};
 use super::{Cancel, kill, signals, wait};
 
@@ -45,7 +47,7 @@ impl WorkerProcess {
         cancel: &Cancel,
         exchange: impl FnOnce(&mut BufReader<UnixStream>) -> T,
     ) -> T {
-        let leader = self.child.id();
+        let leader = Pid::from_child(&self.child);
         let _watch = cancel.watch(move || kill::group(leader));
         exchange(&mut self.channel)
     }
@@ -83,10 +85,10 @@ fn exit_with_parent() {
 impl WorkerSide {
     /// Connects to the parent, caps this process at `memory` bytes, and turns core dumps off.
     pub fn connect(memory: u64) -> io::Result<Self> {
-        cap(Resource::Memory, memory);
-        cap(Resource::CoreDump, 0);
-        // SAFETY: restores the default action, which `within` relies on.
-        unsafe { libc::signal(libc::SIGALRM, libc::SIG_DFL) };
+        cap(Resource::As, memory);
+        cap(Resource::Core, 0);
+        // `within` relies on it.
+        signals::restore(libc::SIGALRM);
         signals::unblock(libc::SIGALRM);
         std::thread::Builder::new().spawn(exit_with_parent)?;
         let socket = io::stdin().as_fd().try_clone_to_owned()?;

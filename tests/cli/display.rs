@@ -2,8 +2,8 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::os::fd::FromRawFd;
-use std::ptr::null_mut;
+
+use rustix::pty::{self, OpenptFlags};
 
 use crate::sandbox::{INPUT, OUTPUT, Sandbox};
 
@@ -54,21 +54,10 @@ fn a_closed_pipe_does_not_end_the_run() {
 
 #[test]
 fn a_terminal_gets_a_line_that_is_redrawn() {
-    let (mut screen, mut terminal) = (0, 0);
-    // SAFETY: `openpty` fills in two new descriptors, which nothing else owns.
-    let (screen, terminal) = unsafe {
-        assert_eq!(
-            libc::openpty(
-                &mut screen,
-                &mut terminal,
-                null_mut(),
-                null_mut(),
-                null_mut()
-            ),
-            0
-        );
-        (File::from_raw_fd(screen), File::from_raw_fd(terminal))
-    };
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let screen = File::from(pty::openpt(flags).unwrap());
+    pty::unlockpt(&screen).unwrap();
+    let terminal = pty::ioctl_tiocgptpeer(&screen, flags).unwrap();
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(&[INPUT, "--test", "grep -q needle"]);
     command.env("TERM", "xterm").env_remove("NO_COLOR");

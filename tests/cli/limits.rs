@@ -5,12 +5,14 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
+use rustix::process::{Pid, Resource, Rlimit, prlimit, setrlimit};
+
 use crate::sandbox::{INPUT, OUTPUT, Run, SHADER, Sandbox, binary, contains, eventually};
 
 /// A cap on file size fails writes as a full disk does.
-const FULL_DISK: libc::rlimit = libc::rlimit {
-    rlim_cur: 16,
-    rlim_max: 16,
+const FULL_DISK: Rlimit = Rlimit {
+    current: Some(16),
+    maximum: Some(16),
 };
 
 fn has_draft(sandbox: &Sandbox) -> bool {
@@ -98,13 +100,8 @@ fn a_full_disk_is_found_before_any_test() {
     let sandbox = Sandbox::new();
     sandbox.write(OUTPUT, "an earlier result");
     let mut command = sandbox.command(&[INPUT, "--test", r#"touch "$SANDBOX/ran""#]);
-    // SAFETY: `setrlimit` may be called between fork and exec, and only reads its argument.
-    unsafe {
-        command.pre_exec(|| {
-            libc::setrlimit(libc::RLIMIT_FSIZE, &FULL_DISK);
-            Ok(())
-        })
-    };
+    // SAFETY: `setrlimit` may be called between fork and exec.
+    unsafe { command.pre_exec(|| Ok(setrlimit(Resource::Fsize, FULL_DISK)?)) };
     Run::from(command.output().unwrap()).fails(1, &["cannot write", OUTPUT]);
     assert_eq!(sandbox.read(OUTPUT), b"an earlier result");
     assert!(!sandbox.path("ran").exists() && !has_draft(&sandbox));
@@ -124,10 +121,7 @@ fn a_disk_that_fills_midway_keeps_the_last_result() {
         let mut command = sandbox.command(&arguments);
         let child = command.stderr(Stdio::piped()).spawn().unwrap();
         eventually(|| sandbox.path("waiting").exists());
-        let (process, old) = (child.id() as i32, std::ptr::null_mut());
-        // SAFETY: the old limit may be null, and the process is our own unreaped child.
-        let capped = unsafe { libc::prlimit(process, libc::RLIMIT_FSIZE, &FULL_DISK, old) };
-        assert_eq!(capped, 0);
+        prlimit(Some(Pid::from_child(&child)), Resource::Fsize, FULL_DISK).unwrap();
         sandbox.write("full", "");
 
         Run::from(child.wait_with_output().unwrap()).fails(1, &[victim, "best result so far"]);

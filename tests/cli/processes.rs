@@ -5,6 +5,9 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::thread::{CapabilitySet, remove_capability_from_bounding_set};
+
 use crate::sandbox::{INPUT, OUTPUT, Run, SHADER, Sandbox, binary, contains, eventually};
 
 /// Hangs in a child that ignores polite signals, and notes that child's process id.
@@ -63,13 +66,12 @@ fn start(sandbox: &Sandbox, flags: &[&str]) -> Child {
     command.process_group(0).spawn().unwrap()
 }
 
-fn signal_group(child: Child, signal: i32) -> Run {
-    // SAFETY: takes no pointers, and the group's leader is our own unreaped child.
-    assert_eq!(unsafe { libc::kill(-(child.id() as i32), signal) }, 0);
+fn signal_group(child: Child, signal: Signal) -> Run {
+    kill_process_group(Pid::from_child(&child), signal).unwrap();
     child.wait_with_output().unwrap().into()
 }
 
-fn interrupt_once_hung(sandbox: &Sandbox, signal: i32) -> Run {
+fn interrupt_once_hung(sandbox: &Sandbox, signal: Signal) -> Run {
     let child = start(sandbox, &[]);
     eventually(|| !sandbox.lines("hung").is_empty());
     signal_group(child, signal)
@@ -105,7 +107,7 @@ fn a_child_in_a_group_of_its_own_is_killed_too() {
     let sandbox = Sandbox::new();
     sandbox.script("hang.sh", HANG);
     sandbox.script("test.sh", r#"timeout 1000 "$SANDBOX/hang.sh"; true"#);
-    interrupt_once_hung(&sandbox, libc::SIGINT).fails(130, &[]);
+    interrupt_once_hung(&sandbox, Signal::INT).fails(130, &[]);
     assert_hung_children_die(&sandbox);
 }
 
@@ -119,10 +121,10 @@ fn what_a_test_leaves_in_the_background_is_killed() {
 
 #[test]
 fn a_signal_stops_the_tests_and_keeps_the_best_result() {
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
         let sandbox = Sandbox::new();
         hang_after_a_gain(&sandbox);
-        let run = interrupt_once_hung(&sandbox, signal).fails(128 + signal, &[]);
+        let run = interrupt_once_hung(&sandbox, signal).fails(128 + signal.as_raw(), &[]);
         let (before, result) = (binary(SHADER).len(), sandbox.read(OUTPUT));
         assert!(contains(&result, "needle") && result.len() < before);
         let sizes = format!("{before} bytes to {}", result.len());
@@ -142,7 +144,7 @@ fn sigkill_leaves_only_a_result_from_which_to_resume() {
     eventually(|| !sandbox.lines("hung").is_empty());
     assert!(sandbox.temporaries().read_dir().unwrap().count() > 0);
     assert!(residents(&sandbox).len() > 3);
-    assert_eq!(signal_group(child, libc::SIGKILL).code, None);
+    assert_eq!(signal_group(child, Signal::KILL).code, None);
     eventually(|| leftovers(&sandbox).is_empty());
 
     let saved = sandbox.read(OUTPUT).len();
@@ -182,7 +184,7 @@ fn sigkill_ends_a_worker_in_the_midst_of_its_work() {
         read("cmdline").contains("spirv-tools-worker") && matches!(user_ticks, Some(Ok(20..)))
     };
     eventually(|| residents(&sandbox).iter().any(is_busy_worker));
-    signal_group(child, libc::SIGKILL);
+    signal_group(child, Signal::KILL);
     eventually(|| leftovers(&sandbox).is_empty());
 }
 
@@ -234,7 +236,6 @@ fn a_test_that_signals_its_parent_stops_the_run() {
 
 #[test]
 fn a_test_may_do_anything_to_its_candidate_and_its_folder() {
-    const CAP_DAC_OVERRIDE: libc::c_ulong = 1;
     for damage in [
         r#"echo rubbish >"$1""#,
         r#"rm -r "$TMPDIR""#,
@@ -250,7 +251,7 @@ fn a_test_may_do_anything_to_its_candidate_and_its_folder() {
         unsafe {
             command.pre_exec(|| {
                 // Without this, permissions would not bind the superuser.
-                libc::prctl(libc::PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);
+                let _ = remove_capability_from_bounding_set(CapabilitySet::DAC_OVERRIDE);
                 Ok(())
             })
         };
@@ -284,7 +285,7 @@ fn endless_output_is_cut_short() {
 fn a_signal_during_the_first_test_writes_nothing() {
     let sandbox = Sandbox::new();
     sandbox.script("test.sh", HANG);
-    interrupt_once_hung(&sandbox, libc::SIGINT).fails(130, &["interrupted"]);
+    interrupt_once_hung(&sandbox, Signal::INT).fails(130, &["interrupted"]);
     assert!(!sandbox.path(OUTPUT).exists());
     assert_hung_children_die(&sandbox);
 }
@@ -359,8 +360,7 @@ fn a_second_signal_ends_a_run_whose_output_nobody_reads() {
     let mut run = command.spawn().unwrap();
     eventually(|| sandbox.path("tally").exists() && sandbox.lines("tally").len() > 1);
     eventually(|| {
-        // SAFETY: takes no pointers, and the child is not yet reaped.
-        unsafe { libc::kill(run.id() as i32, libc::SIGINT) };
+        let _ = kill_process(Pid::from_child(&run), Signal::INT);
         run.try_wait().unwrap().is_some()
     });
     assert_eq!(run.wait().unwrap().code(), Some(130));

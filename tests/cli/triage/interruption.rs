@@ -3,6 +3,8 @@
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
+use rustix::process::{Pid, Signal, kill_process_group};
+
 use super::*;
 use crate::sandbox::eventually;
 
@@ -23,23 +25,22 @@ fn start_and_stall(sandbox: &Sandbox, flags: &[&str], after: usize, stalled: usi
     child
 }
 
-fn end(sandbox: &Sandbox, child: Child, signal: i32) -> Run {
-    // SAFETY: takes no pointers, and the group's leader is our own unreaped child.
-    assert_eq!(unsafe { libc::kill(-(child.id() as i32), signal) }, 0);
+fn end(sandbox: &Sandbox, child: Child, signal: Signal) -> Run {
+    kill_process_group(Pid::from_child(&child), signal).unwrap();
     let ran = child.wait_with_output().unwrap().into();
     sandbox.write("hook", "");
     ran
 }
 
 /// Ends a run while it groups, as its first reduction starts, and within each reduction.
-fn assert_goes_on_after(signal: i32) {
+fn assert_goes_on_after(signal: Signal) {
     let sandbox = orchard();
     triage(&sandbox, "whole", &[]);
     let (whole, all) = (Output::read(&sandbox, "whole"), take_tests(&sandbox));
     for (after, is_reducing) in [(2, false), (5, false), (9, true), (all - 3, true)] {
         let child = start_and_stall(&sandbox, &[], after, 1);
         let ended = end(&sandbox, child, signal);
-        if signal == libc::SIGINT {
+        if signal == Signal::INT {
             ended.fails(130, &["the same command goes on"]);
         }
         assert_eq!(Output::read(&sandbox, "out").json["complete"], false);
@@ -57,12 +58,12 @@ fn assert_goes_on_after(signal: i32) {
 
 #[test]
 fn a_kill_costs_only_the_running_test() {
-    assert_goes_on_after(libc::SIGKILL);
+    assert_goes_on_after(Signal::KILL);
 }
 
 #[test]
 fn an_interrupt_costs_only_the_running_test() {
-    assert_goes_on_after(libc::SIGINT);
+    assert_goes_on_after(Signal::INT);
 }
 
 #[test]
@@ -72,7 +73,7 @@ fn many_kills_and_another_number_of_jobs_give_the_same_groups() {
     for (jobs, after) in [("-j4", 8), ("-j2", 3), ("-j3", 3)] {
         take_tests(&sandbox);
         let child = start_and_stall(&sandbox, &[jobs], after, 1);
-        end(&sandbox, child, libc::SIGKILL);
+        end(&sandbox, child, Signal::KILL);
     }
     triage(&sandbox, "out", &[]);
     let out = Output::read(&sandbox, "out");
@@ -92,7 +93,7 @@ fn a_folder_in_use_is_refused() {
     ];
     let others = others.map(|line| sandbox.run(&line));
     let copied = sandbox.run(&["merge", "out", "-o", "copy"]);
-    end(&sandbox, child, libc::SIGKILL);
+    end(&sandbox, child, Signal::KILL);
     for other in others {
         other.fails(1, &["another triage is using"]);
     }
@@ -106,7 +107,7 @@ fn a_killed_shard_is_named_in_every_later_merge() {
     end(
         &sandbox,
         start_and_stall(&sandbox, &["--shard=2/2"], 0, 1),
-        libc::SIGKILL,
+        Signal::KILL,
     );
     triage(&sandbox, "second", &["--shard=1/2"]);
     sandbox.run(&["merge", "out"]).succeeds();

@@ -35,8 +35,8 @@ impl Tracer {
         // SAFETY: makes only system calls. `inherited` is open until the child has written.
         unsafe {
             command.pre_exec(move || {
-                libc::close(inherited);
-                (&theirs).write_all(&libc::getpid().to_ne_bytes())?;
+                rustix::io::close(inherited);
+                (&theirs).write_all(&std::process::id().to_ne_bytes())?;
                 (&theirs).read_exact(&mut [0])
             })
         };

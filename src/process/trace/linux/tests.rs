@@ -197,12 +197,9 @@ fn forbid_ptrace() {
         len: steps.len() as u16,
         filter: steps.as_mut_ptr(),
     };
+    rustix::thread::set_no_new_privs(true).unwrap();
     // SAFETY: the filter outlives the call, which copies it.
     unsafe {
-        assert_eq!(
-            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize),
-            0
-        );
         let mode = libc::SECCOMP_MODE_FILTER as usize;
         assert_eq!(
             libc::prctl(libc::PR_SET_SECCOMP, mode, &raw const filter),
