@@ -26,11 +26,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// The lower folders have parts that only the command uses.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod analysis;
-mod builder;
+#[cfg(feature = "cli")]
 mod cli;
 mod edit;
-mod error;
 mod formats;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
@@ -41,16 +43,20 @@ mod khronos;
 mod oracle;
 mod passes;
 mod pipeline;
+mod probe;
 mod process;
 mod reducer;
 mod report;
 mod rules;
 mod search;
-mod start;
+mod session;
+#[cfg(feature = "cli")]
 mod triage;
+#[cfg(feature = "vulkan")]
 mod vulkan;
 
-pub use builder::{Reducer, Reduction};
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as cli_main;
-pub use error::{Error, ErrorKind};
+pub use process::Cancel;
+pub use session::{Error, ErrorKind, Progress, Reducer, Reduction, serve_if_asked};

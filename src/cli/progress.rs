@@ -1,15 +1,11 @@
 //! Shows a running reduction on standard error.
 
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::print;
-use crate::reducer::{Progress, Update};
-use crate::start::INPUT_TESTS;
-
-const PATIENCE: Duration = Duration::from_secs(10);
+use crate::session::{Event, Progress};
 
 pub enum Display {
     Quiet,
@@ -22,13 +18,15 @@ pub enum Display {
 }
 
 impl Display {
-    pub fn new(quiet: bool, start: Instant) -> Self {
+    pub fn new(quiet: bool) -> Self {
         if quiet {
             return Display::Quiet;
         }
         let bar = ProgressBar::new_spinner();
         if bar.is_hidden() {
-            return Display::Lines { start };
+            return Display::Lines {
+                start: Instant::now(),
+            };
         }
         let style = ProgressStyle::with_template("{spinner} {elapsed_precise}  {wide_msg}")
             .expect("the template is well formed");
@@ -58,30 +56,17 @@ impl Display {
         }
     }
 
-    /// The input's test has no time limit by default, so a long wait for it is explained.
-    pub fn while_checking_input<T>(&self, check: impl FnOnce() -> T) -> T {
-        let (running, ended) = mpsc::channel::<()>();
-        std::thread::scope(|scope| {
-            scope.spawn(move || {
-                if ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
-                    self.note("Still checking the input. Its test has no time limit without --timeout; for a hang, see --hang");
-                }
-            });
-            let result = check();
-            drop(running);
-            result
-        })
-    }
-
-    pub fn show(&self, event: &Update) {
+    pub fn show(&self, event: &Event) {
         match (self, event) {
-            (Display::Lines { start }, Update::Best { progress, .. }) => {
+            (_, Event::Note(text)) => self.note(text),
+            (_, Event::Warning(text)) => self.warn(text),
+            (Display::Lines { start }, Event::Best(_, progress)) => {
                 let seconds = start.elapsed().as_secs_f64();
                 print::status(&format!("{seconds:7.1} s  {}", describe(progress)));
             }
-            (Display::Live(bar), Update::Best { progress, .. } | Update::Round(progress)) => {
+            (Display::Live(bar), Event::Best(_, progress) | Event::Testing(progress)) => {
                 bar.set_message(describe(progress));
-                if matches!(event, Update::Best { .. }) {
+                if matches!(event, Event::Best(..)) {
                     bar.force_draw();
                 }
             }
@@ -99,9 +84,8 @@ impl Drop for Display {
 }
 
 fn describe(progress: &Progress) -> String {
-    let (size, pass, tests) = (progress.size, progress.pass, progress.tests + INPUT_TESTS);
     format!(
-        "{} instructions, {} bytes, {tests} tests, {pass}",
-        size.instructions, size.bytes
+        "{} instructions, {} bytes, {} tests, {}",
+        progress.instructions, progress.bytes, progress.tests, progress.pass
     )
 }

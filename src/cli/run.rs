@@ -1,28 +1,22 @@
 //! `spv-reduce run`: executes a shader on the driver, in the interpreter, or on both.
 
-mod args;
 mod buffers;
 
-use std::ffi::{OsStr, OsString};
 use std::io;
-use std::path::Path;
 use std::process::ExitCode;
 
-pub use args::RunArgs;
-
-use super::context::Context;
-use super::error::{CliError, system};
-use super::outputs::named_after;
-use super::print;
-use super::probe::{self, DeviceArgs, Outcome};
+use super::args::RunArgs;
+use super::error::CliError;
+use super::{launch, print, probe};
 use crate::analysis::Analysis;
 use crate::formats::Destination;
 use crate::interpreter::{self, Execution, Stop};
 use crate::ir::Module;
 use crate::oracle::MAY_BE_REGROUPED;
 use crate::pipeline::{Inputs, Results, as_written};
-use crate::process::Temporary;
+use crate::probe::{Answer, Target};
 use crate::report;
+use crate::session::{Context, SessionError, inputs, named_after, system};
 
 /// The exit codes that follow the probe's.
 const WRONG: u8 = 9;
@@ -32,20 +26,8 @@ const NOT_INTERPRETED: u8 = 12;
 
 const MISMATCHES_SHOWN: usize = 10;
 
-/// The command that runs the module whose path is added to it, without validating it. It exits with
-/// 0 only if it has written `Results::to_bytes` to its standard output, where nothing else goes.
-pub fn driver_command(device: &DeviceArgs, inputs_file: &Path) -> io::Result<Vec<OsString>> {
-    let mut command = probe::child_command(device)?;
-    command.extend([
-        "--run".into(),
-        std::path::absolute(inputs_file)?.into(),
-        "--".into(),
-    ]);
-    Ok(command)
-}
-
 pub fn run(args: &RunArgs) -> ExitCode {
-    Context::run_on(&args.input, |context, words| {
+    launch::run_on(&args.input, |context, words| {
         match execute(&words, args, context) {
             Ok(()) => Ok(0),
             Err(Halt::Error(error)) => Err(error),
@@ -69,9 +51,9 @@ impl From<CliError> for Halt {
     }
 }
 
-impl From<Outcome> for Halt {
-    fn from(outcome: Outcome) -> Self {
-        Halt::Verdict(outcome.exit_code(), outcome.to_string())
+impl From<Answer> for Halt {
+    fn from(answer: Answer) -> Self {
+        Halt::Verdict(answer.exit_code(), answer.to_string())
     }
 }
 
@@ -84,7 +66,9 @@ impl From<Stop> for Halt {
                 Halt::Verdict(NOT_INTERPRETED, format!("not interpreted: {stop}"))
             }
             Stop::Unfit(cause) => CliError::Usage(cause).into(),
-            Stop::Interrupted => system("interpret the shader")(io::Error::other(stop)).into(),
+            Stop::Interrupted => {
+                Halt::Error(system("interpret the shader")(io::Error::other(stop)).into())
+            }
         }
     }
 }
@@ -94,14 +78,14 @@ fn execute(words: &[u32], args: &RunArgs, context: &Context) -> Result<(), Halt>
         && let Some(complaint) = probe::complaint(words, context)?
     {
         print::status("--no-validate runs it all the same");
-        return Err(Outcome::Invalid(complaint).into());
+        return Err(Answer::Invalid(complaint).into());
     }
-    let inputs = args.inputs.load(&args.device(), words, context)?;
+    let inputs = load_inputs(words, args, context)?;
     let expected = || interpret(words, &inputs, args.max_steps, context);
     let actual = |words: &[u32]| on_driver(words, &inputs, args, context);
     if args.compare {
         let expected = expected()?;
-        return judge(&expected, &actual(words)?).inspect_err(|_| {
+        return compare(&expected, &actual(words)?).inspect_err(|_| {
             let again = as_written(words).and_then(|words| actual(&words).ok());
             if again.is_some_and(|again| expected.mismatches(&again).is_empty()) {
                 print::status(&format!("warning: {MAY_BE_REGROUPED}"));
@@ -124,7 +108,7 @@ fn interpret(
     steps: u64,
     context: &Context,
 ) -> Result<Execution, Halt> {
-    let module = Module::from_words(words).map_err(|cause| Outcome::Invalid(cause.to_string()))?;
+    let module = Module::from_words(words).map_err(|cause| Answer::Invalid(cause.to_string()))?;
     Ok(interpreter::run(
         &Analysis::new(module),
         inputs,
@@ -139,29 +123,25 @@ fn on_driver(
     args: &RunArgs,
     context: &Context,
 ) -> Result<Results, Halt> {
-    let folder = Temporary::folder().map_err(system("make a temporary folder"))?;
-    let [module, inputs_file, results] =
-        ["module.spv", "inputs.json", "results"].map(|name| folder.path().join(name));
-    std::fs::write(&module, bytemuck::cast_slice(words)).map_err(system("copy the module"))?;
-    std::fs::write(&inputs_file, inputs.to_json()).map_err(system("copy the inputs"))?;
-    let request: [&OsStr; 5] = [
-        "--run".as_ref(),
-        inputs_file.as_ref(),
-        "--results".as_ref(),
-        results.as_ref(),
-        module.as_ref(),
-    ];
-    match probe::consult(&args.device(), &request, "result", args.timeout, context)? {
-        Outcome::Ran => {}
-        outcome => return Err(outcome.into()),
-    }
-    let read = || {
-        Results::from_bytes(&std::fs::read(results)?).ok_or(io::Error::other("they are garbled"))
-    };
-    Ok(read().map_err(system("read the driver's results"))?)
+    let target = args.device.over(Target::default());
+    let ran = (context.probe()).and_then(|probe| probe.run(words, inputs, &target, args.timeout));
+    let (reply, results) = ran.map_err(CliError::from)?;
+    let answer = probe::pass_on(reply);
+    results.ok_or(answer.into())
 }
 
-fn judge(expected: &Execution, actual: &Results) -> Result<(), Halt> {
+fn load_inputs(words: &[u32], args: &RunArgs, context: &Context) -> Result<Inputs, CliError> {
+    let (given, target) = (
+        inputs::read(args.inputs.as_deref())?,
+        args.device.over(Target::default()),
+    );
+    for stranger in inputs::strangers(&given, &target, words)? {
+        print::status(&format!("warning: {stranger}"));
+    }
+    Ok(inputs::fit(&given, &target, words, &context.tools)?)
+}
+
+fn compare(expected: &Execution, actual: &Results) -> Result<(), Halt> {
     let mismatches = expected.mismatches(actual);
     if mismatches.is_empty() {
         print::result(match expected.is_exact() {
@@ -195,11 +175,12 @@ fn save_pictures(results: &Results, args: &RunArgs) -> Result<(), CliError> {
         let file = Destination::new(&path)?;
         if file.replaces(&args.input) {
             let (writer, victim) = ("picture", "input");
-            return Err(CliError::Overwrite {
+            return Err(SessionError::Overwrite {
                 writer,
                 path,
                 victim,
-            });
+            }
+            .into());
         }
         file.finish(&report::png(picture))?;
         let [width, height] = picture.size;

@@ -5,17 +5,17 @@ use crate::report::Report;
 const SHOWN_MISMATCHES: usize = 4;
 
 pub fn summary(report: &Report) -> String {
-    let outcome = report.outcome;
-    let (before, after) = (outcome.before, outcome.after);
+    let reduced = &report.reduced;
+    let (before, after) = (reduced.before, reduced.after);
     let verb = if report.interrupted {
         "Interrupted after reducing"
-    } else if outcome.stopped {
+    } else if reduced.stopped {
         "Stopped at the limit after reducing"
     } else {
         "Reduced"
     };
     let smaller = 100.0 * (1.0 - after.bytes as f64 / before.bytes as f64);
-    let timeouts = match outcome.timeouts {
+    let timeouts = match reduced.timeouts {
         0 => String::new(),
         count => format!(", {count} timed out"),
     };
@@ -29,14 +29,14 @@ pub fn summary(report: &Report) -> String {
         ),
         format!(
             "Tests: {} in {:.1} s{timeouts}",
-            report.tests(),
+            reduced.tests,
             report.elapsed.as_secs_f64()
         ),
         format!("Result: {}", report.output.display()),
     ]
     .into_iter()
-    .chain((report.inputs).map(|path| format!("Inputs: {}", path.display())))
-    .chain((report.disagreement).map(|found| found.describe(SHOWN_MISMATCHES)))
+    .chain((report.inputs.as_ref()).map(|path| format!("Inputs: {}", path.display())))
+    .chain((report.disagreement.as_ref()).map(|found| found.describe(SHOWN_MISMATCHES)))
     .chain(others)
     .collect::<Vec<_>>()
     .join("\n")
@@ -55,11 +55,11 @@ pub fn warnings(report: &Report) -> impl Iterator<Item = &'static str> {
     };
     let flaky = "the result failed when it was tested once more, so the test is flaky; see --confirm and --retries";
     let slow = "many tests timed out, which can leave the result large; on a busy machine, raise --timeout or lower -j";
-    let outcome = report.outcome;
+    let reduced = &report.reduced;
     let doubts = [
-        (outcome.is_trivial, trivial),
-        (outcome.confirmed == Some(false), flaky),
-        (outcome.timeouts * 4 > report.tests(), slow),
+        (reduced.is_trivial, trivial),
+        (reduced.confirmed == Some(false), flaky),
+        (reduced.timeouts * 4 > reduced.tests, slow),
     ];
     doubts
         .into_iter()

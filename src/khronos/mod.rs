@@ -13,7 +13,7 @@ mod worker;
 use std::path::PathBuf;
 
 use message::{Answer, Operation, Request};
-pub use rules::Rules;
+pub use rules::{Rules, UnknownRules};
 pub use worker::{WORKER_FLAG, serve};
 
 use crate::process::Cancel;

@@ -81,6 +81,11 @@ impl Rules {
         self
     }
 
+    /// One of spirv-val's flags that relax the rules.
+    pub fn flag_named(flag: &str) -> Option<&'static str> {
+        Relaxation::of_flag(flag).map(Relaxation::flag)
+    }
+
     pub fn is_vulkan(&self) -> bool {
         self.env.to_string().starts_with("vulkan")
     }

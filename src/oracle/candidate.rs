@@ -36,6 +36,11 @@ impl<'a> Candidate<'a> {
         self.folder.path()
     }
 
+    /// Where standard output goes if all of it counts.
+    pub fn stdout_file(&self) -> PathBuf {
+        self.folder().join(".stdout")
+    }
+
     /// Writes the file, and leaves nothing of an earlier run in the folder.
     pub fn lay_out(&self) -> Result<(), OracleError> {
         if self.used.replace(true) {

@@ -1,16 +1,14 @@
 //! The oracle that learns how a command fails on the input, and asks for the same failure.
 
-use std::ffi::OsString;
-use std::time::Duration;
+use std::slice;
 
 use regex::Regex;
 
-use super::others::{OtherFailure, Others};
-use super::outputs::Outputs;
-use super::runner::{Manner, ScriptOptions, unless_unprintable};
+use super::runner::Manner;
 use super::signature::{Failure, Signature};
-use super::tool::{Outcome, Tool, Trial};
-use super::{Oracle, OracleError, Screening, Slot, Symptom, Verdict};
+use super::tool::{Outcome, Run, Tool, Trial};
+use super::{Oracle, OracleError, Screening, Slot, Symptom};
+use crate::probe::Answer;
 use crate::process::{Cancel, Fault};
 
 /// Traced runs of the input that must agree on a site. After a race or a stray write, it may move.
@@ -19,80 +17,52 @@ const SITE_RUNS: usize = 3;
 pub struct Crash {
     tool: Tool,
     expect: Option<Regex>,
-    /// What a command that succeeds prints if it has tried the module.
-    proof: Option<&'static str>,
+    /// The probe also succeeds if the driver never saw the module.
+    is_probe: bool,
     learned: Option<Signature>,
     /// Why a silent crash has no site.
     no_site: Option<&'static str>,
-    others: Others,
-    outputs: Outputs,
 }
 
 impl Crash {
-    /// `text` is a program's path, or else a command line. `expect` replaces the learned message.
-    pub fn new(
-        text: &str,
-        expect: Option<Regex>,
-        options: ScriptOptions,
-    ) -> Result<Self, OracleError> {
-        Tool::new(text, options).map(|tool| Self::with(tool, expect))
-    }
-
-    /// `argv` is a program and its arguments, which no shell sees. The candidate comes last.
-    pub fn from_words(
-        argv: &[OsString],
-        expect: Option<Regex>,
-        options: ScriptOptions,
-    ) -> Result<Self, OracleError> {
-        Tool::from_words(argv, options).map(|tool| Self::with(tool, expect))
-    }
-
-    /// For a command that also succeeds without trying the module, but then does not print `proof`.
-    pub fn with_proof(self, proof: &'static str) -> Self {
-        let proof = Some(proof);
-        Crash { proof, ..self }
-    }
-
-    fn with(tool: Tool, expect: Option<Regex>) -> Self {
+    /// `expect` replaces the learned message. With `is_probe`, the tool is the
+    /// [probe's](crate::probe::Probe::build_command).
+    pub fn new(tool: Tool, expect: Option<Regex>, is_probe: bool) -> Self {
         Crash {
             tool,
             expect,
-            proof: None,
+            is_probe,
             learned: None,
             no_site: None,
-            others: Others::default(),
-            outputs: Outputs::default(),
         }
     }
 
-    fn judge(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
-        let Some(trial) = self.tool.trial(words, slot, cancel)? else {
-            return Ok(Verdict::Cancelled);
+    /// What a failure shows.
+    fn read(&self, trial: &Trial, run: &Run, failure: &Failure) -> Result<Screening, OracleError> {
+        let is_same = match (&self.learned, &self.expect) {
+            (Some(learned), Some(expect)) => learned.ends_like(failure) && says(failure, expect),
+            (Some(learned), None) => learned.covers(&trial.signature(failure).at(run.site())),
+            (None, Some(expect)) if says(failure, expect) => {
+                let signature = trial.signature(failure).saying(&format!("/{expect}/"));
+                return Ok(Screening::Fails(Some(signature.symptom())));
+            }
+            (None, Some(_)) => {
+                self.tool.others.add(trial.signature(failure), trial.words);
+                return Ok(Screening::Passes(
+                    "it fails, but prints nothing that matches --expect",
+                ));
+            }
+            (None, None) => {
+                let symptom = self.tool.identify(trial, run)?.map(|it| it.symptom());
+                return Ok(symptom.map_or(Screening::Cancelled, |it| Screening::Fails(Some(it))));
+            }
         };
-        let learned = self.learned.as_ref();
-        let manner = match learned.and_then(Signature::site) {
-            Some(_) => Manner::Traced,
-            None => Manner::Plain,
-        };
-        let run = self.tool.run(&trial, manner)?;
-        let failure = match &run.outcome {
-            Outcome::Failed(failure) => failure,
-            Outcome::Succeeded => return Ok(Verdict::Boring),
-            Outcome::TimedOut => return Ok(Verdict::TimedOut),
-            Outcome::Cancelled => return Ok(Verdict::Cancelled),
-        };
-        let is_same = learned.is_some_and(|learned| match &self.expect {
-            Some(expect) => learned.ends_like(failure) && says(failure, expect),
-            None => learned.covers(&trial.signature(failure).at(run.site())),
-        });
         if !is_same {
-            self.others.meet(&self.tool, &trial, &run)?;
-            return Ok(Verdict::Boring);
+            self.tool.meet(trial, run)?;
+            return Ok(Screening::Passes("it fails in another way"));
         }
-        if self.tool.runner.options.keep_output {
-            self.outputs.remember(words, run.output());
-        }
-        Ok(Verdict::Interesting)
+        self.tool.keep(trial.words, || run.output());
+        Ok(Screening::Fails(None))
     }
 
     /// Where the input crashes, or else why we cannot tell.
@@ -128,10 +98,6 @@ fn says(failure: &Failure, expect: &Regex) -> bool {
 }
 
 impl Oracle for Crash {
-    fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
-        unless_unprintable(self.judge(candidate, slot, cancel))
-    }
-
     fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
         let Some(trial) = self.tool.trial(input, slot, cancel)? else {
             return Ok(());
@@ -140,6 +106,16 @@ impl Oracle for Crash {
         let refuse = |wanted: &str| Err(self.tool.refusal("the command", &run, wanted));
         let failure = match &run.outcome {
             Outcome::Failed(failure) => failure,
+            Outcome::Succeeded if self.is_probe => {
+                return Err(OracleError::InputNotInteresting(format!(
+                    "it shows no crash or error of the driver; the probe says:\n{}",
+                    run.stderr.trim_end()
+                )));
+            }
+            Outcome::TimedOut if self.is_probe => {
+                let why = "the driver timed out on it; to reduce a hang, use --test 'spv-reduce probe {} --timeout 5; test $? = 5'";
+                return Err(OracleError::InputNotInteresting(why.to_owned()));
+            }
             Outcome::Succeeded => return refuse("but it must fail"),
             Outcome::TimedOut => return refuse("but it must fail; --hang reduces a hang"),
             Outcome::Cancelled => return Ok(()),
@@ -157,35 +133,25 @@ impl Oracle for Crash {
             self.no_site = site.as_ref().err().copied();
             signature = signature.at(site.ok());
         }
-        if self.tool.runner.options.keep_output {
-            self.outputs.remember(input, run.output());
-        }
+        self.tool.keep(input, || run.output());
         self.learned = Some(signature);
         Ok(())
     }
 
     fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
-        self.tool.screen(words, slot, cancel, |trial, run| {
-            let has_tried = self.proof.is_none_or(|proof| run.stderr.contains(proof));
-            let signature = match (&run.outcome, &self.expect) {
-                (Outcome::Succeeded, _) if !has_tried => return Ok(run.untested()),
-                (Outcome::Succeeded, _) => return Ok(Screening::Passes("the command succeeds")),
-                (Outcome::TimedOut, _) => return Ok(Screening::TimedOut),
-                (Outcome::Failed(failure), Some(expect)) if says(failure, expect) => {
-                    Some(trial.signature(failure).saying(&format!("/{expect}/")))
-                }
-                (Outcome::Failed(failure), Some(_)) => {
-                    self.others.add(trial.signature(failure), words);
-                    return Ok(Screening::Passes(
-                        "it fails, but prints nothing that matches --expect",
-                    ));
-                }
-                _ => self.tool.identify(trial, run)?,
-            };
-            Ok(signature.map_or(Screening::Cancelled, |signature| {
-                Screening::Fails(Some(signature.symptom()))
-            }))
-        })
+        let manner = match self.learned.as_ref().and_then(Signature::site) {
+            Some(_) => Manner::Traced,
+            None => Manner::Plain,
+        };
+        let read = |trial: &Trial, run: Run| match (&run.outcome, &run.answer) {
+            (Outcome::Failed(failure), _) => self.read(trial, &run, failure),
+            (Outcome::TimedOut, _) => Ok(Screening::TimedOut),
+            (_, answer) if self.is_probe && !matches!(answer, Some(Answer::Built(_))) => {
+                Ok(run.untested())
+            }
+            _ => Ok(Screening::Passes("the command succeeds")),
+        };
+        self.tool.screen((words, slot, cancel), manner, read)
     }
 
     fn symptom(&self) -> Option<Symptom> {
@@ -195,26 +161,17 @@ impl Oracle for Crash {
             .map(Signature::symptom)
     }
 
-    fn output_for(&self, words: &[u32]) -> Option<String> {
-        self.outputs.latest(words)
-    }
-
-    fn time_limit(&self) -> Option<Duration> {
-        self.tool.runner.options.timeout
+    fn tools(&self) -> &[Tool] {
+        slice::from_ref(&self.tool)
     }
 
     fn signature(&self) -> Option<String> {
         self.learned.as_ref().map(Signature::to_string)
     }
 
-    fn notes(&self) -> Vec<String> {
-        let no_site = self.no_site.map(|why| {
+    fn doubt(&self) -> Option<String> {
+        self.no_site.map(|why| {
             format!("{why}, so only the signal is compared: the result may be a different crash")
-        });
-        no_site.into_iter().chain(self.others.note()).collect()
-    }
-
-    fn take_other_failures(&self) -> Vec<OtherFailure> {
-        self.others.take()
+        })
     }
 }

@@ -2,82 +2,49 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::time::Duration;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::others::{OtherFailure, Others};
-use super::outputs::Outputs;
-use super::runner::{Manner, ScriptOptions, unless_unprintable};
+use super::others::OtherFailure;
+use super::runner::{Manner, RunOptions};
 use super::tool::{Outcome, Run, Tool, Trial};
-use super::{Oracle, OracleError, Slot, Verdict};
+use super::{Oracle, OracleError, Screening, Slot};
 use crate::process::Cancel;
 
 const SUBJECTS: [&str; 2] = ["the first command", "the second command"];
 
 pub struct Differ {
     tools: [Tool; 2],
-    others: [Others; 2],
-    outputs: Outputs,
     /// The command whose output on the input changed from one run to the next.
     unsteady: Option<&'static str>,
 }
 
 impl Differ {
-    pub fn new(first: &str, second: &str, options: ScriptOptions) -> Result<Self, OracleError> {
+    pub fn new(first: &str, second: &str, options: RunOptions) -> Result<Self, OracleError> {
         Ok(Differ {
             tools: [
                 Tool::new(first, options.clone())?,
                 Tool::new(second, options)?,
             ],
-            others: Default::default(),
-            outputs: Outputs::default(),
             unsteady: None,
         })
     }
 
-    /// Both commands get the same path, since they may print it.
-    fn judge(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
-        let Some(trial) = self.tools[0].trial(words, slot, cancel)? else {
-            return Ok(Verdict::Cancelled);
-        };
-        let mut printed = Vec::new();
-        for (tool, others) in self.tools.iter().zip(&self.others) {
-            let (run, digest) = digested(&trial, |manner| tool.run(&trial, manner))?;
-            match run.outcome {
-                Outcome::Succeeded => printed.push((run, digest)),
-                Outcome::Failed(_) => {
-                    return others.meet(tool, &trial, &run).map(|()| Verdict::Boring);
-                }
-                Outcome::TimedOut => return Ok(Verdict::TimedOut),
-                Outcome::Cancelled => return Ok(Verdict::Cancelled),
-            }
-        }
-        Ok(self.compare(words, &printed))
-    }
-
-    fn compare(&self, words: &[u32], printed: &[(Run, u128)]) -> Verdict {
-        if printed[0].1 == printed[1].1 {
-            return Verdict::Boring;
-        }
-        if self.tools[0].runner.options.keep_output {
-            let outputs = (SUBJECTS.iter().zip(printed))
-                .map(|(subject, (run, _))| format!("--- {subject}\n{}\n", run.output()));
-            self.outputs.remember(words, outputs.collect());
-        }
-        Verdict::Interesting
+    fn differs(&self, words: &[u32], printed: &[(Run, u128)]) -> bool {
+        let differs = printed[0].1 != printed[1].1;
+        let outputs = (SUBJECTS.iter().zip(printed))
+            .map(|(subject, (run, _))| format!("--- {subject}\n{}\n", run.output()));
+        differs
+            .then(|| self.tools[0].keep(words, || outputs.collect()))
+            .is_some()
     }
 }
 
-/// A run, and the hash of all its standard output.
-fn digested(
-    trial: &Trial,
-    run: impl FnOnce(Manner) -> Result<Run, OracleError>,
-) -> Result<(Run, u128), OracleError> {
-    let path = trial.stdout_file();
-    let run = run(Manner::PrintingTo(&path))?;
+/// The run that has just ended, and the hash of all its standard output.
+fn digested(trial: &Trial, run: Run) -> Result<(Run, u128), OracleError> {
     let mut hasher = Xxh3::new();
-    match File::open(&path).and_then(|mut file| io::copy(&mut file, &mut hasher)) {
+    let file = File::open(trial.candidate.stdout_file());
+    match file.and_then(|mut file| io::copy(&mut file, &mut hasher)) {
         // A run may end before the file is made.
         Err(error) if error.kind() != ErrorKind::NotFound => Err(OracleError::Scratch(error)),
         _ => Ok((run, hasher.digest128())),
@@ -85,8 +52,27 @@ fn digested(
 }
 
 impl Oracle for Differ {
-    fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
-        unless_unprintable(self.judge(candidate, slot, cancel))
+    /// Both commands get the same path, since they may print it.
+    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
+        self.tools[0].screen((words, slot, cancel), Manner::Printing, |trial, first| {
+            let (mut first, mut printed) = (Some(first), Vec::new());
+            for tool in &self.tools {
+                let run = (first.take()).map_or_else(|| tool.run(trial, Manner::Printing), Ok)?;
+                match run.outcome {
+                    Outcome::Succeeded => printed.push(digested(trial, run)?),
+                    Outcome::Failed(_) => {
+                        return (tool.meet(trial, &run))
+                            .map(|()| Screening::Passes("a command fails"));
+                    }
+                    Outcome::TimedOut => return Ok(Screening::TimedOut),
+                    Outcome::Cancelled => return Ok(Screening::Cancelled),
+                }
+            }
+            Ok(match self.differs(words, &printed) {
+                true => Screening::Fails(None),
+                false => Screening::Passes("both commands print the same"),
+            })
+        })
     }
 
     fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
@@ -95,19 +81,19 @@ impl Oracle for Differ {
         };
         let mut printed = Vec::new();
         for (tool, subject) in self.tools.iter_mut().zip(SUBJECTS) {
-            let (run, digest) = digested(&trial, |manner| tool.first_run(&trial, manner))?;
+            let (run, digest) = digested(&trial, tool.first_run(&trial, Manner::Printing)?)?;
             match run.outcome {
                 Outcome::Succeeded => tool.runner.settle_limit(run.elapsed),
                 Outcome::Cancelled => return Ok(()),
                 _ => return Err(tool.refusal(subject, &run, "but both must succeed")),
             }
-            let (again, other) = digested(&trial, |manner| tool.run(&trial, manner))?;
+            let (again, other) = digested(&trial, tool.run(&trial, Manner::Printing)?)?;
             if matches!(again.outcome, Outcome::Succeeded) && other != digest {
                 self.unsteady = Some(subject);
             }
             printed.push((run, digest));
         }
-        if self.compare(input, &printed) == Verdict::Interesting {
+        if self.differs(input, &printed) {
             return Ok(());
         }
         let why = match printed[0].0.stdout.is_empty() {
@@ -117,34 +103,27 @@ impl Oracle for Differ {
         Err(OracleError::InputNotInteresting(why.to_owned()))
     }
 
-    fn output_for(&self, words: &[u32]) -> Option<String> {
-        self.outputs.latest(words)
-    }
-
-    fn time_limit(&self) -> Option<Duration> {
-        let limits = self.tools.iter().map(|tool| tool.runner.options.timeout);
-        limits.max().flatten()
+    fn tools(&self) -> &[Tool] {
+        &self.tools
     }
 
     fn signature(&self) -> Option<String> {
         Some("both commands succeed, and their outputs differ".to_owned())
     }
 
-    fn notes(&self) -> Vec<String> {
-        let unsteady = self.unsteady.map(|subject| {
+    fn doubt(&self) -> Option<String> {
+        self.unsteady.map(|subject| {
             format!("{subject} prints something else on each run, so any module may seem to differ")
-        });
-        let full = self.others.iter().find_map(Others::note);
-        unsteady.into_iter().chain(full).collect()
+        })
     }
 
     fn take_other_failures(&self) -> Vec<OtherFailure> {
         let mut failures = Vec::new();
-        for (others, subject) in self.others.iter().zip(SUBJECTS) {
-            failures.extend(others.take().into_iter().map(|failure| OtherFailure {
-                signature: format!("{subject}: {}", failure.signature),
-                ..failure
-            }));
+        for (tool, subject) in self.tools.iter().zip(SUBJECTS) {
+            for mut failure in tool.others.take() {
+                failure.symptom.text.insert_str(0, &format!("{subject}: "));
+                failures.push(failure);
+            }
         }
         failures
     }

@@ -1,29 +1,41 @@
 //! Asks a flaky oracle more than once.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
-use super::{Disagreement, Oracle, OracleError, OtherFailure, Screening, Slot, Symptom, Verdict};
+use super::{Oracle, OracleError, Screening, Slot};
 use crate::process::Cancel;
 
 pub struct Insistent<'a> {
-    inner: Box<dyn Oracle + 'a>,
+    inner: &'a dyn Oracle,
     retries: usize,
     confirm: usize,
     extra_tests: AtomicUsize,
 }
 
 impl<'a> Insistent<'a> {
-    /// A candidate must pass `1 + confirm` times, and has `1 + retries` chances each time. The
-    /// input has as many chances, and need pass only once.
-    pub fn new(inner: Box<dyn Oracle + 'a>, retries: usize, confirm: usize) -> Self {
+    /// A candidate must pass `1 + confirm` times, and has `1 + retries` chances each time.
+    pub fn new(inner: &'a dyn Oracle, retries: usize, confirm: usize) -> Self {
         Insistent {
             inner,
             retries,
             confirm,
             extra_tests: AtomicUsize::new(0),
         }
+    }
+
+    /// The input has as many chances, and need pass only once. Gives the number of tests.
+    pub fn calibrate(
+        oracle: &mut dyn Oracle,
+        retries: usize,
+        (input, slot, cancel): (&[u32], Slot, &Cancel),
+    ) -> Result<usize, OracleError> {
+        for tests in 1..=retries {
+            match oracle.calibrate(input, slot, cancel) {
+                Err(OracleError::InputNotInteresting(_)) => {}
+                settled => return settled.map(|()| tests),
+            }
+        }
+        oracle.calibrate(input, slot, cancel).map(|()| retries + 1)
     }
 
     /// The tests that were run beyond one for each question.
@@ -33,83 +45,36 @@ impl<'a> Insistent<'a> {
 }
 
 impl Oracle for Insistent<'_> {
-    fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
+    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
         let (mut retries, mut repeats) = (self.retries, self.confirm);
         loop {
-            match self.inner.test(candidate, slot, cancel)? {
-                Verdict::Interesting if repeats > 0 => {
-                    (retries, repeats) = (self.retries, repeats - 1);
+            match self.inner.screen(words, slot, cancel)? {
+                Screening::Fails(_) if repeats > 0 => {
+                    (retries, repeats) = (self.retries, repeats - 1)
                 }
-                Verdict::Boring | Verdict::TimedOut if retries > 0 => retries -= 1,
-                verdict => return Ok(verdict),
+                last @ (Screening::Fails(_) | Screening::Cancelled) => return Ok(last),
+                last if retries == 0 => return Ok(last),
+                _ => retries -= 1,
             }
             if cancel.is_cancelled() {
-                return Ok(Verdict::Cancelled);
+                return Ok(Screening::Cancelled);
             }
             self.extra_tests.fetch_add(1, Ordering::Relaxed);
         }
-    }
-
-    fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
-        for _ in 0..self.retries {
-            match self.inner.calibrate(input, slot, cancel) {
-                Err(OracleError::InputNotInteresting(_)) => *self.extra_tests.get_mut() += 1,
-                settled => return settled,
-            }
-        }
-        self.inner.calibrate(input, slot, cancel)
-    }
-
-    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
-        for _ in 0..self.retries {
-            match self.inner.screen(words, slot, cancel)? {
-                Screening::Passes(_) | Screening::Untested(_) | Screening::TimedOut => {}
-                settled => return Ok(settled),
-            }
-        }
-        self.inner.screen(words, slot, cancel)
-    }
-
-    fn symptom(&self) -> Option<Symptom> {
-        self.inner.symptom()
-    }
-
-    fn output_for(&self, words: &[u32]) -> Option<String> {
-        self.inner.output_for(words)
-    }
-
-    fn disagreement(&self, words: &[u32]) -> Option<Arc<Disagreement>> {
-        self.inner.disagreement(words)
-    }
-
-    fn time_limit(&self) -> Option<Duration> {
-        self.inner.time_limit()
-    }
-
-    fn signature(&self) -> Option<String> {
-        self.inner.signature()
-    }
-
-    fn notes(&self) -> Vec<String> {
-        self.inner.notes()
-    }
-
-    fn take_other_failures(&self) -> Vec<OtherFailure> {
-        self.inner.take_other_failures()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::oracle::Predicate;
+    use crate::oracle::{Closure, Verdict};
 
     /// Its tests pass at each `y` of `answers`.
-    fn scripted(answers: &str, retries: usize, confirm: usize) -> Insistent<'_> {
+    fn scripted(answers: &str) -> impl Oracle {
         let asked = AtomicUsize::new(0);
         let next =
-            move |_: &[u32]| answers.as_bytes()[asked.fetch_add(1, Ordering::Relaxed)] == b'y';
-        Insistent::new(Box::new(Predicate(next)), retries, confirm)
+            move |_: &[u32]| Ok(answers.as_bytes()[asked.fetch_add(1, Ordering::Relaxed)] == b'y');
+        Closure(next)
     }
 
     #[test]
@@ -123,7 +88,8 @@ mod tests {
             ("nyny", 1, 1, Verdict::Interesting),
             ("nynn", 1, 1, Verdict::Boring),
         ] {
-            let oracle = scripted(answers, retries, confirm);
+            let inner = scripted(answers);
+            let oracle = Insistent::new(&inner, retries, confirm);
             let verdict = oracle.test(&[], Slot(0), &Cancel::default()).unwrap();
             let tests = oracle.extra_tests() + 1;
             assert_eq!((verdict, tests), (expected, answers.len()), "{answers}");
@@ -133,9 +99,9 @@ mod tests {
     #[test]
     fn the_input_has_retries_too() {
         for (answers, passes) in [("nny", true), ("nnn", false)] {
-            let mut oracle = scripted(answers, 2, 5);
-            let result = oracle.calibrate(&[], Slot(0), &Cancel::default());
-            assert_eq!((result.is_ok(), oracle.extra_tests()), (passes, 2));
+            let question = (&[][..], Slot(0), &Cancel::default());
+            let tests = Insistent::calibrate(&mut scripted(answers), 2, question);
+            assert_eq!(tests.ok(), passes.then_some(3));
         }
     }
 }

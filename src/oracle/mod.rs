@@ -1,7 +1,7 @@
 //! Is this candidate interesting?
 
 mod candidate;
-mod command;
+mod closure;
 mod crash;
 mod differ;
 mod disagreement;
@@ -9,12 +9,12 @@ mod hang;
 mod insistent;
 mod others;
 mod outputs;
-mod pipeline;
 mod pool;
 mod runner;
 mod script;
-mod shell;
+pub mod shell;
 mod signature;
+mod test;
 mod tool;
 mod wrong_result;
 
@@ -23,18 +23,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use command::{has_pipe, line_from_afar, programs_below, words_from_afar};
-pub use crash::Crash;
-pub use differ::Differ;
+#[cfg(test)]
+pub use closure::Closure;
+pub use closure::{Predicate, PredicateError};
 pub use disagreement::{Disagreement, MAY_BE_REGROUPED};
-pub use hang::Hang;
 pub use insistent::Insistent;
 pub use others::OtherFailure;
 pub use pool::{Pool, Slot};
-pub use runner::ScriptOptions;
-pub use script::Script;
+pub use runner::RunOptions;
+pub use script::{CommandLine, Script};
 pub use signature::Symptom;
-pub use wrong_result::WrongResult;
+pub use test::{ArgumentError, Setup, Test, quoted, seconds};
+
+use tool::Tool;
 
 use crate::khronos::ToolError;
 use crate::process::Cancel;
@@ -47,7 +48,7 @@ pub enum Verdict {
     Cancelled,
 }
 
-/// What one test says of a module, with nothing learned beforehand.
+/// A verdict with its reason.
 pub enum Screening {
     /// Only a test that tells failures apart gives a symptom.
     Fails(Option<Symptom>),
@@ -85,8 +86,12 @@ impl From<Screening> for Verdict {
 /// A reason why the run cannot go on.
 #[derive(Debug, thiserror::Error)]
 pub enum OracleError {
-    #[error("cannot understand the test command: {0}")]
-    Syntax(&'static str),
+    #[error(transparent)]
+    Syntax(#[from] shell::SyntaxError),
+    #[error("the predicate failed: {0}")]
+    Predicate(#[source] PredicateError),
+    #[error(transparent)]
+    Probe(#[from] crate::probe::ProbeError),
     #[error("cannot start the test {command:?}: {cause}")]
     CannotStart { command: String, cause: String },
     #[error("cannot write a candidate to a temporary folder: {0}")]
@@ -100,7 +105,12 @@ pub enum OracleError {
 }
 
 pub trait Oracle: Sync {
-    fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError>;
+    /// Once calibrated, only the input's own failure counts as one.
+    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError>;
+
+    fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
+        self.screen(candidate, slot, cancel).map(Verdict::from)
+    }
 
     /// Tests the unreduced input, before any candidate, and learns what it can from that run.
     /// Unless cancelled, it fails if the input is not interesting.
@@ -113,18 +123,13 @@ pub trait Oracle: Sync {
         }
     }
 
-    /// Tests a module that may or may not show a bug, without calibration.
-    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
-        self.test(words, slot, cancel).map(Screening::from)
+    /// The commands that it runs.
+    fn tools(&self) -> &[Tool] {
+        &[]
     }
 
     /// What calibration has learned, if that is as exact as what [`Self::screen`] gives.
     fn symptom(&self) -> Option<Symptom> {
-        None
-    }
-
-    /// What the test printed when it last passed `words`, if that was kept and is recent.
-    fn output_for(&self, _words: &[u32]) -> Option<String> {
         None
     }
 
@@ -133,38 +138,34 @@ pub trait Oracle: Sync {
         None
     }
 
-    /// The time that one test may take.
-    fn time_limit(&self) -> Option<Duration> {
-        None
-    }
-
     /// One line that says what a candidate must show, once calibration has learned it.
     fn signature(&self) -> Option<String> {
         None
     }
 
-    /// What the user should know about how far to trust the verdicts.
-    fn notes(&self) -> Vec<String> {
-        Vec::new()
+    /// A reason not to trust the verdicts too far.
+    fn doubt(&self) -> Option<String> {
+        None
+    }
+
+    /// What the test printed when it last passed `words`, if that was kept and is recent.
+    fn output_for(&self, words: &[u32]) -> Option<String> {
+        self.tools().first()?.outputs.latest(words)
+    }
+
+    /// The time that one command may take.
+    fn time_limit(&self) -> Option<Duration> {
+        self.tools().iter().filter_map(Tool::time_limit).max()
     }
 
     /// The different failures that candidates have shown. Each signature is handed out once.
     fn take_other_failures(&self) -> Vec<OtherFailure> {
-        Vec::new()
+        let tools = self.tools().iter();
+        tools.flat_map(|tool| tool.others.take()).collect()
     }
-}
 
-/// An oracle that asks a closure.
-pub struct Predicate<F>(pub F);
-
-impl<F: Fn(&[u32]) -> bool + Sync> Oracle for Predicate<F> {
-    fn test(&self, candidate: &[u32], _: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
-        Ok(if cancel.is_cancelled() {
-            Verdict::Cancelled
-        } else if (self.0)(candidate) {
-            Verdict::Interesting
-        } else {
-            Verdict::Boring
-        })
+    fn warnings(&self) -> Vec<String> {
+        let full = self.tools().iter().find_map(|tool| tool.others.note());
+        self.doubt().into_iter().chain(full).collect()
     }
 }

@@ -1,9 +1,11 @@
 //! What a test printed for the last modules that it passed.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use xxhash_rust::xxh3::xxh3_128;
+
+use crate::process::locked;
 
 /// Far more than pass between a module's test and its acceptance. Each output is bounded too.
 const REMEMBERED: usize = 512;
@@ -29,20 +31,16 @@ impl<T: Clone> Outputs<T> {
 
     pub fn remember(&self, words: &[u32], output: T) {
         let key = key(words);
-        let mut entries = self.entries();
+        let mut entries = locked(&self.entries);
         entries.push_front((key, output));
         entries.truncate(self.room);
     }
 
     pub fn latest(&self, words: &[u32]) -> Option<T> {
         let key = key(words);
-        let entries = self.entries();
+        let entries = locked(&self.entries);
         let (_, output) = entries.iter().find(|entry| entry.0 == key)?;
         Some(output.clone())
-    }
-
-    fn entries(&self) -> MutexGuard<'_, VecDeque<(u128, T)>> {
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,7 +1,9 @@
 //! The limit on simultaneous tests, which several reductions can share.
 
 use std::collections::BTreeSet;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use crate::process::locked;
 
 /// A number below the pool's size that no other running test has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +36,7 @@ impl Pool {
 
     /// Waits for a free slot, and takes the lowest.
     pub fn acquire(&self) -> SlotGuard<'_> {
-        let mut taken = self.taken();
+        let mut taken = locked(&self.taken);
         loop {
             if let Some(free) = (0..self.jobs).find(|slot| !taken.contains(slot)) {
                 taken.insert(free);
@@ -48,10 +50,6 @@ impl Pool {
                 .wait(taken)
                 .unwrap_or_else(PoisonError::into_inner);
         }
-    }
-
-    fn taken(&self) -> MutexGuard<'_, BTreeSet<usize>> {
-        self.taken.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -69,7 +67,7 @@ impl SlotGuard<'_> {
 
 impl Drop for SlotGuard<'_> {
     fn drop(&mut self) {
-        self.pool.taken().remove(&self.slot.0);
+        locked(&self.pool.taken).remove(&self.slot.0);
         self.pool.freed.notify_one();
     }
 }

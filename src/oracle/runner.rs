@@ -1,7 +1,6 @@
 //! Hands a candidate to a command, and runs that command apart from every other.
 
 use std::borrow::Cow;
-use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,9 +9,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::candidate::Candidate;
-use super::command::Template;
+use super::shell::{SyntaxError, Template};
 use super::signature::Status;
-use super::{OracleError, Screening, Slot, Verdict};
+use super::{OracleError, Slot};
 use crate::khronos::{ToolError, Tools};
 use crate::process::{self, Cancel, Finished, Limits};
 
@@ -21,7 +20,7 @@ const LIMIT_FACTOR: u32 = 10;
 const MINIMUM_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Default)]
-pub struct ScriptOptions {
+pub struct RunOptions {
     /// Without it, each test runs in a private folder.
     pub cwd: Option<PathBuf>,
     /// Without it, calibration sets one.
@@ -37,19 +36,19 @@ pub struct ScriptOptions {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Manner<'a> {
+pub enum Manner {
     Plain,
     /// So as to learn where it crashes.
     Traced,
-    /// With standard output in this file.
-    PrintingTo(&'a Path),
+    /// With standard output in the candidate's file for that.
+    Printing,
 }
 
 pub struct Runner {
     /// The command as the user gave it.
     pub text: String,
     pub template: Template,
-    pub options: ScriptOptions,
+    pub options: RunOptions,
     written: AtomicUsize,
 }
 
@@ -57,8 +56,8 @@ impl Runner {
     /// `template` is given the folder in which to look for programs.
     pub fn new(
         text: String,
-        template: impl FnOnce(&Path) -> Result<Template, OracleError>,
-        options: ScriptOptions,
+        template: impl FnOnce(&Path) -> Result<Template, SyntaxError>,
+        options: RunOptions,
     ) -> Result<Self, OracleError> {
         let folder = std::env::current_dir().map_err(|error| OracleError::CannotStart {
             command: text.clone(),
@@ -70,26 +69,6 @@ impl Runner {
             options,
             written: AtomicUsize::new(0),
         })
-    }
-
-    /// `argv` is a program and its arguments, which no shell sees. The candidate comes last.
-    pub fn from_words(argv: &[OsString], options: ScriptOptions) -> Result<Self, OracleError> {
-        let text = argv.join(" ".as_ref()).to_string_lossy().into_owned();
-        Runner::new(text, |folder| Template::from_words(argv, folder), options)
-    }
-
-    /// Runs the command in `cwd`, or else in a private folder.
-    pub fn run(
-        &self,
-        words: &[u32],
-        slot: Slot,
-        cwd: Option<&Path>,
-        cancel: &Cancel,
-    ) -> Result<Finished, OracleError> {
-        match self.candidate(words)? {
-            Some(candidate) => self.start(&candidate, slot, cwd, Manner::Plain, cancel),
-            None => Ok(Finished::never_started()),
-        }
     }
 
     /// `words` in the form that the command takes, unless disassembly was cancelled.
@@ -114,19 +93,19 @@ impl Runner {
         std::path::absolute(&path).map_err(|cause| OracleError::Candidate { path, cause })
     }
 
-    /// Runs the command in `cwd`, or else in the candidate's folder.
+    /// Runs the command in the options' folder, or else in the candidate's folder.
     pub fn start(
         &self,
         candidate: &Candidate,
         slot: Slot,
-        cwd: Option<&Path>,
         manner: Manner,
         cancel: &Cancel,
     ) -> Result<Finished, OracleError> {
         candidate.lay_out()?;
+        let cwd = self.options.cwd.as_deref();
         let mut command = self.template.command(candidate.path());
-        if let Manner::PrintingTo(file) = manner {
-            command = redirected(&command, file);
+        if manner == Manner::Printing {
+            command = redirected(&command, &candidate.stdout_file());
         }
         // A killed test cannot remove its temporary files, so they go where we will.
         command.env("TMPDIR", candidate.folder());
@@ -194,20 +173,6 @@ impl Runner {
             cause: format!("{error}{hint}"),
         }
     }
-}
-
-/// Without validation, a candidate may have no assembly text. It is then boring.
-pub fn unless_unprintable(result: Result<Verdict, OracleError>) -> Result<Verdict, OracleError> {
-    match result {
-        Err(OracleError::Disassembly(
-            ToolError::Rejected(_) | ToolError::Crashed(_) | ToolError::TimedOut,
-        )) => Ok(Verdict::Boring),
-        result => result,
-    }
-}
-
-pub fn passes_if_unprintable(error: OracleError) -> Result<Screening, OracleError> {
-    unless_unprintable(Err(error)).map(|_| Screening::Passes("it has no assembly text"))
 }
 
 fn redirected(command: &Command, stdout: &Path) -> Command {

@@ -1,16 +1,20 @@
-//! A command that a built-in test watches: how a run of it ended, and what to call a failure.
+//! A command that a test watches: how a run of it ended, and what to call a failure.
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use super::candidate::Candidate;
-use super::command::Template;
-use super::runner::{Manner, Runner, ScriptOptions, passes_if_unprintable};
+use super::others::Others;
+use super::outputs::Outputs;
+use super::runner::{Manner, RunOptions, Runner};
+use super::shell::Template;
 use super::signature::{Failure, Signature, Status};
-use super::{OracleError, Screening, Slot, pipeline};
+use super::{OracleError, Screening, Slot, shell};
+use crate::khronos::ToolError;
+use crate::probe::{Answer, Message};
 use crate::process::{Cancel, Ending, Fault};
 
 /// LeakSanitizer stops the program's threads through ptrace, which a traced program cannot do.
@@ -28,11 +32,14 @@ pub enum Outcome {
 
 pub struct Run {
     pub outcome: Outcome,
+    pub ending: Ending,
     pub elapsed: Duration,
     pub stdout: String,
     pub stderr: String,
     /// Only if the run was traced.
     pub fault: Option<Fault>,
+    /// Only from the probe.
+    pub answer: Option<Answer>,
 }
 
 impl Run {
@@ -68,11 +75,6 @@ pub struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    /// Where to put standard output if all of it counts.
-    pub fn stdout_file(&self) -> PathBuf {
-        self.candidate.folder().join(".stdout")
-    }
-
     /// The failure's signature, without a site.
     pub fn signature(&self, failure: &Failure) -> Signature {
         let scratch = [self.candidate.path(), self.candidate.folder()];
@@ -82,16 +84,42 @@ impl Trial<'_> {
 
 pub struct Tool {
     pub runner: Runner,
+    pub others: Others,
+    pub outputs: Outputs,
 }
 
 impl Tool {
-    pub fn new(text: &str, options: ScriptOptions) -> Result<Self, OracleError> {
+    /// `text` is a program's path, or else a command line, whose first command to fail counts.
+    pub fn new(text: &str, options: RunOptions) -> Result<Self, OracleError> {
         let template = |folder: &Path| Template::parse_pipeline(text, folder);
-        Runner::new(text.to_owned(), template, options).map(|runner| Tool { runner })
+        Runner::new(text.to_owned(), template, options).map(Self::from)
     }
 
-    pub fn from_words(argv: &[OsString], options: ScriptOptions) -> Result<Self, OracleError> {
-        Runner::from_words(argv, options).map(|runner| Tool { runner })
+    /// `argv` is a program and its arguments, which no shell sees. The candidate comes last.
+    pub fn from_words(argv: &[OsString], options: RunOptions) -> Result<Self, OracleError> {
+        let text = argv.join(" ".as_ref()).to_string_lossy().into_owned();
+        Runner::new(text, |folder| Template::from_words(argv, folder), options).map(Self::from)
+    }
+
+    pub fn time_limit(&self) -> Option<Duration> {
+        self.runner.options.timeout
+    }
+
+    /// Remembers what was printed for an interesting module, if that is wanted.
+    pub fn keep(&self, words: &[u32], output: impl FnOnce() -> String) {
+        if self.runner.options.keep_output {
+            self.outputs.remember(words, output());
+        }
+    }
+
+    /// Keeps the run's failure among the others, if it has one that could be reduced.
+    pub fn meet(&self, trial: &Trial, run: &Run) -> Result<(), OracleError> {
+        if self.unstarted(run).is_none()
+            && let Some(signature) = self.identify(trial, run)?
+        {
+            self.others.add(signature, trial.words);
+        }
+        Ok(())
     }
 
     /// There is none once cancelled.
@@ -113,14 +141,12 @@ impl Tool {
     }
 
     pub fn run(&self, trial: &Trial, manner: Manner) -> Result<Run, OracleError> {
-        let cwd = self.runner.options.cwd.as_deref();
-        let finished =
-            (self.runner).start(&trial.candidate, trial.slot, cwd, manner, trial.cancel)?;
+        let finished = (self.runner).start(&trial.candidate, trial.slot, manner, trial.cancel)?;
         let stdout = match manner {
-            Manner::PrintingTo(path) => start_of(path).unwrap_or_default(),
+            Manner::Printing => start_of(&trial.candidate.stdout_file()).unwrap_or_default(),
             Manner::Plain | Manner::Traced => finished.stdout.to_string(),
         };
-        let stderr = finished.stderr.to_string();
+        let (mut messages, stderr) = Message::split(&finished.stderr.to_string());
         let traced = manner == Manner::Traced;
         if traced && stderr.contains(UNTRACEABLE) {
             return self.run(trial, Manner::Plain);
@@ -131,10 +157,15 @@ impl Tool {
                 Ending::TimedOut => Outcome::TimedOut,
                 Ending::Cancelled => Outcome::Cancelled,
             },
+            ending: finished.ending,
             elapsed: finished.elapsed,
             stdout,
-            stderr: pipeline::without_marks(&stderr),
+            stderr: shell::without_marks(&stderr),
             fault: traced.then_some(finished.fault),
+            answer: match messages.pop() {
+                Some(Message::Answer(answer)) => Some(answer),
+                _ => None,
+            },
         })
     }
 
@@ -142,7 +173,7 @@ impl Tool {
     /// A command whose reader has left did not fail, and one that never ran spoils all the others.
     fn outcome(&self, status: Status, stdout: &str, stderr: &str) -> Outcome {
         let stages = &self.runner.template.stages;
-        let (marks, unmarked) = pipeline::marks(stderr);
+        let (marks, unmarked) = shell::marks(stderr);
         let failures = marks.iter().filter_map(|mark| {
             let (stage, status) = (stages.get(mark.stage)?, Status::from_shell(mark.status));
             let cut_off = status == Status::BROKEN_PIPE || mark.stderr.contains("Broken pipe");
@@ -185,23 +216,27 @@ impl Tool {
         self.unstarted(&run).map_or(Ok(run), Err)
     }
 
-    /// Runs the command on a module of which nothing is known, and has `judge` say what that shows.
+    /// Runs the command, and has `read` say what that shows, if the command has run at all.
     pub fn screen(
         &self,
-        words: &[u32],
-        slot: Slot,
-        cancel: &Cancel,
-        judge: impl FnOnce(&Trial, &Run) -> Result<Screening, OracleError>,
+        (words, slot, cancel): (&[u32], Slot, &Cancel),
+        manner: Manner,
+        read: impl FnOnce(&Trial, Run) -> Result<Screening, OracleError>,
     ) -> Result<Screening, OracleError> {
         let trial = match self.trial(words, slot, cancel) {
             Ok(Some(trial)) => trial,
             Ok(None) => return Ok(Screening::Cancelled),
-            Err(error) => return passes_if_unprintable(error),
+            // Without validation that can happen.
+            Err(OracleError::Disassembly(
+                ToolError::Rejected(_) | ToolError::Crashed(_) | ToolError::TimedOut,
+            )) => return Ok(Screening::Passes("it has no assembly text")),
+            Err(error) => return Err(error),
         };
-        let run = self.run(&trial, Manner::Plain)?;
-        match self.unstarted(&run) {
-            Some(error) => Ok(Screening::Unstarted(error)),
-            None => judge(&trial, &run),
+        let run = self.run(&trial, manner)?;
+        match (self.unstarted(&run), &run.outcome) {
+            (Some(error), _) => Ok(Screening::Unstarted(error)),
+            (_, Outcome::Cancelled) => Ok(Screening::Cancelled),
+            _ => read(&trial, run),
         }
     }
 
@@ -225,6 +260,16 @@ impl Tool {
         };
         let evidence = self.runner.evidence(&run.stdout, &run.stderr);
         OracleError::InputNotInteresting(format!("{subject} {ended}, {wanted}{evidence}"))
+    }
+}
+
+impl From<Runner> for Tool {
+    fn from(runner: Runner) -> Self {
+        Tool {
+            runner,
+            others: Others::default(),
+            outputs: Outputs::default(),
+        }
     }
 }
 

@@ -1,14 +1,12 @@
 //! The oracle that asks for a driver to give results that the specification rules out.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
-use std::{fs, io};
 
-use super::others::{OtherFailure, Others};
 use super::outputs::Outputs;
-use super::runner::{Manner, ScriptOptions};
+use super::runner::{Manner, RunOptions};
 use super::signature::Status;
 use super::tool::{Outcome, Run, Tool, Trial};
 use super::{Disagreement, MAY_BE_REGROUPED, Oracle, OracleError, Screening, Slot, Verdict};
@@ -25,7 +23,6 @@ const FEWEST_REMEMBERED: usize = 8;
 pub struct WrongResult {
     tool: Tool,
     inputs: Inputs,
-    others: Others,
     found: Outputs<Arc<Disagreement>>,
     /// The input is wrong only while the driver may regroup floats, so candidates may be too.
     may_be_regrouped: bool,
@@ -38,21 +35,16 @@ impl WrongResult {
     /// [`Results::to_bytes`]. An exit code above 1 says that the driver never saw the candidate.
     pub fn new(
         inputs: Inputs,
-        driver: impl FnOnce(&Path) -> io::Result<Vec<OsString>>,
-        options: ScriptOptions,
+        driver: impl FnOnce(&Path) -> Vec<OsString>,
+        options: RunOptions,
     ) -> Result<Self, OracleError> {
         let folder = Temporary::folder().map_err(OracleError::Scratch)?;
         let file = folder.path().join("inputs.json");
         fs::write(&file, inputs.to_json()).map_err(OracleError::Scratch)?;
-        let command = driver(&file).map_err(|cause| OracleError::CannotStart {
-            command: "the driver".to_owned(),
-            cause: cause.to_string(),
-        })?;
         let pixels = inputs.size[0] as usize * inputs.size[1] as usize;
         Ok(WrongResult {
-            tool: Tool::from_words(&command, options)?,
+            tool: Tool::from_words(&driver(&file), options)?,
             inputs,
-            others: Others::default(),
             found: Outputs::at_most((REMEMBERED_PIXELS / pixels.max(1)).max(FEWEST_REMEMBERED)),
             may_be_regrouped: false,
             _folder: folder,
@@ -71,8 +63,8 @@ impl WrongResult {
 
     /// The run, and its results if it has any.
     fn drive(&self, trial: &Trial) -> Result<(Run, Option<Results>), OracleError> {
-        let path = trial.stdout_file();
-        let mut run = self.tool.run(trial, Manner::PrintingTo(&path))?;
+        let path = trial.candidate.stdout_file();
+        let mut run = self.tool.run(trial, Manner::Printing)?;
         // It is no text, and no part of a failure's message.
         run.stdout.clear();
         let results = match &mut run.outcome {
@@ -121,10 +113,6 @@ fn verdict(run: &Run, expected: &Execution, actual: Option<&Results>) -> Verdict
 }
 
 impl Oracle for WrongResult {
-    fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
-        self.screen(candidate, slot, cancel).map(Verdict::from)
-    }
-
     fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
         let Some(trial) = self.tool.trial(words, slot, cancel)? else {
             return Ok(Screening::Cancelled);
@@ -139,7 +127,7 @@ impl Oracle for WrongResult {
             Outcome::Failed(failure)
                 if matches!(failure.status, Status::Code(1) | Status::Signal(_)) =>
             {
-                self.others.meet(&self.tool, &trial, &run)?
+                self.tool.meet(&trial, &run)?
             }
             Outcome::Failed(_) | Outcome::Succeeded if actual.is_none() => {
                 return Ok(run.untested());
@@ -202,21 +190,16 @@ impl Oracle for WrongResult {
         self.found.latest(words)
     }
 
-    fn time_limit(&self) -> Option<Duration> {
-        self.tool.runner.options.timeout
+    fn tools(&self) -> &[Tool] {
+        std::slice::from_ref(&self.tool)
     }
 
     fn signature(&self) -> Option<String> {
         Some("the driver's results differ from the interpreter's".to_owned())
     }
 
-    fn notes(&self) -> Vec<String> {
-        let doubt = self.may_be_regrouped.then(|| MAY_BE_REGROUPED.to_owned());
-        Vec::from_iter(doubt.into_iter().chain(self.others.note()))
-    }
-
-    fn take_other_failures(&self) -> Vec<OtherFailure> {
-        self.others.take()
+    fn doubt(&self) -> Option<String> {
+        self.may_be_regrouped.then(|| MAY_BE_REGROUPED.to_owned())
     }
 }
 
@@ -242,8 +225,8 @@ mod tests {
     }
 
     fn with_driver(script: &str) -> WrongResult {
-        let driver = |_: &Path| Ok(["sh", "-c", script].map(OsString::from).into());
-        WrongResult::new(Inputs::default(), driver, ScriptOptions::default()).unwrap()
+        let driver = |_: &Path| ["sh", "-c", script].map(OsString::from).into();
+        WrongResult::new(Inputs::default(), driver, RunOptions::default()).unwrap()
     }
 
     #[test]
@@ -298,7 +281,7 @@ mod tests {
         ] {
             fs::write(&marked, for_input).unwrap();
             oracle.calibrate(&words, Slot(0), &cancel).unwrap();
-            assert_eq!(oracle.notes().len(), usize::from(*for_input == right));
+            assert_eq!(oracle.warnings().len(), usize::from(*for_input == right));
             fs::write(&marked, for_candidate).unwrap();
             assert_eq!(oracle.test(&words, Slot(0), &cancel).unwrap(), expected);
         }

@@ -1,8 +1,10 @@
 //! A tree of cancellation flags whose watchers react at once, without polling.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
+
+use super::locked;
 
 type Action = Arc<dyn Fn() + Send + Sync>;
 
@@ -17,18 +19,12 @@ struct Node {
     actions: Mutex<Vec<Action>>,
 }
 
-impl Node {
-    fn actions(&self) -> MutexGuard<'_, Vec<Action>> {
-        self.actions.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 impl Cancel {
     /// Cancels this handle and its descendants.
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Ordering::SeqCst);
         // Actions run under the lock, so that none outlives its `Watch`.
-        for action in self.0.actions().drain(..) {
+        for action in locked(&self.0.actions).drain(..) {
             action();
         }
     }
@@ -50,7 +46,7 @@ impl Cancel {
     pub(super) fn watch(&self, action: impl Fn() + Send + Sync + 'static) -> Watch<'_> {
         let action: Action = Arc::new(action);
         for node in self.lineage() {
-            node.actions().push(action.clone());
+            locked(&node.actions).push(action.clone());
         }
         if self.is_cancelled() {
             action();
@@ -83,8 +79,7 @@ pub(super) struct Watch<'a> {
 impl Drop for Watch<'_> {
     fn drop(&mut self) {
         for node in self.cancel.lineage() {
-            node.actions()
-                .retain(|action| !Arc::ptr_eq(action, &self.action));
+            locked(&node.actions).retain(|action| !Arc::ptr_eq(action, &self.action));
         }
     }
 }

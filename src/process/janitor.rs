@@ -12,11 +12,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitCode, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::keeper::{self, Keeper};
-use super::{Temporary, signals, temporary, wait};
+use super::{Temporary, locked, signals, temporary, wait};
 
 const JANITOR_FLAG: &str = concat!("--janitor-", env!("CARGO_PKG_VERSION"));
 const KEEPER_FLAG: &str = concat!("--keeper-", env!("CARGO_PKG_VERSION"));
@@ -35,10 +35,6 @@ struct Service {
     spare_folders: Vec<Temporary>,
 }
 
-fn service() -> MutexGuard<'static, Option<Service>> {
-    SERVICE.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Covers every command and [`Temporary`] that begins while it is held.
 /// Dropping it waits until all is clean.
 pub struct Janitor(Child);
@@ -47,7 +43,7 @@ impl Janitor {
     /// `executable` is an `spv-reduce` of this version.
     pub fn start(executable: &Path) -> io::Result<Janitor> {
         signals::expect_children();
-        let mut service = service();
+        let mut service = locked(&SERVICE);
         if service.is_some() {
             return Err(io::Error::other("a janitor is already running"));
         }
@@ -81,7 +77,7 @@ impl Janitor {
 impl Drop for Janitor {
     fn drop(&mut self) {
         // Dropping its folders takes the lock again.
-        let ended = service().take();
+        let ended = locked(&SERVICE).take();
         drop(ended);
         let _ = self.0.wait();
     }
@@ -100,7 +96,7 @@ fn hidden_mode(executable: &Path, flag: &str) -> Command {
 
 /// An idle keeper or a new one, if there is a janitor.
 pub(super) fn hire() -> io::Result<Option<Keeper>> {
-    let mut guard = service();
+    let mut guard = locked(&SERVICE);
     let Some(service) = guard.as_mut() else {
         return Ok(None);
     };
@@ -114,7 +110,7 @@ pub(super) fn hire() -> io::Result<Option<Keeper>> {
 }
 
 pub(super) fn release(keeper: Keeper) {
-    if let Some(service) = service().as_mut() {
+    if let Some(service) = locked(&SERVICE).as_mut() {
         service.idle.push(keeper);
     }
 }
@@ -123,7 +119,7 @@ pub(super) fn release(keeper: Keeper) {
 /// daemon of an earlier test could still be writing to such a folder.
 pub(super) fn with_spare_folders<T>(change: impl FnOnce(&mut Vec<Temporary>) -> T) -> Option<T> {
     // Dropping a folder takes the lock, so an unused `change` must outlive it.
-    let mut service = service();
+    let mut service = locked(&SERVICE);
     Some(change(&mut service.as_mut()?.spare_folders))
 }
 
@@ -135,7 +131,7 @@ pub(super) enum Chore {
 }
 
 pub(super) fn tell(chore: Chore, path: &Path) {
-    if let Some(service) = service().as_mut() {
+    if let Some(service) = locked(&SERVICE).as_mut() {
         let message = [&[chore as u8], path.as_os_str().as_bytes(), &[0]].concat();
         // Without the janitor the run is still sound, and cleans up itself unless it is killed.
         let _ = service.chores.write_all(&message);

@@ -18,6 +18,8 @@ mod trace;
 mod wait;
 mod worker;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use cancel::Cancel;
 pub use foreign::{exit_at_once, expect_crashes};
 pub use janitor::Janitor;
@@ -27,3 +29,8 @@ pub use stdout::{finish_stdout, take_stdout};
 pub use temporary::Temporary;
 pub use trace::Fault;
 pub use worker::{Death, WorkerProcess, WorkerSide};
+
+/// A thread that panics leaves the others to go on and clean up.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

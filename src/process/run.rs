@@ -47,19 +47,6 @@ pub struct Finished {
     pub fault: Fault,
 }
 
-impl Finished {
-    /// For a command that was cancelled beforehand.
-    pub fn never_started() -> Self {
-        Finished {
-            ending: Ending::Cancelled,
-            elapsed: Duration::ZERO,
-            stdout: Captured::default(),
-            stderr: Captured::default(),
-            fault: Fault::None,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Limits {
     pub time: Option<Duration>,

@@ -29,19 +29,20 @@ fn text(lines: impl IntoIterator<Item = String>) -> Part {
     Part::Code("text", lines.into_iter().collect::<Vec<_>>().join("\n"))
 }
 
-impl Report<'_> {
+impl Report {
     /// `versions` has a line for each tool or device under test.
     pub(super) fn sections(&self, versions: &[String], tools: &Tools) -> Vec<Section> {
-        let outcome = self.outcome;
+        let reduced = &self.reduced;
         let listing = |words: &[u32]| {
             tools
                 .disassemble(words)
                 .or_else(|_| tools.disassemble_exactly(words))
         };
-        let assembly = listing(&outcome.words).unwrap_or_else(|error| format!("; {error}"));
+        let assembly = listing(&reduced.words).unwrap_or_else(|error| format!("; {error}"));
         let own_version = format!("spv-reduce {}", env!("CARGO_PKG_VERSION"));
         let validity = self
             .rules
+            .as_ref()
             .map(|rules| format!("valid for: spirv-val {}", rules.arguments()));
         let row = |name: &str, size: Size| {
             vec![
@@ -58,14 +59,14 @@ impl Report<'_> {
                 .clone()
                 .map(|signature| ("Failure", vec![text([signature])])),
         );
-        sections.extend(self.disagreement.map(wrong::section));
+        sections.extend(self.disagreement.as_deref().map(wrong::section));
         let mut reproduce = vec![Part::Code("sh", self.reproduce.to_owned())];
-        if outcome.confirmed == Some(false) {
+        if reduced.confirmed == Some(false) {
             reproduce.push(Part::Prose(
                 "The last run of this did not show the bug, so it may take several.",
             ));
         }
-        sections.push(("To reproduce", reproduce));
+        sections.extend((!self.reproduce.is_empty()).then_some(("To reproduce", reproduce)));
         sections.push((
             "Versions",
             vec![text(
@@ -78,12 +79,12 @@ impl Report<'_> {
         ));
         let sizes = vec![
             heading(&["Module", "Instructions", "Bytes"]),
-            row("Input", outcome.before),
-            row("Result", outcome.after),
+            row("Input", reduced.before),
+            row("Result", reduced.after),
         ];
         sections.push(("Size", vec![Part::Table(sizes)]));
         sections.push(("Module", vec![Part::Code("text", assembly.clone())]));
-        if let Some(miss) = outcome
+        if let Some(miss) = reduced
             .nearest_miss
             .as_deref()
             .and_then(|words| listing(words).ok())
@@ -101,7 +102,7 @@ impl Report<'_> {
                 vec![intro, Part::Code("diff", diff)],
             ));
         }
-        let strings = strings(&outcome.words);
+        let strings = strings(&reduced.words);
         sections.push((
             "Strings that remain",
             match strings.is_empty() {
@@ -119,7 +120,7 @@ impl Report<'_> {
                 .map(|(signature, path)| format!("{}: {signature}", path.display()));
             sections.push(("Other failures met on the way", vec![text(others)]));
         }
-        let gains = outcome
+        let gains = reduced
             .passes
             .iter()
             .filter(|pass| pass.steps > 0)
@@ -139,11 +140,11 @@ impl Report<'_> {
         ])]
         .into_iter()
         .chain(gains);
-        let history = outcome
+        let history = reduced
             .history
             .iter()
             .copied()
-            .chain([(outcome.tests, outcome.after)]);
+            .chain([(reduced.tests, reduced.after)]);
         sections.push((
             "The reduction",
             vec![Part::Plot(history.collect()), Part::Table(gains.collect())],

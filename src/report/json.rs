@@ -7,18 +7,17 @@ use super::Report;
 use crate::interpreter::{Mismatch, Place};
 use crate::khronos::Rules;
 use crate::reducer::{PassGain, Size};
-use crate::start::INPUT_TESTS;
 
 /// Rises when a field goes or changes its meaning, and not when one is added.
 const VERSION: u32 = 1;
 
-impl Report<'_> {
+impl Report {
     pub(super) fn to_json(&self) -> String {
-        let outcome = self.outcome;
-        let history = outcome
+        let reduced = &self.reduced;
+        let history = reduced
             .history
             .iter()
-            .map(|&(tests, best)| json!({ "tests": tests + INPUT_TESTS, "size": size(best) }));
+            .map(|&(tests, best)| json!({ "tests": tests, "size": size(best) }));
         let others = self.others.iter().map(
             |(signature, path)| json!({ "signature": signature, "module": path.to_string_lossy() }),
         );
@@ -28,24 +27,24 @@ impl Report<'_> {
             "output": self.output.to_string_lossy(),
             "test": self.test,
             "signature": self.signature,
-            "inputs": self.inputs.map(|path| path.to_string_lossy()),
-            "mismatches": self.disagreement.map(|found| json!({
+            "inputs": self.inputs.as_ref().map(|path| path.to_string_lossy()),
+            "mismatches": self.disagreement.as_deref().map(|found| json!({
                 "count": found.count,
                 "first": found.first.iter().map(mismatch).collect::<Value>(),
             })),
             "other_failures": others.collect::<Value>(),
-            "validator_arguments": self.rules.map(Rules::arguments),
+            "validator_arguments": self.rules.as_ref().map(Rules::arguments),
             "jobs": self.jobs,
             "timeout_seconds": self.timeout.map(|timeout| timeout.as_secs_f64()),
-            "before": size(outcome.before),
-            "after": size(outcome.after),
-            "tests": self.tests(),
-            "timeouts": outcome.timeouts,
+            "before": size(reduced.before),
+            "after": size(reduced.after),
+            "tests": reduced.tests,
+            "timeouts": reduced.timeouts,
             "seconds": self.elapsed.as_secs_f64(),
             "interrupted": self.interrupted,
-            "complete": !outcome.stopped,
-            "confirmed": self.outcome.confirmed,
-            "passes": outcome.passes.iter().map(pass).collect::<Value>(),
+            "complete": !reduced.stopped,
+            "confirmed": reduced.confirmed,
+            "passes": reduced.passes.iter().map(pass).collect::<Value>(),
             "history": history.collect::<Value>(),
         });
         format!("{report:#}\n")

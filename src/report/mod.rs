@@ -9,6 +9,7 @@ mod plot;
 mod wrong;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use picture::png;
@@ -16,31 +17,29 @@ pub use picture::png;
 use crate::khronos::{Rules, Tools};
 use crate::oracle::Disagreement;
 use crate::reducer::Reduced;
-use crate::start::INPUT_TESTS;
 
 /// Everything that a view may show.
-pub struct Report<'a> {
-    pub input: &'a Path,
-    pub output: &'a Path,
-    pub test: &'a str,
+pub struct Report {
+    pub input: PathBuf,
+    pub output: PathBuf,
+    pub test: String,
     /// Shell lines that show the bug in the result.
-    pub reproduce: &'a str,
+    pub reproduce: String,
     pub signature: Option<String>,
     /// Where the inputs of a wrong result were saved.
-    pub inputs: Option<&'a Path>,
+    pub inputs: Option<PathBuf>,
     /// What the driver gets wrong in the result.
-    pub disagreement: Option<&'a Disagreement>,
+    pub disagreement: Option<Arc<Disagreement>>,
     /// Other failures that were met: each signature, and where its module was saved.
-    pub others: &'a [(String, PathBuf)],
-    pub rules: Option<&'a Rules>,
+    pub others: Vec<(String, PathBuf)>,
+    pub rules: Option<Rules>,
     pub jobs: usize,
     pub timeout: Option<Duration>,
     pub elapsed: Duration,
-    /// Tests that retried or confirmed another.
-    pub repeats: usize,
     /// Whether a signal ended the run.
     pub interrupted: bool,
-    pub outcome: &'a Reduced,
+    /// Its counts include the tests of the input, and repeats.
+    pub reduced: Reduced,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,26 +78,30 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-impl Report<'_> {
-    /// The text of the file at `path`. `versions` has a line for each tool or device under test.
-    pub fn render(&self, view: View, path: &Path, versions: &[String], tools: &Tools) -> String {
+impl Report {
+    /// The text of the file at `path`. `versions` gives a line for each tool or device under test.
+    pub fn render<'a>(
+        &self,
+        view: View,
+        path: &Path,
+        versions: impl FnOnce() -> &'a [String],
+        tools: &Tools,
+    ) -> String {
         match view {
             View::Json => self.to_json(),
-            View::Markdown => markdown::page(&self.sections(versions, tools), path),
-            View::Html => html::page(&self.sections(versions, tools)),
+            View::Markdown => markdown::page(&self.sections(versions(), tools), path),
+            View::Html => html::page(&self.sections(versions(), tools)),
         }
     }
 
     /// The files that the report at `path` links to.
     pub fn attachments(&self, view: View, path: &Path) -> Vec<(PathBuf, Vec<u8>)> {
-        let found = self.disagreement.filter(|_| view == View::Markdown);
+        let found = self
+            .disagreement
+            .as_deref()
+            .filter(|_| view == View::Markdown);
         (found.into_iter().flat_map(wrong::images).flatten())
             .map(|image| (path.with_extension(image.name), image.png))
             .collect()
-    }
-
-    /// All tests started, the input's included.
-    pub fn tests(&self) -> usize {
-        self.outcome.tests + INPUT_TESTS + self.repeats
     }
 }

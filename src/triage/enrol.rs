@@ -3,10 +3,10 @@
 use std::fs;
 
 use super::error::{TriageError, at};
-use super::record::{Digest, Failure, File, Reduction, State};
+use super::record::{Digest, File, Reduction, State, StoredFailure};
 use super::store::{self, Entry, REDUCED};
-use super::{Event, Session, assess, disk, groups};
-use crate::oracle::{OtherFailure, Slot, Symptom};
+use super::{News, Triage, assess, disk, groups};
+use crate::oracle::{OtherFailure, Slot};
 use crate::process::Cancel;
 
 /// If messages have a part that no mask covers, each reduction meets many more, without end.
@@ -14,13 +14,13 @@ const MOST_MET: usize = 50;
 const MORE_MET_PER_FILE: usize = 2;
 
 pub fn enrol(
-    session: &Session,
+    triage: &Triage,
     words: &[u32],
     file: Option<String>,
-    failure: Failure,
+    failure: StoredFailure,
 ) -> Result<(), TriageError> {
     let digest = Digest::of_words(words);
-    let folder = store::reduction_folder(&session.store.folder, digest);
+    let folder = store::reduction_folder(&triage.store.folder, digest);
     fs::create_dir_all(&folder).map_err(at(&folder))?;
     disk::write(&folder.join(REDUCED), bytemuck::cast_slice(words))?;
     let reduction = Reduction {
@@ -33,12 +33,12 @@ pub fn enrol(
         tests: 0,
         seconds: 0.0,
     };
-    session.store.note(Entry::Reduction(digest, reduction))
+    triage.store.note(Entry::Reduction(digest, reduction))
 }
 
 /// Enrols a failure that a candidate showed, if no bug has its signature.
 pub fn meet(
-    session: &Session,
+    triage: &Triage,
     other: OtherFailure,
     parent: &Reduction,
     slot: Slot,
@@ -48,15 +48,11 @@ pub fn meet(
     if parent.failure.invalid.is_some() && !(other.is_signal && parent.file.is_some()) {
         return Ok(());
     }
-    let symptom = Symptom {
-        text: other.signature,
-        names: other.names,
-    };
-    let failure = assess::failure(&other.words, Some(symptom));
-    let Some(failure) = assess::validate(session, &other.words, failure, Some(slot), abort)? else {
+    let failure = assess::failure(&other.words, Some(other.symptom));
+    let Some(failure) = assess::validate(triage, &other.words, failure, Some(slot), abort)? else {
         return Ok(());
     };
-    let record = session.store.record();
+    let record = triage.store.record();
     let of_files = record.files.values().filter_map(File::failure);
     let mut known = of_files.chain(record.reductions.values().map(|each| &each.failure));
     if record
@@ -74,11 +70,11 @@ pub fn meet(
     let has_room = met < MOST_MET + MORE_MET_PER_FILE * (record.reductions.len() - met);
     drop(record);
     if !has_room {
-        (session.observe)(Event::MetTooMany);
+        (triage.observe)(News::MetTooMany);
         return Ok(());
     }
-    (session.observe)(Event::Met {
+    (triage.observe)(News::Met {
         signature: failure.signature.as_deref().unwrap_or_default(),
     });
-    enrol(session, &other.words, None, failure)
+    enrol(triage, &other.words, None, failure)
 }

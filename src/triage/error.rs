@@ -3,11 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::record::{Test, VERSION};
+use super::record::{StoredTest, VERSION};
 use crate::formats::WriteError;
-use crate::khronos::ToolError;
 use crate::oracle::OracleError;
 use crate::reducer::ReduceError;
+use crate::session::SessionError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TriageError {
@@ -30,8 +30,8 @@ pub enum TriageError {
     )]
     OtherTest {
         path: PathBuf,
-        held: Box<Test>,
-        given: Box<Test>,
+        held: Box<StoredTest>,
+        given: Box<StoredTest>,
     },
     #[error(
         "{path:?} holds the results of {held:?}, and the same command now means {given:?}, which differs"
@@ -44,8 +44,8 @@ pub enum TriageError {
     /// It ends the run only if the test starts for no module.
     #[error(transparent)]
     Unstarted(OracleError),
-    #[error("cannot validate: {0}")]
-    Validator(ToolError),
+    #[error(transparent)]
+    Session(#[from] SessionError),
     #[error(transparent)]
     Write(#[from] WriteError),
     #[error(transparent)]

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::naming::{self, Namer};
-use super::record::{Bug, Digest, Failure, Recheck, Record, Status};
+use super::record::{Bug, Digest, Recheck, Record, Status, StoredFailure};
 
 const MASK: &str = "_";
 
@@ -18,7 +18,7 @@ struct Pattern<'a> {
 }
 
 impl<'a> Pattern<'a> {
-    fn of(failure: &'a Failure) -> Option<Self> {
+    fn of(failure: &'a StoredFailure) -> Option<Self> {
         let key = key(failure)?;
         let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
         let mut pieces = Vec::new();
@@ -38,20 +38,20 @@ impl<'a> Pattern<'a> {
     }
 }
 
-fn key(failure: &Failure) -> Option<Key<'_>> {
+fn key(failure: &StoredFailure) -> Option<Key<'_>> {
     Some((failure.invalid.is_some(), failure.signature.as_deref()?))
 }
 
 /// Whether two failures have the same signature but for names.
-pub fn resemble(a: &Failure, b: &Failure) -> bool {
+pub fn resemble(a: &StoredFailure, b: &StoredFailure) -> bool {
     Pattern::of(a)
         .zip(Pattern::of(b))
         .is_some_and(|(a, b)| a.resembles(&b))
 }
 
 /// Whether a test has just shown the failure of `before`. It says nothing on whether a module is valid.
-pub fn persists(before: &Failure, now: &Failure) -> bool {
-    let now = Failure {
+pub fn persists(before: &StoredFailure, now: &StoredFailure) -> bool {
+    let now = StoredFailure {
         invalid: before.invalid.clone(),
         ..now.clone()
     };
@@ -59,7 +59,7 @@ pub fn persists(before: &Failure, now: &Failure) -> bool {
 }
 
 /// The distinct signatures. A word that one module gives without having that name is the tool's own.
-fn patterns<'a>(failures: impl Iterator<Item = &'a Failure>) -> Vec<Pattern<'a>> {
+fn patterns<'a>(failures: impl Iterator<Item = &'a StoredFailure>) -> Vec<Pattern<'a>> {
     let mut distinct = BTreeMap::<Key, Pattern>::new();
     for pattern in failures.filter_map(Pattern::of) {
         match distinct.get_mut(&pattern.key) {

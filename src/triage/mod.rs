@@ -20,51 +20,51 @@ mod recheck;
 mod record;
 mod reduce;
 mod remembered;
+mod run;
 mod salvage;
 mod schedule;
 mod screen;
 mod scripts;
-mod session;
 mod shape;
 mod shard;
 mod sources;
 mod store;
-mod test;
+mod stored_test;
 
 pub use discover::discover;
 pub use error::TriageError;
 pub use merge::merge;
 pub use recheck::recheck;
-pub use record::{Bug, Digest, File, Finding, Record, State, Status, Test};
-pub use session::{Event, Judge, Limits, Plan, Session, Tester};
+pub use record::{Bug, Digest, File, Finding, Record, State, Status, StoredTest};
+pub use run::{News, Triage};
 pub use shard::Shard;
-pub use store::{INPUTS, PAGE, REDUCED, Store};
+pub use store::{INPUTS, PAGE, Store};
 
 use discover::Found;
 
 /// Does whatever is new or unfinished, unless it is interrupted.
-pub fn triage(session: &Session, found: &[Found], shard: Option<Shard>) -> Result<(), TriageError> {
-    salvage::restore(session.store)?;
-    let mut record = session.store.record();
+pub fn triage(triage: &Triage, found: &[Found], shard: Option<Shard>) -> Result<(), TriageError> {
+    salvage::restore(triage.store)?;
+    let mut record = triage.store.record();
     (record.shards).retain(|&held| shard.is_some_and(|own| own != held));
-    record.retries = record.retries.max(session.limits.retries);
+    record.retries = record.retries.max(triage.session.request.retries);
     record.interrupted = true;
     drop(record);
-    scripts::renew(session)?;
-    session.store.begin_run()?;
-    let screened = screen::screen_all(session, found);
-    sources::forget_moved(&mut session.store.record(), found);
+    scripts::renew(triage)?;
+    triage.store.begin_run()?;
+    let screened = screen::screen_all(triage, found);
+    sources::forget_moved(&mut triage.store.record(), found);
     let worked = screened.and_then(|()| {
-        publish::publish(session.store, session.saving_tools)?;
-        (session.observe)(Event::Grouped(&session.store.record()));
-        let sources = sources::sources(&session.store.record(), found);
-        schedule::reduce_all(session, &sources)
+        publish::publish(triage.store, &triage.context.saving_tools)?;
+        (triage.observe)(News::Grouped(&triage.store.record()));
+        let sources = sources::sources(&triage.store.record(), found);
+        schedule::reduce_all(triage, &sources)
     });
-    if worked.is_ok() && !session.abort.is_cancelled() {
-        let mut record = session.store.record();
+    if worked.is_ok() && !triage.context.abort.is_cancelled() {
+        let mut record = triage.store.record();
         (record.complete, record.interrupted) = (true, false);
         record.shards.extend(shard);
     }
-    let published = publish::publish(session.store, session.saving_tools);
+    let published = publish::publish(triage.store, &triage.context.saving_tools);
     worked.and(published)
 }

@@ -2,32 +2,30 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::assess::Examiner;
-use super::record::{Bug, Failure, Finding, Recheck, Status};
+use super::assess::{self, DEFAULT_LIMIT};
+use super::record::{Bug, Finding, Recheck, Status, StoredFailure};
 use super::store::{self, Entry, REDUCED};
-use super::{Event, Session, TriageError, disk, groups, publish, salvage};
+use super::{News, Triage, TriageError, disk, groups, publish, salvage};
 use crate::process::Cancel;
 
-/// `arguments` describe the session's test, which need not be the folder's.
-pub fn recheck(session: &Session, arguments: &[String]) -> Result<(), TriageError> {
-    salvage::restore(session.store)?;
+/// This run's test need not be the folder's.
+pub fn recheck(triage: &Triage) -> Result<(), TriageError> {
+    salvage::restore(triage.store)?;
     // If this run ends early, an earlier answer must not pass for its own.
-    (session.store.record().bugs.iter_mut()).for_each(|bug| bug.recheck = None);
-    publish::publish(session.store, session.saving_tools)?;
-    let bugs = session.store.record().bugs.clone();
+    (triage.store.record().bugs.iter_mut()).for_each(|bug| bug.recheck = None);
+    publish::publish(triage.store, &triage.context.saving_tools)?;
+    let bugs = triage.store.record().bugs.clone();
     let (next, done, unstarted) = (
         AtomicUsize::new(0),
         AtomicUsize::new(0),
         AtomicUsize::new(0),
     );
-    let expect = (arguments.iter()).find_map(|argument| argument.strip_prefix("--expect="));
-    let checked = session.on_threads(1, |stop| {
+    let (expect, _) = triage.session.request.test.details();
+    let expect = expect.as_ref().map(regex::Regex::as_str);
+    let checked = triage.on_threads(1, |stop| {
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
-            let status = match bugs
-                .get(index)
-                .map(|bug| status(session, bug, expect, stop))
-            {
+            let status = match bugs.get(index).map(|bug| status(triage, bug, expect, stop)) {
                 None | Some(Ok(None)) => return Ok(()),
                 Some(Ok(Some(status))) => status,
                 Some(Err(TriageError::Unstarted(error)))
@@ -39,29 +37,29 @@ pub fn recheck(session: &Session, arguments: &[String]) -> Result<(), TriageErro
                 }
                 Some(Err(error)) => return Err(error),
             };
-            session.store.record().bugs[index].recheck = Some(Recheck {
-                arguments: arguments.to_vec(),
+            triage.store.record().bugs[index].recheck = Some(Recheck {
+                arguments: triage.session.request.to_arguments(),
                 status,
             });
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            (session.observe)(Event::Screened {
+            (triage.observe)(News::Screened {
                 done,
                 total: bugs.len(),
             });
         }
     });
-    checked.and(publish::publish(session.store, session.saving_tools))
+    checked.and(publish::publish(triage.store, &triage.context.saving_tools))
 }
 
 /// `None` if it was cancelled.
 fn status(
-    session: &Session,
+    triage: &Triage,
     bug: &Bug,
     expect: Option<&str>,
     stop: &Cancel,
 ) -> Result<Option<Status>, TriageError> {
     let unknown = |reason: String| Ok(Some(Status::Unknown { reason }));
-    let best = session
+    let best = triage
         .store
         .record()
         .best(bug)
@@ -71,14 +69,15 @@ fn status(
         return unknown("it has no module yet".to_owned());
     };
     let Some(words) =
-        disk::read_words(&store::reduction_folder(&session.store.folder, digest).join(REDUCED))?
+        disk::read_words(&store::reduction_folder(&triage.store.folder, digest).join(REDUCED))?
     else {
         return unknown(store::module_gone());
     };
     let before = reduction.failure.clone();
-    let (seeks_crash, lease) = (before.signature.is_some(), session.pool.acquire());
-    let mut examiner = Examiner::new(session, seeks_crash);
-    Ok(Some(match examiner.test(&words, lease.slot(), stop)? {
+    let (seeks_crash, lease) = (before.signature.is_some(), triage.session.pool.acquire());
+    let case = triage.case(&words, seeks_crash, Some(DEFAULT_LIMIT));
+    let finding = assess::test(triage, &case, &words, lease.slot(), stop)?;
+    Ok(Some(match finding {
         None => return Ok(None),
         Some(Finding::Failing(now)) => {
             let is_same = groups::persists(&before, &now)
@@ -87,12 +86,14 @@ fn status(
                 return Ok(Some(Status::FailsDifferently { signature }));
             }
             if std::mem::take(&mut reduction.doubtful) {
-                session.store.note(Entry::Reduction(digest, reduction))?;
+                triage.store.note(Entry::Reduction(digest, reduction))?;
             }
             Status::StillFails
         }
-        Some(Finding::NotFailing { .. }) => match examiner.other_signature {
-            Some(signature) => Status::FailsDifferently { signature },
+        Some(Finding::NotFailing { .. }) => match case?.oracle.take_other_failures().pop() {
+            Some(other) => Status::FailsDifferently {
+                signature: other.symptom.text,
+            },
             None if reduction.doubtful => {
                 return unknown(
                     "its module never failed twice, so a pass proves nothing".to_owned(),
@@ -112,7 +113,7 @@ fn status(
 }
 
 /// `now` has the pattern in place of a site and a message, so only what precedes those can be compared.
-fn ends_alike(before: &Failure, now: &Failure, pattern: &str) -> bool {
+fn ends_alike(before: &StoredFailure, now: &StoredFailure, pattern: &str) -> bool {
     let rest = || {
         let ending = now
             .signature

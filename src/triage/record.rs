@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use super::digest::Digest;
 use super::shard::Shard;
-pub use super::test::Test;
+pub use super::stored_test::StoredTest;
 
 /// Rises when a field goes or changes its meaning, and not when one is added.
 pub const VERSION: u32 = 1;
@@ -15,7 +15,7 @@ pub const VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
-    pub test: Test,
+    pub test: StoredTest,
     /// Whether the last run came to its end.
     pub complete: bool,
     /// Whether this folder's own last run did not. A merge cannot make up for that.
@@ -34,7 +34,7 @@ pub struct Record {
     pub reductions: BTreeMap<Digest, Reduction>,
     /// Modules that have failed, and whose files wait for the validator.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub unvalidated: BTreeMap<Digest, Failure>,
+    pub unvalidated: BTreeMap<Digest, StoredFailure>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,11 +66,11 @@ pub enum Finding {
     TimedOut {
         seconds: f64,
     },
-    Failing(Failure),
+    Failing(StoredFailure),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Failure {
+pub struct StoredFailure {
     /// Only `--crash` and `--driver` give one, and the crashes that other tests meet.
     pub signature: Option<String>,
     /// The words of the signature that are names in the module, but could be the tool's own.
@@ -92,7 +92,7 @@ pub struct Reduction {
     /// The file that it started from. Without one, it started from a candidate of another reduction.
     pub file: Option<String>,
     /// Of the module that it started from.
-    pub failure: Failure,
+    pub failure: StoredFailure,
     #[serde(flatten)]
     pub state: State,
     /// Of the best module so far.
@@ -161,7 +161,7 @@ pub enum Status {
 }
 
 impl Record {
-    pub fn new(test: Test) -> Self {
+    pub fn new(test: StoredTest) -> Self {
         Self {
             version: VERSION,
             test,
@@ -182,7 +182,7 @@ impl Record {
             || self.files.values().any(|file| file.digest.is_some())
     }
 
-    pub fn all_fail_like(&self, failure: &Failure) -> bool {
+    pub fn all_fail_like(&self, failure: &StoredFailure) -> bool {
         let mut modules = self.files.values().filter(|file| file.digest.is_some());
         modules.all(|file| {
             file.failure()
@@ -206,7 +206,7 @@ impl Record {
 }
 
 impl File {
-    pub fn failure(&self) -> Option<&Failure> {
+    pub fn failure(&self) -> Option<&StoredFailure> {
         match &self.finding {
             Finding::Failing(failure) => Some(failure),
             _ => None,

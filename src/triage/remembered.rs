@@ -1,6 +1,7 @@
 //! Keeps a reduction's verdicts on disk. The search depends on nothing else, so one that is started
 //! again goes the same way, and needs no test until it is where it was.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
@@ -11,9 +12,8 @@ use rustc_hash::FxHashMap;
 use super::disk::read_if_there;
 use super::error::{TriageError, at};
 use super::record::Digest;
-use super::store::locked;
-use crate::oracle::{Oracle, OracleError, Slot, Verdict};
-use crate::process::Cancel;
+use crate::oracle::{Oracle, OracleError, Screening, Slot, Verdict};
+use crate::process::{Cancel, locked};
 
 const WORDS: [(Verdict, &str); 3] = [
     (Verdict::Interesting, "interesting"),
@@ -24,7 +24,7 @@ const WORDS: [(Verdict, &str); 3] = [
 pub struct Remembered<'a> {
     inner: &'a dyn Oracle,
     /// Each serves once, so that the result's last test is a real one.
-    earlier: Mutex<FxHashMap<Digest, Verdict>>,
+    earlier: Mutex<FxHashMap<Digest, VecDeque<Verdict>>>,
     log: File,
     /// Says whether what the test met is on record. If not, its verdict is not kept, since a test
     /// that is not repeated meets nothing.
@@ -45,14 +45,13 @@ impl<'a> Remembered<'a> {
                 WORDS.iter().find(|known| known.1 == word)?.0,
             ))
         };
+        let mut earlier = FxHashMap::<_, VecDeque<_>>::default();
+        for (digest, verdict) in String::from_utf8_lossy(&text).lines().filter_map(entry) {
+            earlier.entry(digest).or_default().push_back(verdict);
+        }
         Ok(Self {
             inner,
-            earlier: Mutex::new(
-                String::from_utf8_lossy(&text)
-                    .lines()
-                    .filter_map(entry)
-                    .collect(),
-            ),
+            earlier: Mutex::new(earlier),
             log: File::options()
                 .create(true)
                 .append(true)
@@ -64,18 +63,21 @@ impl<'a> Remembered<'a> {
 }
 
 impl Oracle for Remembered<'_> {
-    fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
-        let digest = Digest::of_words(candidate);
-        if let Some(verdict) = locked(&self.earlier).remove(&digest) {
-            return Ok(verdict);
+    fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
+        let digest = Digest::of_words(words);
+        if let Some(verdict) = locked(&self.earlier)
+            .get_mut(&digest)
+            .and_then(VecDeque::pop_front)
+        {
+            return Ok(verdict.into());
         }
-        let verdict = self.inner.test(candidate, slot, cancel)?;
+        let verdict = self.inner.test(words, slot, cancel)?;
         if (self.after_test)(slot)
             && let Some((_, word)) = WORDS.iter().find(|known| known.0 == verdict)
         {
             // A line that is lost only costs its test again.
             let _ = (&self.log).write_all(format!("{digest} {word}\n").as_bytes());
         }
-        Ok(verdict)
+        Ok(verdict.into())
     }
 }

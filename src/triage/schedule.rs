@@ -7,15 +7,14 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
-use super::assess::Examiner;
+use super::assess::{self, DEFAULT_LIMIT};
 use super::choose::Chooser;
 use super::enrol::enrol;
-use super::record::{Digest, Failure, Finding, Size};
+use super::record::{Digest, Finding, Size, StoredFailure};
 use super::reduce::Turn;
 use super::sources::{Source, Sources};
-use super::store::locked;
-use super::{Event, Session, TriageError, groups, publish, screen};
-use crate::process::Cancel;
+use super::{News, Triage, TriageError, groups, publish, screen};
+use crate::process::{Cancel, locked};
 
 /// Writing the record and the page takes time in proportion to the number of files.
 const PUBLISHING_INTERVAL: Duration = Duration::from_secs(2);
@@ -29,7 +28,7 @@ struct Queue {
 }
 
 struct Scheduler<'a> {
-    session: &'a Session<'a>,
+    triage: &'a Triage<'a>,
     sources: &'a Sources,
     queue: Mutex<Queue>,
     changed: Condvar,
@@ -52,23 +51,23 @@ impl Drop for Task<'_> {
     }
 }
 
-pub fn reduce_all(session: &Session, sources: &Sources) -> Result<(), TriageError> {
+pub fn reduce_all(triage: &Triage, sources: &Sources) -> Result<(), TriageError> {
     let scheduler = Scheduler {
-        session,
+        triage,
         sources,
         queue: Mutex::default(),
         changed: Condvar::new(),
         tests: AtomicUsize::new(0),
     };
     let published = Mutex::new(Instant::now());
-    session.on_threads(1, |stop| {
+    triage.on_threads(1, |stop| {
         while let Some(task) = scheduler.next(stop) {
             scheduler.work(task, stop)?;
             scheduler.show(0);
             if let Ok(mut last) = published.try_lock()
                 && last.elapsed() > PUBLISHING_INTERVAL
             {
-                publish::publish(session.store, session.saving_tools)?;
+                publish::publish(triage.store, &triage.context.saving_tools)?;
                 *last = Instant::now();
             }
         }
@@ -84,9 +83,9 @@ impl Scheduler<'_> {
         while !stop.is_cancelled() {
             if queue.waiting.is_empty() {
                 let chosen = Chooser {
-                    record: &self.session.store.record(),
+                    record: &self.triage.store.record(),
                     sources: self.sources,
-                    per_bug: self.session.limits.per_bug,
+                    per_bug: self.triage.per_bug,
                     seen: &queue.seen,
                     running: &queue.running,
                 }
@@ -96,7 +95,8 @@ impl Scheduler<'_> {
             }
             if let Some(digest) = queue.waiting.pop_front() {
                 queue.running.insert(digest);
-                let width = self.session.pool.jobs() / (queue.waiting.len() + queue.running.len());
+                let width =
+                    self.triage.session.pool.jobs() / (queue.waiting.len() + queue.running.len());
                 return Some(Task {
                     scheduler: self,
                     digest,
@@ -115,14 +115,14 @@ impl Scheduler<'_> {
     }
 
     fn work(&self, task: Task, stop: &Cancel) -> Result<(), TriageError> {
-        let (session, digest) = (self.session, task.digest);
-        let has_begun = session.store.record().reductions.contains_key(&digest)
-            && session.store.has_module(digest);
+        let (triage, digest) = (self.triage, task.digest);
+        let has_begun = triage.store.record().reductions.contains_key(&digest)
+            && triage.store.has_module(digest);
         if !has_begun && let Some((name, words, failure)) = self.original(digest)? {
-            enrol(session, &words, Some(name), failure)?;
+            enrol(triage, &words, Some(name), failure)?;
         }
         let take_turn = || {
-            Turn::new(session, digest)
+            Turn::new(triage, digest)
                 .map_or(Ok(()), |turn| turn.take(task.width, stop, &|| self.show(1)))
         };
         let before = self.doubtful_result(digest);
@@ -133,17 +133,20 @@ impl Scheduler<'_> {
             && let Some((name, words, failure)) = self.original(digest)?
             && self.still_fails(&words, &failure, stop)?
         {
-            enrol(session, &words, Some(name), failure)?;
+            enrol(triage, &words, Some(name), failure)?;
             take_turn()?;
         }
         Ok(())
     }
 
     /// The file may be gone or changed by now. Another member then gets the turn.
-    fn original(&self, digest: Digest) -> Result<Option<(String, Vec<u32>, Failure)>, TriageError> {
+    fn original(
+        &self,
+        digest: Digest,
+    ) -> Result<Option<(String, Vec<u32>, StoredFailure)>, TriageError> {
         if let Some(Source { name, path }) = self.sources.get(&digest)
             && path.is_file()
-            && let Ok(words) = screen::module_in(self.session, path)?
+            && let Ok(words) = screen::module_in(self.triage, path)?
             && Digest::of_words(&words) == digest
             && let Some(failure) = self.failure_of(name)
         {
@@ -153,7 +156,7 @@ impl Scheduler<'_> {
     }
 
     fn doubtful_result(&self, digest: Digest) -> Option<Size> {
-        let record = self.session.store.record();
+        let record = self.triage.store.record();
         let reduction = record.reductions.get(&digest)?;
         (reduction.doubtful && reduction.has_shrunk()).then_some(reduction.size)
     }
@@ -161,16 +164,22 @@ impl Scheduler<'_> {
     fn still_fails(
         &self,
         words: &[u32],
-        before: &Failure,
+        before: &StoredFailure,
         stop: &Cancel,
     ) -> Result<bool, TriageError> {
-        let mut examiner = Examiner::new(self.session, before.signature.is_some());
-        let finding = examiner.test(words, self.session.pool.acquire().slot(), stop)?;
+        let case = (self.triage).case(words, before.signature.is_some(), Some(DEFAULT_LIMIT));
+        let finding = assess::test(
+            self.triage,
+            &case,
+            words,
+            self.triage.session.pool.acquire().slot(),
+            stop,
+        )?;
         Ok(matches!(finding, Some(Finding::Failing(now)) if groups::persists(before, &now)))
     }
 
-    fn failure_of(&self, name: &str) -> Option<Failure> {
-        self.session
+    fn failure_of(&self, name: &str) -> Option<StoredFailure> {
+        self.triage
             .store
             .record()
             .files
@@ -185,6 +194,6 @@ impl Scheduler<'_> {
             (queue.done, queue.seen.len())
         };
         let tests = self.tests.fetch_add(more_tests, Ordering::Relaxed) + more_tests;
-        (self.session.observe)(Event::Reducing { done, total, tests });
+        (self.triage.observe)(News::Reducing { done, total, tests });
     }
 }

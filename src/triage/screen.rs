@@ -6,14 +6,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use super::assess::{self, Examiner};
+use super::assess::{self, DEFAULT_LIMIT};
 use super::discover::Found;
 use super::record::{Digest, File, Finding, Record};
-use super::store::{Entry, locked};
-use super::{Event, Session, TriageError};
+use super::store::Entry;
+use super::{News, Triage, TriageError};
 use crate::formats::{self, DecodeError};
 use crate::khronos::ToolError;
-use crate::process::Cancel;
+use crate::oracle::Slot;
+use crate::process::{Cancel, locked};
+use crate::session::{Case, SessionError};
 
 /// While one thread has a test in the slot, another reads the next file or validates the last.
 const THREADS_PER_SLOT: usize = 2;
@@ -22,23 +24,23 @@ const TELLING_BYTES: usize = 1 << 20;
 /// A test that has started for none of this many modules is broken.
 const MOST_UNSTARTED: usize = 100;
 
-pub fn screen_all(session: &Session, found: &[Found]) -> Result<(), TriageError> {
-    let known = Mutex::new(findings(&session.store.record()));
+pub fn screen_all(triage: &Triage, found: &[Found]) -> Result<(), TriageError> {
+    let known = Mutex::new(findings(&triage.store.record()));
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let unstarted = Mutex::default();
-    session.on_threads(THREADS_PER_SLOT, |stop| {
+    triage.on_threads(THREADS_PER_SLOT, |stop| {
         let mut screener = Screener {
-            session,
+            triage,
             known: &known,
             unstarted: &unstarted,
-            examiner: Examiner::new(session, false),
+            case: None,
         };
         while let Some(file) = found.get(next.fetch_add(1, Ordering::Relaxed)) {
             screener.examine(file, stop)?;
             if stop.is_cancelled() {
                 break;
             }
-            (session.observe)(Event::Screened {
+            (triage.observe)(News::Screened {
                 done: done.fetch_add(1, Ordering::Relaxed) + 1,
                 total: found.len(),
             });
@@ -47,8 +49,8 @@ pub fn screen_all(session: &Session, found: &[Found]) -> Result<(), TriageError>
     })?;
     let mut errors = locked(&unstarted);
     match errors.first() {
-        Some(_) if !session.store.record().has_verdicts() => return Err(errors.swap_remove(0)),
-        Some(error) => (session.observe)(Event::Unstarted {
+        Some(_) if !triage.store.record().has_verdicts() => return Err(errors.swap_remove(0)),
+        Some(error) => (triage.observe)(News::Unstarted {
             files: errors.len(),
             error,
         }),
@@ -69,23 +71,24 @@ fn findings(record: &Record) -> FxHashMap<Digest, Finding> {
 }
 
 /// The module in a file, or why there is none.
-pub fn module_in(session: &Session, path: &Path) -> Result<Result<Vec<u32>, Finding>, TriageError> {
-    let head = formats::head(path, TELLING_BYTES).map(|head| formats::decode(&head, session.tools));
+pub fn module_in(triage: &Triage, path: &Path) -> Result<Result<Vec<u32>, Finding>, TriageError> {
+    let tools = &triage.context.tools;
+    let head = formats::head(path, TELLING_BYTES).map(|head| formats::decode(&head, tools));
     if let Some(Err(error @ (DecodeError::Unknown | DecodeError::Foreign { .. }))) = head {
         let reason = error.to_string();
         return Ok(Err(Finding::NotAModule { reason }));
     }
     // Fuzzers cut files anywhere, and tools mostly ignore the last few bytes.
-    let decode = |bytes: Vec<u8>| match formats::decode(&bytes, session.tools) {
+    let decode = |bytes: Vec<u8>| match formats::decode(&bytes, tools) {
         Err(DecodeError::PartialWord(length)) if length == bytes.len() => {
-            formats::decode(&bytes[..length - length % 4], session.tools)
+            formats::decode(&bytes[..length - length % 4], tools)
         }
         decoded => decoded,
     };
     Ok(match formats::read(path).map(decode) {
         Ok(Ok(words)) => Ok(words),
         Ok(Err(DecodeError::Assembler(error @ ToolError::Unavailable(_)))) => {
-            return Err(TriageError::Validator(error));
+            return Err(SessionError::Validator(error).into());
         }
         Ok(Err(error)) => Err(Finding::NotAModule {
             reason: error.to_string(),
@@ -97,17 +100,18 @@ pub fn module_in(session: &Session, path: &Path) -> Result<Result<Vec<u32>, Find
 }
 
 struct Screener<'a> {
-    session: &'a Session<'a>,
+    triage: &'a Triage<'a>,
     known: &'a Mutex<FxHashMap<Digest, Finding>>,
     unstarted: &'a Mutex<Vec<TriageError>>,
-    examiner: Examiner<'a>,
+    /// The last module's, which suits the next too unless it has inputs.
+    case: Option<Case<'a>>,
 }
 
-impl Screener<'_> {
+impl<'a> Screener<'a> {
     fn examine(&mut self, Found { name, path }: &Found, stop: &Cancel) -> Result<(), TriageError> {
-        let session = self.session;
+        let triage = self.triage;
         let module = match path {
-            Ok(path) => module_in(session, path)?,
+            Ok(path) => module_in(triage, path)?,
             Err(reason) => Err(Finding::Unreadable {
                 reason: reason.clone(),
             }),
@@ -121,16 +125,16 @@ impl Screener<'_> {
         let digest = Digest::of_words(&words);
 
         // What a test shows is on record before the next one starts in its slot.
-        let lease = session.pool.acquire();
-        let unvalidated = session.store.record().unvalidated.get(&digest).cloned();
+        let lease = triage.session.pool.acquire();
+        let unvalidated = triage.store.record().unvalidated.get(&digest).cloned();
         if let Some(finding) = self.earlier(digest, &words) {
             return self.note(name, Some(digest), finding);
         }
         let failure = match unvalidated {
             Some(failure) => failure,
-            None => match self.examiner.test(&words, lease.slot(), stop) {
+            None => match self.test(&words, lease.slot(), stop) {
                 Ok(Some(Finding::Failing(failure))) => {
-                    session
+                    triage
                         .store
                         .note(Entry::Unvalidated(digest, failure.clone()))?;
                     failure
@@ -143,10 +147,28 @@ impl Screener<'_> {
         };
         drop(lease);
 
-        let failure = assess::validate(session, &words, failure, None, stop)?;
+        let failure = assess::validate(triage, &words, failure, None, stop)?;
         failure.map_or(Ok(()), |failure| {
             self.note(name, Some(digest), Finding::Failing(failure))
         })
+    }
+
+    fn case(&mut self, words: &[u32]) -> Result<Case<'a>, SessionError> {
+        let anew = || self.triage.case(words, false, Some(DEFAULT_LIMIT));
+        self.case.take().map_or_else(anew, Ok)
+    }
+
+    fn test(
+        &mut self,
+        words: &[u32],
+        slot: Slot,
+        stop: &Cancel,
+    ) -> Result<Option<Finding>, TriageError> {
+        let case = self.case(words);
+        let finding = assess::test(self.triage, &case, words, slot, stop);
+        self.case = case.ok().filter(|case| case.inputs.is_none());
+        (self.case.iter()).for_each(|case| drop(case.oracle.take_other_failures()));
+        finding
     }
 
     /// A verdict holds only until the test has more time or more chances.
@@ -154,9 +176,10 @@ impl Screener<'_> {
         let finding = locked(self.known).get(&digest).cloned()?;
         let holds = match finding {
             Finding::TimedOut { seconds } => {
-                (self.examiner.time_limit(words)).is_none_or(|limit| limit.as_secs_f64() <= seconds)
+                let limit = self.case(words).ok()?.oracle.time_limit();
+                limit.is_none_or(|limit| limit.as_secs_f64() <= seconds)
             }
-            Finding::NotFailing { retries, .. } => self.session.limits.retries <= retries,
+            Finding::NotFailing { retries, .. } => self.triage.session.request.retries <= retries,
             _ => true,
         };
         holds.then_some(finding)
@@ -165,7 +188,7 @@ impl Screener<'_> {
     /// Without a digest it is no verdict, so the next run tries again.
     fn note_unstarted(&self, name: &str, error: TriageError) -> Result<(), TriageError> {
         let (reason, mut errors) = (error.to_string(), locked(self.unstarted));
-        if errors.len() >= MOST_UNSTARTED && !self.session.store.record().has_verdicts() {
+        if errors.len() >= MOST_UNSTARTED && !self.triage.store.record().has_verdicts() {
             return Err(error);
         }
         errors.push(error);
@@ -179,7 +202,7 @@ impl Screener<'_> {
         finding: Finding,
     ) -> Result<(), TriageError> {
         locked(self.known).extend(digest.map(|digest| (digest, finding.clone())));
-        let (store, file) = (self.session.store, File { digest, finding });
+        let (store, file) = (self.triage.store, File { digest, finding });
         let is_on_record = store.record().files.get(name) == Some(&file);
         match is_on_record {
             true => Ok(()),

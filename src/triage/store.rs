@@ -3,13 +3,14 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use serde::{Deserialize, Serialize};
 
 use super::disk::{read_if_there, write};
 use super::error::{TriageError, at};
-use super::record::{Bug, Digest, Failure, File, Record, Reduction, Test, VERSION};
+use super::record::{Bug, Digest, File, Record, Reduction, StoredFailure, StoredTest, VERSION};
+use crate::process::locked;
 
 pub const RECORD: &str = "triage.json";
 pub const PAGE: &str = "index.html";
@@ -34,7 +35,7 @@ pub fn module_gone() -> String {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Entry {
-    Unvalidated(Digest, Failure),
+    Unvalidated(Digest, StoredFailure),
     File(String, File),
     Reduction(Digest, Reduction),
 }
@@ -67,13 +68,9 @@ pub struct Store {
     journal: fs::File,
 }
 
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Store {
     /// Opens or starts the folder of this test.
-    pub fn open_for(folder: &Path, test: &Test) -> Result<Self, TriageError> {
+    pub fn open_for(folder: &Path, test: &StoredTest) -> Result<Self, TriageError> {
         fs::create_dir_all(folder).map_err(at(folder))?;
         if !folder.join(RECORD).exists() {
             // Only what a run that was killed at its start leaves may be there.
@@ -101,7 +98,7 @@ impl Store {
         }
     }
 
-    fn lock(folder: &Path, test: Option<&Test>) -> Result<Self, TriageError> {
+    fn lock(folder: &Path, test: Option<&StoredTest>) -> Result<Self, TriageError> {
         let path = folder.join(JOURNAL);
         // The record may be another program's, in whose folder we must leave nothing.
         if !path.exists() && folder.join(RECORD).exists() {
@@ -170,7 +167,11 @@ impl Store {
     }
 }
 
-pub fn check_same_test(folder: &Path, held: &Test, given: &Test) -> Result<(), TriageError> {
+pub fn check_same_test(
+    folder: &Path,
+    held: &StoredTest,
+    given: &StoredTest,
+) -> Result<(), TriageError> {
     let path = folder.to_owned();
     if !held.is_same_as(given) {
         let (held, given) = (held.clone().into(), given.clone().into());

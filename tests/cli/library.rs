@@ -1,8 +1,10 @@
 //! The builder, as another crate sees it.
 
+use std::error::Error;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use spv_reduce::{ErrorKind, Reducer};
+use spv_reduce::{Cancel, ErrorKind, Reducer};
 
 use crate::sandbox::{EXECUTABLE, SHADER, Sandbox, assemble, contains};
 
@@ -106,4 +108,65 @@ fn errors_have_kinds() {
     ] {
         assert_eq!(result.unwrap_err().kind(), kind);
     }
+}
+
+#[test]
+fn a_crash_of_a_command_is_reduced_and_reported() {
+    let sandbox = Sandbox::new();
+    sandbox.script(
+        "tool",
+        "grep -q needle \"$1\" || exit 0; echo 'error: ouch' >&2; exit 3",
+    );
+    let mut seen = Vec::new();
+    let reduction = Reducer::crash(sandbox.path("tool").to_str().unwrap())
+        .expect("ouch")
+        .time_limit(Duration::from_secs(600))
+        .output(sandbox.path("small.spv"))
+        .report(sandbox.path("run.json"))
+        .on_progress(|progress| seen.push(progress.instructions))
+        .reduce(&assemble(SHADER))
+        .unwrap();
+    sandbox.assert_reduced_to_needle("small.spv");
+    assert_eq!(reduction.signature(), Some("exit code 3: /ouch/"));
+    assert_eq!(seen.last(), Some(&reduction.instructions()));
+    assert_eq!(sandbox.json("run.json")["tests"], reduction.tests());
+    assert!(reduction.is_complete());
+}
+
+#[test]
+fn a_predicate_that_fails_ends_the_run_with_its_own_error() {
+    let input = assemble(SHADER);
+    let fails_later = |words: &[u32]| match words == input {
+        true => Ok(true),
+        false => Err(std::fmt::Error),
+    };
+    let error = Reducer::fallible(fails_later).reduce(&input).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Test);
+    assert!(error.source().unwrap().is::<std::fmt::Error>());
+}
+
+#[test]
+fn a_cancelled_or_limited_run_gives_its_best_module() {
+    let (input, cancel) = (assemble(SHADER), Cancel::default());
+    let cancelled = Reducer::new(has_needle)
+        .cancelled_by(cancel.clone())
+        .on_best(|_| cancel.cancel());
+    for reducer in [cancelled, Reducer::new(has_needle).step_limit(2)] {
+        let reduction = reducer.jobs(1).reduce(&input).unwrap();
+        assert!(has_needle(reduction.words()) && !reduction.is_complete());
+    }
+    let late = Reducer::new(has_needle).cancelled_by(cancel.clone());
+    assert_eq!(late.reduce(&input).unwrap_err().kind(), ErrorKind::Stopped);
+}
+
+#[test]
+fn an_undefined_input_is_refused_on_request() {
+    let input = assemble(&SHADER.replace("OpReturn", "OpUnreachable"));
+    let error = Reducer::new(|_| true).defined(true).reduce(&input);
+    assert!(
+        error
+            .unwrap_err()
+            .to_string()
+            .contains("undefined behaviour")
+    );
 }

@@ -162,7 +162,7 @@ fn the_crash_command_fails_only_where_the_driver_does() {
     );
     sandbox.write("cut.spv", &binary(EMPTY_COMPUTE)[..24]);
     let run =
-        |behaviour, module| sandbox.run_on_mock(behaviour, &["--internal-driver", "--", module]);
+        |behaviour, module| sandbox.run_on_mock(behaviour, &["--internal-driver", "{}", module]);
     let cause = "error: parsing FAILED: no such thing\n";
     for (behaviour, code, said) in [
         ("crash", None, ""),

@@ -1,23 +1,26 @@
 //! The command's flags. The groups are apart so that subcommands can share them.
 
-mod inputs;
+mod device;
+mod probe;
+mod request;
+mod run;
 mod shrink;
 mod test;
+mod triage;
 mod validation;
-pub(super) mod values;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
-use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
-use crate::report::View;
-pub use inputs::{InputsArgs, with_flags};
-pub use shrink::ShrinkArgs;
-pub use test::{TestArgs, TestFormat};
-pub use validation::ValidationArgs;
+pub use probe::ProbeArgs;
+use request::RequestArgs;
+pub use run::RunArgs;
+pub use triage::{MergeArgs, TriageArgs};
+
+use crate::oracle::{CommandLine, Test};
+use crate::session::{Files, Request, SessionError, system};
 
 /// Shrinks a SPIR-V module for as long as a test finds it interesting.
 #[derive(Parser, Clone)]
@@ -52,11 +55,7 @@ pub struct Args {
 
     /// The test as spirv-reduce takes it: it gets the candidate last, and runs in this folder and,
     /// unless -j says otherwise, alone
-    #[arg(
-        value_name = "PROGRAM",
-        group = "oracle",
-        conflicts_with = "hang_after"
-    )]
+    #[arg(value_name = "PROGRAM", group = "oracle")]
     pub program: Vec<OsString>,
 
     /// Where to keep the best result; assembly if it ends in .spvasm, and - for standard output
@@ -73,8 +72,8 @@ pub struct Args {
     pub check: bool,
 
     /// Write a bug report (.md or .html), or the figures of the run (.json); may be repeated
-    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(values::report))]
-    pub report: Vec<(View, PathBuf)>,
+    #[arg(long, value_name = "FILE")]
+    pub report: Vec<PathBuf>,
 
     /// Keep each accepted step in this folder, with what the test printed for it
     #[arg(long, value_name = "DIR")]
@@ -93,71 +92,53 @@ pub struct Args {
     pub quiet: bool,
 
     #[command(flatten)]
-    pub test: TestArgs,
-
-    #[command(flatten)]
-    pub shrink: ShrinkArgs,
-
-    #[command(flatten)]
-    pub validation: ValidationArgs,
+    request: RequestArgs,
 }
 
 impl Args {
-    /// The mistakes that clap's rules do not catch.
-    pub fn misuse(&self) -> Option<(ErrorKind, &'static str)> {
-        let test = &self.test;
-        if test.test.is_none()
-            && test.tools().next().is_none()
-            && !test.uses_device()
-            && self.program.is_empty()
-        {
-            let message = "say what is interesting: give --test <CMD>, --crash, --hang, --differ, --driver or --wrong-result";
-            return Some((ErrorKind::MissingRequiredArgument, message));
+    pub fn request(&self) -> Result<Request<'static>, SessionError> {
+        // spirv-reduce hands its test to a shell, so one argument can be a whole command line.
+        let program = match &self.program[..] {
+            [] => None,
+            [only] if only.to_str().is_some_and(|line| line.contains(' ')) => {
+                Some(CommandLine::Text(only.to_string_lossy().into_owned()))
+            }
+            words => Some(CommandLine::Words(words.to_vec())),
+        };
+        let mut request = self.request.request(program.map(Test::Script))?;
+        // Its scripts also expect the caller's folder, and to run alone.
+        if !self.program.is_empty() {
+            let here = std::env::current_dir().map_err(system("find the current folder"))?;
+            request.options.cwd.get_or_insert(here);
+            request.jobs.get_or_insert(1);
         }
-        let (device, interprets) = (&test.device, test.uses_interpreter());
-        let strays = [
-            (
-                device.device.is_some() && !test.uses_device(),
-                "--device can only go with --driver or --wrong-result",
-            ),
-            (
-                !device.with.is_empty() && !test.driver,
-                "--with can only go with --driver",
-            ),
-            (
-                (device.entry.is_some() || !device.spec.is_empty()) && !test.driver && !interprets,
-                "--entry and --spec can only go with --driver, --defined or --wrong-result",
-            ),
-            (
-                test.inputs.inputs.is_some() && !interprets,
-                "--inputs can only go with --defined or --wrong-result",
-            ),
-        ];
-        (strays.into_iter())
-            .find_map(|(holds, message)| holds.then_some((ErrorKind::ArgumentConflict, message)))
+        request.options.temp_file_prefix = self.temp_file_prefix.clone();
+        request.options.keep_output = self.keep_temps.is_some();
+        Ok(request)
     }
 
-    /// The user's own test, unless it is a list of words. spirv-reduce hands its test to a shell, so
-    /// one argument can be a whole command line.
-    pub fn test_line(&self) -> Option<&str> {
-        let line = match &self.program[..] {
-            [only] => only.to_str().filter(|line| line.contains(' ')),
-            _ => None,
-        };
-        self.test.test.as_deref().or(line)
+    pub fn files(&self, input: &Path) -> Files {
+        Files {
+            input: input.to_owned(),
+            inputs: self.request.test.inputs.clone(),
+            output: self.output.clone(),
+            resume: self.resume,
+            reports: self.report.clone(),
+            steps: self.keep_temps.clone(),
+        }
     }
 }
 
 #[derive(Subcommand, Clone)]
 pub enum Command {
     /// Group the failing modules in some folders by bug, and reduce each bug
-    Triage(Box<super::triage::TriageArgs>),
+    Triage(Box<TriageArgs>),
     /// Join the folders of several triages
-    Merge(super::triage::MergeArgs),
+    Merge(MergeArgs),
     /// Build a Vulkan pipeline for a module, and say how the driver took it
-    Probe(super::probe::ProbeArgs),
+    Probe(ProbeArgs),
     /// Run a compute or fragment shader on the driver or in the interpreter, or compare the two
-    Run(super::run::RunArgs),
+    Run(RunArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, in roff

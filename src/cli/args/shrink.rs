@@ -2,17 +2,14 @@
 
 use std::time::Duration;
 
-use super::values;
-use crate::cli::error::CliError;
-use crate::passes::Selection;
-use crate::reducer::{Constraints, Settings};
-use crate::start;
+use crate::oracle::seconds;
+use crate::session::Request;
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "The reduction")]
 pub struct ShrinkArgs {
     /// End with the best result so far after this long
-    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub time_limit: Option<Duration>,
 
     /// End with the best result so far after testing this many candidates
@@ -45,20 +42,13 @@ pub struct ShrinkArgs {
 }
 
 impl ShrinkArgs {
-    /// All settings but those of validation.
-    pub fn settings(&self, words: &[u32]) -> Result<Settings, CliError> {
-        let constraints = Constraints {
-            keep_interface: self.keep_interface,
-            keep_names: self.keep_names,
-            no_undef: self.no_undef,
-            target_function: start::target_function(words, self.target_function.as_deref())?,
-        };
-        let passes = Selection::new(&self.only, &self.skip)?;
-        Ok(Settings {
-            passes,
-            constraints,
-            step_limit: self.step_limit,
-            ..Settings::default()
-        })
+    pub fn apply(&self, request: &mut Request) {
+        let constraints = &mut request.constraints;
+        constraints.keep_interface = self.keep_interface;
+        constraints.keep_names = self.keep_names;
+        constraints.no_undef = self.no_undef;
+        request.target_function = self.target_function.clone();
+        (request.only, request.skip) = (self.only.clone(), self.skip.clone());
+        (request.time_limit, request.step_limit) = (self.time_limit, self.step_limit);
     }
 }

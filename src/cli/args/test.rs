@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
-use super::{InputsArgs, values};
-use crate::cli::probe::DeviceArgs;
+use super::device::PipelineArgs;
+use crate::oracle::{ArgumentError, CommandLine, Test, seconds};
+use crate::session::{Request, memory};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "The test")]
@@ -18,11 +19,11 @@ pub struct TestArgs {
     pub test: Option<String>,
 
     /// A command that fails on the input. Candidates must make it fail in the same way
-    #[arg(long, value_name = "CMD", group = "oracle", group = "failure")]
+    #[arg(long, value_name = "CMD", group = "oracle")]
     pub crash: Option<String>,
 
     /// Reduce a crash or an error of the Vulkan driver, as `spv-reduce probe` shows it
-    #[arg(long, group = "oracle", group = "failure", conflicts_with_all = ["test_format", "target_env"])]
+    #[arg(long, group = "oracle", conflicts_with_all = ["test_format", "target_env"])]
     pub driver: bool,
 
     /// Reduce a shader on which the Vulkan driver disagrees with the interpreter; implies --defined
@@ -30,22 +31,16 @@ pub struct TestArgs {
     pub wrong_result: bool,
 
     /// What the failing command must print, in place of the message that it printed for the input
-    #[arg(
-        long,
-        value_name = "REGEX",
-        requires = "failure",
-        allow_hyphen_values = true
-    )]
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     pub expect: Option<regex::Regex>,
 
     /// A command that must still be running after --hang-after
     #[arg(long, value_name = "CMD", group = "oracle", conflicts_with = "timeout")]
     pub hang: Option<String>,
 
-    /// When a command counts as hanging
-    #[arg(long, value_name = "SECONDS", value_parser = values::seconds, requires = "hang", default_value = "10")]
-    #[arg(conflicts_with_all = ["test", "crash", "driver", "wrong_result", "differ"])]
-    pub hang_after: Duration,
+    /// When a command counts as hanging [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub hang_after: Option<Duration>,
 
     /// Two commands that must both succeed, and print different things
     #[arg(long, value_name = "CMD", group = "oracle", num_args = 2, action = clap::ArgAction::Set)]
@@ -57,21 +52,21 @@ pub struct TestArgs {
 
     /// Kill a test after this long, and count it as not interesting [default: ten times the first
     /// run, at least 5]
-    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
 
     /// Cap the address space of each test, such as 512M or 2G [default: no cap, since sanitizers
     /// reserve terabytes]
-    #[arg(long, value_name = "SIZE", value_parser = values::memory)]
+    #[arg(long, value_name = "SIZE", value_parser = memory)]
     pub memory_limit: Option<u64>,
 
     /// Run tests in this folder [default: a private folder for each]
-    #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(values::folder))]
+    #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
     pub cwd: Option<PathBuf>,
 
-    /// The form in which the test gets a candidate
-    #[arg(long, value_name = "FORM", default_value = "binary")]
-    pub test_format: TestFormat,
+    /// The form in which the test gets a candidate [default: binary]
+    #[arg(long, value_name = "FORM")]
+    pub test_format: Option<TestFormat>,
 
     /// Give a flaky bug this many more chances before a candidate is rejected
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -86,31 +81,48 @@ pub struct TestArgs {
     #[arg(long)]
     pub defined: bool,
 
-    #[command(flatten)]
-    pub inputs: InputsArgs,
+    /// The buffers, push constants and group counts to run on [default: one group, zero push
+    /// constants, and a fixed pattern in each buffer]
+    #[arg(long, value_name = "FILE.json")]
+    pub inputs: Option<PathBuf>,
 
     #[command(flatten)]
-    pub device: DeviceArgs,
+    pub pipeline: PipelineArgs,
 }
 
 impl TestArgs {
-    pub fn uses_device(&self) -> bool {
-        self.driver || self.wrong_result
+    /// The test that a flag names, without its details.
+    pub fn kind(&self) -> Option<Test<'static>> {
+        let script = self.test.clone().map(CommandLine::Text).map(Test::Script);
+        script
+            .or(self.crash.clone().map(|line| Test::Crash(line, None)))
+            .or(self.hang.clone().map(Test::hang))
+            .or(self.differ.clone().try_into().ok().map(Test::Differ))
+            .or(self.driver.then_some(Test::Driver(None)))
+            .or(self.wrong_result.then_some(Test::WrongResult))
     }
 
-    pub fn uses_interpreter(&self) -> bool {
-        self.defined || self.wrong_result
+    pub fn with_details<'a>(&self, test: Option<Test<'a>>) -> Result<Test<'a>, ArgumentError> {
+        Test::with_details(test, (self.expect.clone(), self.hang_after))
     }
 
-    /// Whether the user's own commands judge what a shader computes, as far as we can tell.
-    pub fn may_compare_results(&self) -> bool {
-        !self.uses_device() && self.crash.is_none() && self.hang.is_none()
+    /// The flags that are given replace their part of `request`.
+    pub fn apply(&self, request: &mut Request) {
+        let options = &mut request.options;
+        options.timeout = self.timeout;
+        options.memory_limit = self.memory_limit.or(options.memory_limit);
+        options.cwd = self.cwd.clone().or(options.cwd.take());
+        request.hands_assembly =
+            (self.test_format).map_or(request.hands_assembly, |it| it == TestFormat::Asm);
+        request.target = self.pipeline.over(request.target.clone());
+        request.jobs = self.jobs.map(|jobs| jobs.get().into());
+        (request.retries, request.confirm) = (self.retries, self.confirm);
+        request.defined |= self.defined;
     }
+}
 
-    /// The commands of the built-in tests.
-    pub fn tools(&self) -> impl Iterator<Item = &String> {
-        self.crash.iter().chain(&self.hang).chain(&self.differ)
-    }
+fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
+    Some(path).filter(|it| it.is_dir()).ok_or("no such folder")
 }
 
 #[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]

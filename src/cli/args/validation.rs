@@ -1,7 +1,7 @@
 //! The flags that say what is valid.
 
 use crate::khronos::Rules;
-use crate::start::Validation;
+use crate::session::Validation;
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Validation")]
@@ -49,8 +49,7 @@ pub struct ValidationArgs {
 }
 
 impl ValidationArgs {
-    /// What the built-in validator is to enforce.
-    pub fn built_in(&self) -> Validation {
+    pub fn validation(&self) -> Validation {
         let relaxations = [
             (self.before_hlsl_legalization, "--before-hlsl-legalization"),
             (self.relax_block_layout, "--relax-block-layout"),
@@ -63,10 +62,10 @@ impl ValidationArgs {
             .into_iter()
             .filter_map(|(given, flag)| given.then_some(flag))
             .collect();
-        match self.target_env.clone() {
-            _ if self.no_validate || self.validator.is_some() => Validation::Off,
-            Some(rules) => Validation::Given(rules.with_flags(&flags)),
-            None => Validation::Strictest(flags),
+        match self.validator.clone() {
+            Some(command) => Validation::Command(command),
+            None if self.no_validate => Validation::Off,
+            None => Validation::with(self.target_env.clone(), flags),
         }
     }
 }

@@ -5,54 +5,54 @@ use std::sync::{Mutex, Once};
 use std::time::{Duration, Instant};
 
 use crate::cli::progress::Display;
-use crate::triage::{Bug, Event, File, Finding, PAGE, Record, State, Status};
+use crate::triage::{Bug, File, Finding, News, PAGE, Record, State, Status};
 
 /// How often a log gets a line on overall progress.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 const MOST_LISTED: usize = 30;
 const LONGEST_SIGNATURE: usize = 160;
 
-pub struct Progress {
+pub struct TriageDisplay {
     display: Display,
     logged: Mutex<Instant>,
     warned_of_command: Once,
     warned_of_messages: Once,
 }
 
-impl Progress {
+impl TriageDisplay {
     pub fn new(quiet: bool) -> Self {
         Self {
-            display: Display::new(quiet, Instant::now()),
+            display: Display::new(quiet),
             logged: Mutex::new(Instant::now()),
             warned_of_command: Once::new(),
             warned_of_messages: Once::new(),
         }
     }
 
-    pub fn show(&self, event: Event) {
-        match event {
-            Event::Screened { done, total } => self.status(|| format!("tested {done} of {total}")),
-            Event::Reducing { done, total, tests } => {
+    pub fn show(&self, news: News) {
+        match news {
+            News::Screened { done, total } => self.status(|| format!("tested {done} of {total}")),
+            News::Reducing { done, total, tests } => {
                 self.status(|| format!("reduced {done} of {total}, {tests} tests"))
             }
-            Event::Grouped(record) => {
+            News::Grouped(record) => {
                 let failing = record.files.values().filter_map(File::failure).count();
                 let all = record.files.len();
                 self.display
                     .note(&format!("Tested the files: {failing} of {all} fail"))
             }
-            Event::Met { signature } => self
+            News::Met { signature } => self
                 .display
                 .note(&format!("Met a new failure: {}", short(signature))),
-            Event::MetTooMany => self.warned_of_messages.call_once(|| {
+            News::MetTooMany => self.warned_of_messages.call_once(|| {
                 self.display.warn("candidates fail in too many ways to follow; if the messages vary in some part, give --expect")
             }),
-            Event::Unstarted { files, error } => self.display.warn(&format!("files left untested: {files}; {error}")),
-            Event::FailsOnAnything => self.warned_of_command.call_once(|| {
+            News::Unstarted { files, error } => self.display.warn(&format!("files left untested: {files}; {error}")),
+            News::FailsOnAnything => self.warned_of_command.call_once(|| {
                 self.display
                     .warn("every file fails as a trivial module does; check the command")
             }),
-            Event::Reduced(reduction) => {
+            News::Reduced(reduction) => {
                 let what = reduction
                     .failure
                     .signature

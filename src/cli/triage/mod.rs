@@ -1,43 +1,31 @@
 //! The subcommands `triage` and `merge`.
 
-mod args;
 mod display;
-mod retest;
-mod tester;
 
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{ArgMatches, Parser};
-
-pub use args::{MergeArgs, TriageArgs};
-
-use super::args::Args;
-use super::context::Context;
-use super::error::{CliError, system};
-use super::{judges, print};
+use super::args::{MergeArgs, TriageArgs};
+use super::error::CliError;
+use super::{launch, print};
 use crate::formats::Destination;
-use crate::triage::{self, Digest, INPUTS, Limits, Session, Shard, Store, Test, TriageError};
-use display::Progress;
-use tester::Flags;
+use crate::oracle::Test;
+use crate::session::{Context, Request, Session, Validation, inputs, system};
+use crate::triage::{self, Digest, INPUTS, Shard, Store, StoredTest, Triage, TriageError};
+use display::TriageDisplay;
 
-pub fn run(given: &TriageArgs, matches: &ArgMatches) -> ExitCode {
-    let arguments = args::defining_arguments(matches);
-    Context::run(|context| {
-        if !given.test.differ.is_empty() {
-            return Err(CliError::Usage(
-                "triage takes no --differ; compare the commands in a script for --test".to_owned(),
-            ));
-        }
-        match given.recheck {
-            true => recheck(given, arguments, context),
-            false => triage(given, arguments, context),
-        }
+pub fn run(args: &TriageArgs) -> ExitCode {
+    launch::run(|context| match args.request.test.kind() {
+        Some(Test::Differ(_)) => Err(CliError::Usage(
+            "triage takes no --differ; compare the commands in a script for --test".to_owned(),
+        )),
+        _ if args.recheck => recheck(args, context),
+        _ => triage(args, context),
     })
 }
 
 pub fn merge(args: &MergeArgs) -> ExitCode {
-    Context::run(|context| {
+    launch::run(|context| {
         let store = triage::merge(&args.folders, &args.output, &context.saving_tools)?;
         if !store.record().complete {
             print::status(
@@ -56,39 +44,29 @@ pub fn merge(args: &MergeArgs) -> ExitCode {
     })
 }
 
-fn triage(given: &TriageArgs, arguments: Vec<String>, context: &Context) -> Result<u8, CliError> {
-    let flags = Flags::new(
-        single_reduction(given, &arguments, given.test.inputs.inputs.as_deref())?,
-        context,
-    )?;
-    let inputs = given
-        .test
-        .inputs
-        .inputs
-        .as_ref()
-        .map(|_| given.test.inputs.read())
-        .transpose()?;
-    let inputs = inputs.map(|inputs| inputs.to_json());
+fn triage(args: &TriageArgs, context: &Context) -> Result<u8, CliError> {
+    let session = Session::open(args.request.request(None)?, context)?;
+    let inputs = (args.request.test.inputs.is_some()).then(|| session.request.inputs.to_json());
     let here = std::env::current_dir().map_err(system("find the current folder"))?;
-    let test = Test {
-        arguments,
+    let test = StoredTest {
+        arguments: session.request.to_arguments(),
         inputs: inputs.as_ref().map(|text| Digest::of(text.as_bytes())),
         folder: here.to_string_lossy().into_owned(),
     };
-    let found = triage::discover(&given.folders, given.shard)?;
+    let found = triage::discover(&args.folders, args.shard)?;
     if found.is_empty() {
         print::status("warning: found no files");
     }
-    let store = Store::open_for(&given.output, &test)?;
+    let store = Store::open_for(&args.output, &test)?;
     store.record().test.move_to(&here);
     if let Some(text) = inputs {
         Destination::new(&store.folder.join(INPUTS))?.finish(text.as_bytes())?;
     }
-    in_session(given, &store, &flags, context, |session| {
-        triage::triage(session, &found, given.shard)
+    with_display(args, &store, &session, |run| {
+        triage::triage(run, &found, args.shard)
     })?;
-    if !given.quiet {
-        print::result(&display::summary(&store.record(), &given.output));
+    if !args.quiet {
+        print::result(&display::summary(&store.record(), &args.output));
     }
     if context.abort.is_cancelled() {
         print::status("warning: interrupted; the same command goes on from here");
@@ -96,89 +74,87 @@ fn triage(given: &TriageArgs, arguments: Vec<String>, context: &Context) -> Resu
     Ok(0)
 }
 
-fn recheck(given: &TriageArgs, arguments: Vec<String>, context: &Context) -> Result<u8, CliError> {
-    let store = Store::open(&given.output)?;
+fn recheck(args: &TriageArgs, context: &Context) -> Result<u8, CliError> {
+    let store = Store::open(&args.output)?;
     let stored = store.record().test.clone();
-    let given = &mut given.clone();
-    given.test.retries = given.test.retries.max(store.record().retries);
-    let inputs = given
-        .test
-        .inputs
-        .inputs
-        .as_ref()
-        .map(std::path::absolute)
-        .transpose()
-        .map_err(system("find the inputs"))?;
-    let inputs = inputs.or(stored.inputs.map(|_| store.folder.join(INPUTS)));
-    let test = retest::adopt(stored, &arguments)?;
-    if !given.quiet {
-        print::status(&format!("Rechecking with {test}"));
+    let mut request = changed_request(args, &store, &stored)?;
+    request.retries = request.retries.max(store.record().retries);
+    if args.request.test.kind().is_none() {
+        // On another machine the folder may be missing, and the test may not need it.
+        let _ = std::env::set_current_dir(&stored.folder);
     }
-    let arguments = test.arguments;
-    let flags = Flags::new(
-        single_reduction(given, &arguments, inputs.as_deref())?,
-        context,
+    if !args.quiet {
+        let arguments = request.to_arguments();
+        print::status(&format!(
+            "Rechecking with {}",
+            StoredTest {
+                arguments,
+                ..stored
+            }
+        ));
+    }
+    with_display(
+        args,
+        &store,
+        &Session::open(request, context)?,
+        triage::recheck,
     )?;
-    in_session(given, &store, &flags, context, |session| {
-        triage::recheck(session, &arguments)
-    })?;
-    if !given.quiet && !context.abort.is_cancelled() {
+    if !args.quiet && !context.abort.is_cancelled() {
         print::result(&display::rechecks(&store.record()));
     }
     Ok(0)
 }
 
-/// The flags of a reduction with this test. They come from `arguments`, so that what a folder records
-/// of its test is always enough to repeat it.
-fn single_reduction(
-    given: &TriageArgs,
-    arguments: &[String],
-    inputs: Option<&Path>,
-) -> Result<Args, CliError> {
-    let line = ["spv-reduce", "-"]
-        .into_iter()
-        .chain(arguments.iter().map(String::as_str));
-    let mut args = Args::try_parse_from(line).map_err(|error| {
-        // The rest of clap's message is the usage of another command.
-        let message = error.to_string();
-        let cause = message.split("\n\n").next().unwrap_or_default();
-        CliError::Usage(format!(
-            "cannot use the test: {}",
-            cause.trim_start_matches("error: ")
-        ))
-    })?;
-    let (test, incidental) = (&mut args.test, &given.test);
-    (test.timeout, test.retries, test.confirm) =
-        (incidental.timeout, incidental.retries, incidental.confirm);
-    test.inputs.inputs = inputs.map(Path::to_owned);
-    args.validation.fail_on_validation_error = given.validation.fail_on_validation_error;
-    args.shrink = given.shrink.clone();
-    match args.misuse() {
-        Some((_, message)) => Err(CliError::Usage(message.replace(" --differ,", ""))),
-        None => Ok(args),
+/// The folder's own test, with what the user has changed. Its paths hold in any folder.
+fn changed_request(
+    args: &TriageArgs,
+    store: &Store,
+    stored: &StoredTest,
+) -> Result<Request<'static>, CliError> {
+    let anchor = |request: &mut Request, folder: &Path| {
+        request.options.cwd = request.options.cwd.take().map(|cwd| folder.join(cwd));
+        request.target = request.target.clone().seen_from(folder);
+    };
+    let mut request = Request::from_arguments(&stored.arguments)?;
+    if Path::new(&stored.folder).is_dir() {
+        anchor(&mut request, stored.folder.as_ref());
     }
+    let (held, given) = (&request.test, args.request.test.kind());
+    // What counts as failing differs between the kinds, so every bug could seem fixed.
+    if let Some(other) = given.as_ref().filter(|given| given.flag() != held.flag()) {
+        let (held, other) = (held.flag(), other.flag());
+        let message = format!("these bugs were found with {held}, so {other} cannot recheck them");
+        return Err(CliError::Usage(message));
+    }
+    let test = Test::with_details(given.or(Some(held.clone())), held.details())?;
+    request.test = args.request.test.with_details(Some(test))?;
+    if stored.inputs.is_some() && args.request.test.inputs.is_none() {
+        request.inputs = inputs::read(Some(&store.folder.join(INPUTS)))?;
+    }
+    let mut request = args.request.over(request)?;
+    anchor(
+        &mut request,
+        &std::env::current_dir().map_err(system("find the current folder"))?,
+    );
+    // A recheck validates nothing.
+    if let Validation::Command(_) = request.validation {
+        request.validation = Validation::default();
+    }
+    Ok(request)
 }
 
-fn in_session(
-    given: &TriageArgs,
+fn with_display(
+    args: &TriageArgs,
     store: &Store,
-    flags: &Flags,
-    context: &Context,
-    work: impl FnOnce(&Session) -> Result<(), TriageError>,
+    session: &Session,
+    work: impl FnOnce(&Triage) -> Result<(), TriageError>,
 ) -> Result<(), TriageError> {
-    let progress = Progress::new(given.quiet);
-    work(&Session {
+    let display = TriageDisplay::new(args.quiet);
+    work(&Triage {
         store,
-        tester: flags,
-        pool: &judges::pool(&given.test, false),
-        tools: &context.tools,
-        saving_tools: &context.saving_tools,
-        abort: &context.abort,
-        limits: Limits {
-            per_bug: given.per_bug.get(),
-            retries: given.test.retries,
-            time: given.shrink.time_limit.unwrap_or(std::time::Duration::MAX),
-        },
-        observe: &|event| progress.show(event),
+        session,
+        context: session.context,
+        per_bug: args.per_bug.get(),
+        observe: &|news| display.show(news),
     })
 }

@@ -4,7 +4,7 @@ use crate::analysis::Analysis;
 use crate::interpreter::{self, Execution, Stop};
 use crate::ir::Module;
 use crate::khronos::{Rules, Tools};
-use crate::oracle::{Pool, Predicate};
+use crate::oracle::{Closure, Pool};
 use crate::passes::Selection;
 use crate::passes::testing::defined_shader;
 use crate::pipeline::Inputs;
@@ -39,7 +39,7 @@ fn reduced(shader: &str, right: Op, wrong: Op, only: &[String]) -> Analysis {
     };
     let job = Job {
         tools: &Tools::in_process(),
-        oracle: &Predicate(shows),
+        oracle: &Closure(|words: &[u32]| Ok(shows(words))),
         validator: None,
         pool: &Pool::new(1),
         stop: Cancel::default(),

@@ -1,15 +1,15 @@
 use super::*;
-use crate::triage::record::{File, Finding, Size, Test};
+use crate::triage::record::{File, Finding, Size, StoredTest};
 
 /// Each row is a path, a signature, and the module's names.
 fn record(rows: &[(&str, &str, &str)]) -> Record {
-    let mut record = Record::new(Test {
+    let mut record = Record::new(StoredTest {
         arguments: Vec::new(),
         inputs: None,
         folder: String::new(),
     });
     for &(path, signature, names) in rows {
-        let failure = Failure {
+        let failure = StoredFailure {
             signature: Some(signature.to_owned()),
             names: names.split_whitespace().map(str::to_owned).collect(),
             invalid: path.starts_with('!').then(String::new),

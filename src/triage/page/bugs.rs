@@ -2,7 +2,9 @@
 
 use super::sorting::{self, ranks};
 use super::text::{link, list, name, text};
-use crate::triage::record::{Bug, Failure, Record, Reduction, Size, State, Status, Test};
+use crate::triage::record::{
+    Bug, Record, Reduction, Size, State, Status, StoredFailure, StoredTest,
+};
 
 const MOST_LINES: usize = 400;
 const MOST_MEMBERS: usize = 200;
@@ -82,7 +84,7 @@ struct Row<'a> {
     bug: &'a Bug,
     best: Option<&'a Reduction>,
     /// Of the module that `best` started from, or else of the smallest file.
-    failure: Option<&'a Failure>,
+    failure: Option<&'a StoredFailure>,
     was_met: bool,
 }
 
@@ -254,7 +256,7 @@ fn origin(reduction: &Reduction) -> String {
 }
 
 fn command(arguments: &[String]) -> String {
-    let test = Test {
+    let test = StoredTest {
         arguments: arguments.to_vec(),
         inputs: None,
         folder: String::new(),

@@ -10,8 +10,8 @@ fn size(instructions: usize) -> Size {
     }
 }
 
-fn failure(instructions: usize) -> Failure {
-    Failure {
+fn failure(instructions: usize) -> StoredFailure {
+    StoredFailure {
         signature: None,
         names: Vec::new(),
         invalid: None,
@@ -33,7 +33,7 @@ fn reduction(before: usize, after: usize, state: State) -> Reduction {
 }
 
 fn empty() -> Record {
-    Record::new(Test {
+    Record::new(StoredTest {
         arguments: vec!["--crash=tool {}".into()],
         inputs: None,
         folder: "/".into(),

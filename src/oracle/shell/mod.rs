@@ -1,0 +1,14 @@
+//! The user's command lines: their words, their programs, and how to run them on any candidate.
+
+mod programs;
+mod stages;
+mod template;
+mod words;
+
+pub use programs::programs;
+pub use stages::{marks, without_marks};
+pub use template::{Template, has_pipe, portable_line, portable_words};
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot understand the test command: {0}")]
+pub struct SyntaxError(&'static str);

@@ -1,0 +1,195 @@
+//! The hidden mode of our executable in which the driver is loaded.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Once;
+
+use super::answer::{Answer, DeviceInfo, Message};
+use super::order::{FLAG, Order, Target, Task};
+use crate::khronos::Tools;
+use crate::pipeline::{self, Inputs, Plan, PlanError};
+use crate::vulkan::{self, Adapter, Device, Driver, Layout, Source, VulkanError};
+use crate::{formats, process};
+
+/// Does not return if this process is such a child. No thread may have been started.
+pub fn serve_if_asked() {
+    let mut arguments = std::env::args_os().skip(1);
+    if arguments.next().is_none_or(|first| first != FLAG) {
+        return;
+    }
+    let (json, module) = (arguments.next().unwrap_or_default(), arguments.next());
+    let Ok(order) = serde_json::from_slice::<Order>(json.as_encoded_bytes()) else {
+        process::exit_at_once(2)
+    };
+    // SAFETY: `main` calls this before it starts a thread.
+    unsafe { process::expect_crashes(&vulkan::CACHES_OFF) };
+    let module = Path::new(module.as_deref().unwrap_or_default());
+    let answered = |result: Result<_, _>| Some(result.map_or_else(|it| it, Message::Answer));
+    let last = match &order.task {
+        Task::Build => answered(build(module, &order)),
+        Task::Run { inputs, results } => {
+            let results = results.as_ref().map(Path::new);
+            answered(run(module, inputs.as_ref(), results, &order))
+        }
+        Task::DescribeDevice | Task::ListDevices => identify(&order).err().map(Message::from),
+    };
+    process::exit_at_once(match last {
+        Some(message) if !order.tells_all => end_as_command(message, &order.task),
+        Some(message) => {
+            send(&message);
+            0
+        }
+        None => 0,
+    })
+}
+
+fn identify(order: &Order) -> Result<(), VulkanError> {
+    let driver = Driver::load(|_| {})?;
+    match order.task {
+        Task::ListDevices => driver.adapters()?.iter().for_each(announce),
+        _ => announce(&driver.choose(order.target.device.as_deref())?),
+    }
+    Ok(())
+}
+
+fn build(module: &Path, order: &Order) -> Result<Answer, Message> {
+    let plan = plan(module, &order.target)?;
+    let device = open(&plan, order)?;
+    vulkan::build_pipeline(&device, &Layout::new(&device, &plan)?, &plan)?;
+    let stages: Vec<_> = plan
+        .stages
+        .iter()
+        .map(|stage| format!("{:?}", stage.model))
+        .collect();
+    Ok(Answer::Built(stages.join(", ")))
+}
+
+fn run(
+    module: &Path,
+    inputs: &Path,
+    results: Option<&Path>,
+    order: &Order,
+) -> Result<Answer, Message> {
+    let unwritten = |cause| Message::Failed(format!("cannot write the results: {cause}"));
+    // Before the driver is loaded, as it may print too.
+    let output = results.map_or_else(process::take_stdout, File::create);
+    let mut output = output.map_err(unwritten)?;
+    let inputs =
+        Inputs::from_json(&read(inputs)?).map_err(|cause| Message::Failed(cause.to_string()))?;
+    let tools = Tools::in_process();
+    let plan = pipeline::plan_run(&load(module, &tools)?, &inputs, &tools)?;
+    let results = vulkan::execute(&open(&plan.pipeline, order)?, &plan, &inputs)?;
+    output.write_all(&results.to_bytes()).map_err(unwritten)?;
+    Ok(Answer::Ran)
+}
+
+fn open(plan: &Plan, order: &Order) -> Result<Device, VulkanError> {
+    let driver = Driver::load(if order.tells_all {
+        show_all
+    } else {
+        show_cause
+    })?;
+    let adapter = driver.choose(order.target.device.as_deref())?;
+    if order.tells_all {
+        announce(&adapter);
+    }
+    Device::open(adapter, plan)
+}
+
+fn plan(module: &Path, target: &Target) -> Result<Plan, Message> {
+    let tools = Tools::in_process();
+    let with = target.with.iter().map(|path| load(path.as_ref(), &tools));
+    let with = with.collect::<Result<Vec<_>, _>>()?;
+    let (words, entry) = (load(module, &tools)?, target.entry.as_deref());
+    Ok(pipeline::plan(&words, entry, &with, &target.spec, &tools)?)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Message> {
+    formats::read(path).map_err(|cause| Message::Failed(format!("cannot read {path:?}: {cause}")))
+}
+
+fn load(path: &Path, tools: &Tools) -> Result<Vec<u32>, Message> {
+    formats::decode(&read(path)?, tools)
+        .map_err(|cause| Message::Answer(Answer::Unhandled(cause.to_string())))
+}
+
+impl From<PlanError> for Message {
+    fn from(error: PlanError) -> Self {
+        match error {
+            PlanError::UnknownEntryPoint { .. }
+            | PlanError::SpecValue { .. }
+            | PlanError::SpecSize { .. }
+            | PlanError::StageClash(..) => Message::Misused(error.to_string()),
+            _ => Message::Answer(Answer::Unhandled(error.to_string())),
+        }
+    }
+}
+
+impl From<VulkanError> for Message {
+    fn from(failure: VulkanError) -> Self {
+        match failure {
+            VulkanError::NoDevice(cause) => Message::Failed(cause),
+            VulkanError::Lacks(thing) => Message::Answer(Answer::Lacks(thing)),
+            VulkanError::Unhandled(cause) => Message::Answer(Answer::Unhandled(cause)),
+            VulkanError::Driver(cause) => Message::Answer(Answer::DriverError(cause)),
+        }
+    }
+}
+
+/// A candidate that the driver never saw shows no crash, and has no results either.
+fn end_as_command(message: Message, task: &Task) -> u8 {
+    let wants_results = matches!(task, Task::Run { .. });
+    let (status, note) = match &message {
+        Message::Answer(Answer::DriverError(cause)) => {
+            show_first_error(cause);
+            return 1;
+        }
+        Message::Answer(Answer::Ran) => return 0,
+        Message::Answer(answer) if wants_results => (answer.exit_code(), answer.to_string()),
+        Message::Misused(cause) if wants_results => (2, cause.clone()),
+        Message::Answer(answer) => (0, answer.to_string()),
+        Message::Misused(cause) => (0, cause.clone()),
+        Message::Failed(cause) => (2, cause.clone()),
+        Message::Device(device) => (0, device.description.clone()),
+    };
+    say(&(message.line() + &note));
+    status
+}
+
+fn announce(adapter: &Adapter) {
+    send(&Message::Device(DeviceInfo {
+        description: adapter.description(),
+        minor_version: adapter.minor_version(),
+    }));
+}
+
+fn send(message: &Message) {
+    // With the parent gone there is nobody to tell.
+    let _ = io::stdout().write_all(message.line().as_bytes());
+}
+
+fn say(line: &str) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+fn show_all(message: &vulkan::Message) {
+    let source = match message.source {
+        Source::Driver => "driver",
+        Source::ValidationLayer => "validation layer",
+    };
+    let severity = if message.is_error { "error" } else { "warning" };
+    say(&format!("{source}: {severity}: {}", message.text));
+}
+
+/// A driver may explain a failure and then crash in the same place whatever the cause.
+fn show_cause(message: &vulkan::Message) {
+    if message.source == Source::Driver && message.is_error {
+        show_first_error(&message.text);
+    }
+}
+
+fn show_first_error(cause: &str) {
+    static FIRST: Once = Once::new();
+    FIRST.call_once(|| say(&format!("error: {cause}")));
+}

@@ -1,0 +1,90 @@
+//! What the child is asked to do. It gets this as JSON after its flag, and then a module's path.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub const FLAG: &str = "--internal-driver";
+
+/// The device, and what a module leaves open about its pipeline.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Target {
+    pub device: Option<String>,
+    pub entry: Option<String>,
+    pub spec: Vec<(u32, String)>,
+    /// The paths of other stages.
+    pub with: Vec<OsString>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub enum Task {
+    #[default]
+    Build,
+    /// The results go to standard output if they have no file.
+    Run {
+        inputs: OsString,
+        results: Option<OsString>,
+    },
+    DescribeDevice,
+    ListDevices,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Order {
+    pub target: Target,
+    pub task: Task,
+    /// Otherwise the child is a reduction's command, and prints nothing that could pass for the
+    /// signature of a crash but the driver's own error.
+    pub tells_all: bool,
+}
+
+impl Order {
+    /// It may run in any folder.
+    pub fn command(mut self, executable: &Path) -> Vec<OsString> {
+        self.target = self.target.seen_from(&here());
+        let json = serde_json::to_string(&self).expect("an order is plain data");
+        vec![executable.into(), FLAG.into(), json.into()]
+    }
+}
+
+fn here() -> PathBuf {
+    std::env::current_dir().unwrap_or_default()
+}
+
+impl Target {
+    /// With its relative paths taken from `folder`.
+    pub fn seen_from(mut self, folder: &Path) -> Self {
+        (self.with.iter_mut()).for_each(|path| *path = folder.join(&path).into());
+        self
+    }
+
+    /// For a run, whose inputs hold the entry point and the constants.
+    pub fn device_alone(&self) -> Self {
+        Target {
+            device: self.device.clone(),
+            ..Target::default()
+        }
+    }
+
+    pub fn to_arguments(&self) -> Vec<String> {
+        let device = self.device.iter().map(|name| format!("--device={name}"));
+        let entry = self.entry.iter().map(|name| format!("--entry={name}"));
+        let spec = (self.spec.iter()).map(|(id, value)| format!("--spec={id}={value}"));
+        let with = (self.with.iter()).map(|path| format!("--with={}", path.display()));
+        device.chain(entry).chain(spec).chain(with).collect()
+    }
+
+    /// The flags for a command that may run in any folder.
+    pub fn to_portable_arguments(&self) -> Vec<String> {
+        self.clone().seen_from(&here()).to_arguments()
+    }
+}
+
+pub fn specialisation(text: &str) -> Result<(u32, String), &'static str> {
+    (text.split_once('='))
+        .filter(|(_, value)| !value.is_empty())
+        .and_then(|(id, value)| Some((id.parse().ok()?, value.to_owned())))
+        .ok_or("expected a constant's SpecId and its value, such as 0=64, 1=true or 2=0.5")
+}

@@ -1,0 +1,106 @@
+//! The part of a request that decides what fails and what is valid, as the flags that `triage.json` stores.
+
+use super::request::{Request, Validation};
+use crate::khronos::Rules;
+use crate::oracle::{ArgumentError, Test};
+use crate::probe;
+
+impl Request<'_> {
+    /// In one spelling and order.
+    pub fn to_arguments(&self) -> Vec<String> {
+        let mut arguments = self.test.to_arguments();
+        arguments.extend(self.target.to_arguments());
+        let (cwd, memory) = (&self.options.cwd, self.options.memory_limit);
+        arguments.extend(cwd.iter().map(|cwd| format!("--cwd={}", cwd.display())));
+        arguments.extend(memory.map(|bytes| format!("--memory-limit={}", size(bytes))));
+        arguments.extend(self.hands_assembly.then(|| "--test-format=asm".to_owned()));
+        arguments.extend(self.defined.then(|| "--defined".to_owned()));
+        match &self.validation {
+            Validation::Strictest(flags) => arguments.extend(flags.iter().map(|&flag| flag.into())),
+            Validation::Given(rules) => {
+                let line = rules.arguments().replacen(' ', "=", 1);
+                arguments.extend(line.split(' ').map(str::to_owned));
+            }
+            Validation::Command(command) => arguments.push(format!("--validator={command}")),
+            Validation::Off => arguments.push("--no-validate".to_owned()),
+        }
+        arguments.sort_by_key(|argument| argument.split('=').next().map(str::to_owned));
+        arguments
+    }
+
+    pub fn from_arguments(arguments: &[String]) -> Result<Self, ArgumentError> {
+        let (test, others) = Test::from_arguments(arguments)?;
+        let (mut request, mut rules, mut flags) = (Request::new(test), None, Vec::new());
+        for argument in others {
+            let mut take = || {
+                let (options, target) = (&mut request.options, &mut request.target);
+                match argument.split_once('=').unwrap_or((argument, "")) {
+                    ("--device", name) => target.device = Some(name.into()),
+                    ("--entry", name) => target.entry = Some(name.into()),
+                    ("--spec", value) => target.spec.push(probe::specialisation(value).ok()?),
+                    ("--with", path) => target.with.push(path.into()),
+                    ("--cwd", path) => options.cwd = Some(path.into()),
+                    ("--memory-limit", size) => options.memory_limit = Some(memory(size).ok()?),
+                    ("--test-format", form) => request.hands_assembly = form == "asm",
+                    ("--defined", "") => request.defined = true,
+                    ("--validator", line) => request.validation = Validation::Command(line.into()),
+                    ("--no-validate", "") => request.validation = Validation::Off,
+                    ("--target-env", name) => rules = Some(Rules::named(name).ok()?),
+                    _ => flags.push(Rules::flag_named(argument)?),
+                }
+                Some(())
+            };
+            take().ok_or_else(|| ArgumentError::Unknown(argument.to_owned()))?;
+        }
+        if request.validation.is_default() {
+            request.validation = Validation::with(rules, flags);
+        }
+        Ok(request)
+    }
+}
+
+/// No program starts in less than a megabyte, so a smaller size has surely lost its unit.
+pub fn memory(text: &str) -> Result<u64, &'static str> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text);
+    bytes
+        .ok()
+        .filter(|&bytes| bytes >= 1 << 20)
+        .ok_or("expected a size such as 512M or 2G")
+}
+
+fn size(bytes: u64) -> String {
+    let power = (bytes.trailing_zeros() / 10).min(3);
+    format!(
+        "{}{}",
+        bytes >> (10 * power),
+        ["", "K", "M", "G"][power as usize]
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn respelt(stored: &str) -> Option<String> {
+        let arguments = Vec::from_iter(stored.split(' ').map(str::to_owned));
+        let request = Request::from_arguments(&arguments).ok()?;
+        Some(request.to_arguments().join(" "))
+    }
+
+    #[test]
+    fn stored_flags_come_back_in_one_spelling() {
+        for stored in [
+            "--cwd=in --defined --test=t --test-format=asm --validator=v",
+            "--device=0 --driver --entry=e --expect=^a --spec=2=1 --spec=1=2 --with=b",
+            "--crash=c --relax-block-layout --target-env=vulkan1.1",
+        ] {
+            assert_eq!(respelt(stored).unwrap(), stored);
+        }
+        let odd = respelt("--hang=a=b --hang-after=0.30 --memory-limit=1024m");
+        assert_eq!(
+            odd.unwrap(),
+            "--hang=a=b --hang-after=0.3 --memory-limit=1G"
+        );
+        assert_eq!(respelt("--driver --from-a-later-release"), None);
+    }
+}

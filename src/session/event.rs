@@ -1,0 +1,26 @@
+//! What a client hears of a running reduction.
+
+pub enum Event<'a> {
+    Note(&'a str),
+    Warning(&'a str),
+    /// The input has proved interesting.
+    Checked,
+    /// More tests are about to start.
+    Testing(Progress),
+    /// A smaller module has passed the test.
+    Best(&'a [u32], Progress),
+}
+
+/// How far a reduction has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The number of instructions in the best module so far.
+    pub instructions: usize,
+    /// Its size.
+    pub bytes: usize,
+    /// The number of tests started, the input's included.
+    pub tests: usize,
+    /// The pass that is at work.
+    pub pass: &'static str,
+}

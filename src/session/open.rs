@@ -1,0 +1,130 @@
+//! A request that has been found workable, with what all its modules share.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use super::context::Context;
+use super::error::SessionError;
+use super::request::{Request, Validation};
+use super::{limits, start, versions};
+use crate::ir::Module;
+use crate::khronos::Rules;
+use crate::oracle::{Oracle, OracleError, Pool, RunOptions, Setup, Slot, Test};
+use crate::passes::Selection;
+use crate::pipeline::Inputs;
+use crate::probe::{DeviceInfo, ProbeError, Target};
+use crate::process::Cancel;
+use crate::report::{Report, View};
+
+pub struct Session<'a> {
+    pub request: Request<'a>,
+    pub context: &'a Context,
+    pub pool: Pool,
+    pub(super) passes: Selection,
+    device: Option<DeviceInfo>,
+    versions: OnceLock<Vec<String>>,
+}
+
+impl<'a> Session<'a> {
+    /// Fails on the mistakes that would spoil every module.
+    pub fn open(mut request: Request<'a>, context: &'a Context) -> Result<Self, SessionError> {
+        let mut passes = Selection::new(&request.only, &request.skip)?;
+        if context.worker.is_none() && request.only.is_empty() {
+            passes.exclude_optimiser();
+        }
+        request.options.assembly = (request.hands_assembly).then(|| Arc::clone(&context.tools));
+        let find_device = || device(&request.target, context);
+        let session = Session {
+            pool: Pool::new(request.jobs.unwrap_or_else(Pool::default_jobs)),
+            device: request.test.uses_device().then(find_device).transpose()?,
+            versions: OnceLock::new(),
+            request,
+            context,
+            passes,
+        };
+        session.oracle(&session.request.test, &session.request.target, None, None)?;
+        Ok(session)
+    }
+
+    /// `limit` is for a test that has no time limit of its own.
+    pub(super) fn oracle(
+        &self,
+        test: &Test<'a>,
+        target: &Target,
+        inputs: Option<&Inputs>,
+        limit: Option<Duration>,
+    ) -> Result<Box<dyn Oracle + 'a>, OracleError> {
+        let request = &self.request;
+        test.oracle(Setup {
+            options: RunOptions {
+                timeout: request.options.timeout.or(limit),
+                ..request.options.clone()
+            },
+            target,
+            inputs,
+            probe: self.context.probe(),
+        })
+    }
+
+    /// A driver need only take what is valid for its own Vulkan version, with scalar layout if the
+    /// module needs that.
+    pub fn validation(&self, words: &[u32]) -> Validation {
+        let (Validation::Strictest(flags), Some(device)) = (&self.request.validation, &self.device)
+        else {
+            return self.request.validation.clone();
+        };
+        let rules = Rules::named(&format!("vulkan1.{}", device.minor_version.min(4)))
+            .expect("a known environment")
+            .with_flags(flags);
+        let scalar = rules.clone().with_flags(&["--scalar-block-layout"]);
+        let passes = |rules| self.context.tools.validate(words, rules).is_ok();
+        Validation::Given(match !passes(&rules) && passes(&scalar) {
+            true => scalar,
+            false => rules,
+        })
+    }
+
+    /// Quickly. A caller that holds a slot must give it, since no other may ever come free.
+    pub fn check_valid(
+        &self,
+        module: &Module,
+        words: &[u32],
+        held: Option<Slot>,
+        stop: &Cancel,
+    ) -> Result<(), SessionError> {
+        limits::check(module)?;
+        let validation = self.validation(words);
+        start::check_valid(words, &validation, &self.context.tools)?;
+        let needs_slot = held.is_none() && matches!(validation, Validation::Command(_));
+        let lease = needs_slot.then(|| self.pool.acquire());
+        let slot = held.or(lease.as_ref().map(|lease| lease.slot()));
+        slot.map_or(Ok(()), |slot| {
+            start::validator(words, &validation, slot, stop).map(drop)
+        })
+    }
+
+    /// The text of the report that goes to `path`.
+    pub fn render(&self, report: &Report, view: View, path: &Path) -> String {
+        report.render(view, path, || self.versions(), &self.context.saving_tools)
+    }
+
+    /// A line for each tool or device under test.
+    fn versions(&self) -> &[String] {
+        self.versions.get_or_init(|| match &self.device {
+            Some(device) => vec![device.description.clone()],
+            None => versions::of(self.request.test.tools()),
+        })
+    }
+}
+
+/// Without this check, a missing device or companion would pass for the bug.
+fn device(target: &Target, context: &Context) -> Result<DeviceInfo, SessionError> {
+    for companion in &target.with {
+        context.load(companion.as_ref())?;
+    }
+    match context.probe()?.device(target)? {
+        device if device.minor_version >= 2 => Ok(device),
+        _ => Err(ProbeError::Failed("the device lacks Vulkan 1.2".into()).into()),
+    }
+}

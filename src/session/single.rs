@@ -1,0 +1,102 @@
+//! One reduction, from the input's words to its files.
+
+use std::io;
+use std::path::Path;
+
+use super::case::{Case, Search};
+use super::error::SessionError;
+use super::event::Event;
+use super::open::Session;
+use super::outputs::{Files, Outputs};
+use super::request::Validation;
+use super::{inputs, start};
+use crate::formats::Destination;
+use crate::report::Report;
+
+/// Without `files`, nothing is written.
+pub fn reduce(
+    session: &Session,
+    input: &[u32],
+    files: Option<&Files>,
+    observe: &mut dyn FnMut(Event),
+) -> Result<Report, SessionError> {
+    let (request, context) = (&session.request, session.context);
+    if request.uses_interpreter() {
+        for stranger in inputs::strangers(&request.inputs, &request.target, input)? {
+            observe(Event::Warning(&stranger));
+        }
+    }
+    let mut case = Case::new(session, request.test.clone(), input, None)?;
+    let open = |files| Outputs::new(files, &context.saving_tools);
+    let mut outputs = files.map(open).transpose()?;
+    let output = outputs.as_ref().map(|outputs| outputs.module.path());
+    let output = output.unwrap_or(Path::new("")).to_owned();
+
+    let (mut words, mut validation) = (input.to_vec(), session.validation(input));
+    if files.is_some_and(|files| files.resume) && output.is_file() {
+        // The rules stay those of the input, though the result may pass stricter ones.
+        start::parse(input)?;
+        let rules = start::rules(input, &validation, &context.tools)?;
+        validation = rules.map_or(validation, Validation::Given);
+        words = context.load(&output)?;
+        observe(Event::Note(&format!("Resuming from {}", output.display())));
+    }
+    let checked = case.check(&words, &validation, &context.abort)?;
+    observe(Event::Checked);
+    let (oracle, mut saved_inputs) = (&*case.oracle, None);
+    if let Some(outputs) = &mut outputs {
+        outputs.update(&words, oracle.output_for(&words))?;
+        let inputs = case.inputs.as_ref().filter(|_| request.test.runs_module());
+        saved_inputs = inputs.map(|it| outputs.save_inputs(it)).transpose()?;
+    }
+    observe(Event::Note(&match (&checked.settings.rules, &validation) {
+        (Some(rules), _) => format!("Validating as {rules} (spirv-val {})", rules.arguments()),
+        (None, Validation::Command(command)) => format!("Validating with {command}"),
+        (None, _) => "Not validating".to_owned(),
+    }));
+    if let Some(signature) = oracle.signature() {
+        observe(Event::Note(&format!("Keeping this failure: {signature}")));
+    }
+    if checked.is_inexact && request.test.may_compare_results() {
+        observe(Event::Warning(
+            "correct drivers may give other bits for some of the input's floats, so the test must allow for rounding; `spv-reduce run --compare` does",
+        ));
+    }
+    let warned = oracle.warnings();
+    (warned.iter()).for_each(|note| observe(Event::Warning(note)));
+
+    let search = Search {
+        oracle,
+        width: session.pool.jobs(),
+        input: files.map_or(Path::new(""), |files| &files.input),
+        output: &output,
+        inputs: saved_inputs.as_deref(),
+    };
+    let report = case.reduce(checked, search, &mut |event| {
+        if let Some(outputs) = &mut outputs {
+            if let Event::Best(words, _) = event {
+                (outputs.update(words, oracle.output_for(words))).map_err(io::Error::other)?;
+            }
+            (outputs.save_others(oracle.take_other_failures())).map_err(io::Error::other)?;
+        }
+        observe(event);
+        Ok(())
+    });
+    for note in oracle.warnings().iter().filter(|it| !warned.contains(it)) {
+        observe(Event::Warning(note));
+    }
+    let Some(mut outputs) = outputs else {
+        return Ok(report?);
+    };
+    let mut report = report.map_err(|cause| SessionError::Midway { cause, output })?;
+    outputs.finish(&report.reduced.words)?;
+    outputs.save_others(oracle.take_other_failures())?;
+    report.others = outputs.others;
+    for (view, file) in &outputs.reports {
+        for (path, bytes) in report.attachments(*view, file.path()) {
+            Destination::new(&path)?.finish(&bytes)?;
+        }
+        file.finish(session.render(&report, *view, file.path()).as_bytes())?;
+    }
+    Ok(report)
+}

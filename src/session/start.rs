@@ -1,0 +1,113 @@
+//! What must hold before a reduction, beside the test: the input is a module, is valid, and is
+//! defined if it has to be.
+
+use super::error::SessionError;
+use super::limits;
+use super::request::Validation;
+use super::timer::Timer;
+use crate::analysis::Analysis;
+use crate::interpreter::{self, Execution, STEP_LIMIT, Stop};
+use crate::ir::Module;
+use crate::khronos::{Rules, ToolError, Tools};
+use crate::oracle::{CommandLine, Oracle, OracleError, RunOptions, Script, Slot};
+use crate::pipeline::Inputs;
+use crate::process::Cancel;
+use crate::reducer::Settings;
+
+/// An input that is ready to be reduced.
+pub struct Checked {
+    pub(super) module: Module,
+    pub(super) settings: Settings,
+    pub(super) validator: Option<Script>,
+    /// Of the input. The search's own counts leave them out.
+    pub(super) tests: usize,
+    /// The interpreter found results that correct drivers may round differently.
+    pub(super) is_inexact: bool,
+    /// Ends the reduction with its best module, as the time limit does.
+    pub stop: Cancel,
+    pub(super) abort: Cancel,
+    pub(super) _time_limit: Option<Timer>,
+}
+
+pub fn parse(words: &[u32]) -> Result<Module, SessionError> {
+    let module = Module::from_words(words)?;
+    limits::check(&module)?;
+    Ok(module)
+}
+
+/// The module must run defined and to its end.
+pub fn run_defined(
+    module: Module,
+    inputs: &Inputs,
+    mut stop: &Cancel,
+) -> Result<Execution, SessionError> {
+    let run = interpreter::run(&Analysis::new(module), inputs, STEP_LIMIT, &mut stop);
+    run.map_err(|why| match why {
+        Stop::Interrupted => SessionError::Stopped,
+        Stop::Undefined { .. } => SessionError::Undefined(why),
+        _ => SessionError::NotInterpreted(why),
+    })
+}
+
+/// What the built-in validator is to hold the module's candidates to.
+pub fn rules(
+    words: &[u32],
+    validation: &Validation,
+    tools: &Tools,
+) -> Result<Option<Rules>, SessionError> {
+    let chosen = match validation {
+        Validation::Given(rules) => tools.diagnose(words, rules).map(|()| Some(rules.clone())),
+        Validation::Strictest(flags) => Rules::strictest_with(tools, words, flags).map(Some),
+        Validation::Command(_) | Validation::Off => Ok(None),
+    };
+    chosen.map_err(|error| refusal(error, validation))
+}
+
+/// Whether [`rules`] would succeed, at the cost of one quick validation.
+pub fn check_valid(
+    words: &[u32],
+    validation: &Validation,
+    tools: &Tools,
+) -> Result<(), SessionError> {
+    let checked = match validation {
+        Validation::Given(rules) => tools.validate(words, rules),
+        Validation::Strictest(flags) => tools.validate(words, &Rules::loosest(flags)),
+        Validation::Command(_) | Validation::Off => Ok(()),
+    };
+    checked.map_err(|error| refusal(error, validation))
+}
+
+/// The user's own validator, if there is one, once it has accepted the module.
+pub fn validator(
+    words: &[u32],
+    validation: &Validation,
+    slot: Slot,
+    stop: &Cancel,
+) -> Result<Option<Script>, SessionError> {
+    let Validation::Command(command) = validation else {
+        return Ok(None);
+    };
+    let mut script = Script::new(&CommandLine::Text(command.clone()), RunOptions::default())?;
+    match script.calibrate(words, slot, stop) {
+        _ if stop.is_cancelled() => Err(SessionError::Stopped),
+        Err(OracleError::InputNotInteresting(why)) => Err(SessionError::Refused(why)),
+        Err(OracleError::CannotStart { command, cause }) => {
+            Err(SessionError::NoValidator { command, cause })
+        }
+        result => Ok(result.map(|()| Some(script))?),
+    }
+}
+
+fn refusal(error: ToolError, validation: &Validation) -> SessionError {
+    match error {
+        ToolError::Rejected(message) => {
+            let rules = match validation {
+                Validation::Given(rules) => rules.to_string(),
+                _ => "universal SPIR-V".to_owned(),
+            };
+            SessionError::Invalid { rules, message }
+        }
+        ToolError::Cancelled => SessionError::Stopped,
+        error => SessionError::Validator(error),
+    }
+}

@@ -1,0 +1,45 @@
+//! Asks the tools under test for their versions.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use crate::oracle::shell;
+use crate::process::{self, Cancel, Ending, Limits};
+
+/// A line for each program of these commands.
+pub fn of(commands: &[String]) -> Vec<String> {
+    let mut seen = HashSet::new();
+    (commands.iter())
+        .flat_map(|command| shell::programs(command, Path::new(".")))
+        .filter(|program| seen.insert(program.name.clone()))
+        .filter_map(|program| version(&program.name))
+        .collect()
+}
+
+/// A script is not asked, as it would take `--version` for a module.
+fn version(program: &str) -> Option<String> {
+    let path = process::find_program(program).or_else(|| std::path::absolute(program).ok())?;
+    let mut start = [0; 2];
+    std::io::Read::read_exact(&mut std::fs::File::open(&path).ok()?, &mut start)
+        .ok()
+        .filter(|()| &start != b"#!")?;
+    let mut command = Command::new(path);
+    command.arg("--version");
+    let limits = Limits {
+        time: Some(Duration::from_secs(5)),
+        ..Limits::default()
+    };
+    // An interrupted run still gets its report.
+    let finished = process::run(command, limits, &Cancel::default()).ok()?;
+    let text = format!("{}{}", finished.stdout, finished.stderr);
+    let answered = matches!(finished.ending, Ending::Exited(status) if status.success());
+    let line = text
+        .lines()
+        .find(|line| answered && !line.trim().is_empty());
+    Some(format!(
+        "{program}: {}",
+        line.unwrap_or("no answer to --version")
+    ))
+}
