@@ -43,6 +43,20 @@ pub fn required_operand_count(opcode: u16) -> usize {
         .count()
 }
 
+/// How many operands an extended instruction must have, and how many make up one optional entry.
+pub fn extended_operand_counts(set: &str, number: u32) -> Option<(usize, usize)> {
+    // Later versions of this set only add to the first.
+    let table = match set.starts_with("NonSemantic.Shader.DebugInfo.") {
+        true => &grammar::NONSEMANTIC_SHADER_DEBUGINFO_100_INSTRUCTION_TABLE,
+        false => grammar::ext_inst_table(set)?,
+    };
+    let operands = table.lookup_opcode(number)?.operands;
+    let is_required = |operand: &&LogicalOperand| operand.quantifier == OperandQuantifier::One;
+    let has_pairs = (operands.last()).is_some_and(|last| last.kind == OperandKind::PairIdRefIdRef);
+    let required = operands.iter().take_while(is_required).count();
+    Some((required, 1 + usize::from(has_pairs)))
+}
+
 pub fn mask_kind(kind: OperandKind) -> Option<MaskKind> {
     Some(match kind {
         OperandKind::ImageOperands => MaskKind::Image,

@@ -57,8 +57,8 @@ impl Operand {
 }
 
 /// The words of a string operand, terminator included.
-pub fn text_operands(text: &str) -> Operands {
-    let mut bytes = text.as_bytes().to_vec();
+pub fn text_operands(text: &(impl AsRef<[u8]> + ?Sized)) -> Operands {
+    let mut bytes = text.as_ref().to_vec();
     bytes.resize(bytes.len() / 4 * 4 + 4, 0);
     let (words, _) = bytes.as_chunks::<4>();
     words
@@ -162,10 +162,13 @@ impl Instruction {
 
     /// The first string operand.
     pub fn text(&self) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.text_bytes()?).into_owned())
+    }
+
+    pub fn text_bytes(&self) -> Option<Vec<u8>> {
         let words = &self.operands[self.text_range()?];
         let bytes = words.iter().flat_map(|word| word.word().to_le_bytes());
-        let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+        Some(bytes.take_while(|&byte| byte != 0).collect())
     }
 
     /// The storage class of a variable or a pointer type.

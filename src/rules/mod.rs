@@ -1,12 +1,16 @@
-//! What spirv-val 2026.4 demands and the embedded 2025.3 does not, as far as edits can break it.
+//! What spirv-val 2026.4 demands and the embedded 2025.3 does not, as far as edits can break it,
+//! and what only the texts of the specification and its extensions demand.
 //!
 //! Users validate with the newest release, so a candidate has to pass that too. These checks run
 //! first, so they take any module, and leave to the validator what it would reject anyway.
 
 mod built_ins;
+mod capabilities;
 mod constants;
 mod debug_info;
 mod decorations;
+mod dot_products;
+mod extensions;
 mod groups;
 mod images;
 mod layout;
@@ -18,7 +22,8 @@ mod pointers;
 mod tests;
 mod workgroups;
 
-use spirv::Op;
+use rustc_hash::FxHashSet;
+use spirv::{Capability, Op};
 
 use crate::analysis::Analysis;
 use crate::ir::{Id, Instruction};
@@ -30,11 +35,12 @@ enum Rule {
     Vulkan(fn(&Analysis) -> bool),
 }
 
-const SUBJECTS: [&[Rule]; 12] = [
+const SUBJECTS: [&[Rule]; 13] = [
     built_ins::RULES,
     constants::RULES,
     debug_info::RULES,
     decorations::RULES,
+    dot_products::RULES,
     groups::RULES,
     images::RULES,
     layout::RULES,
@@ -48,6 +54,10 @@ const SUBJECTS: [&[Rule]; 12] = [
 /// The rules that an input obeys. One that it breaks may be the very bug under reduction.
 pub struct NewerRules<'a> {
     faults: Vec<fn(&Analysis) -> bool>,
+    /// The input's capabilities, where a driver is to take the result.
+    capabilities: FxHashSet<Capability>,
+    /// What the input's extensions lack already. `None` if nothing is demanded.
+    lacks: Option<FxHashSet<extensions::Lack>>,
     tools: &'a Tools,
     /// Set if the input has debug info that the validator checks only under an older name.
     debug_info_rules: Option<&'a Rules>,
@@ -59,6 +69,8 @@ impl<'a> NewerRules<'a> {
         let Some(rules) = rules else {
             return Self {
                 faults: Vec::new(),
+                capabilities: FxHashSet::default(),
+                lacks: None,
                 tools,
                 debug_info_rules: None,
             };
@@ -80,6 +92,11 @@ impl<'a> NewerRules<'a> {
         let faults = SUBJECTS.into_iter().flatten().filter_map(in_force);
         Self {
             faults: faults.filter(|fault| !fault(input)).collect(),
+            capabilities: match rules.is_vulkan() {
+                true => capabilities::declared(input),
+                false => FxHashSet::default(),
+            },
+            lacks: Some(extensions::lacks(input)),
             tools,
             debug_info_rules: None,
         }
@@ -87,6 +104,8 @@ impl<'a> NewerRules<'a> {
 
     pub fn hold(&self, module: &Analysis) -> bool {
         !self.faults.iter().any(|fault| fault(module))
+            && !capabilities::misses_one_of(module, &self.capabilities)
+            && (self.lacks.as_ref()).is_none_or(|known| extensions::lacks(module).is_subset(known))
             && self.debug_info_rules.is_none_or(|rules| {
                 debug_info::passes_as_version_100(module, self.tools, rules) != Some(false)
             })

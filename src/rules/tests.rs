@@ -10,7 +10,11 @@ struct Case {
 }
 
 fn cases() -> impl Iterator<Item = Case> {
-    let paragraphs = include_str!("cases.txt").split("\n\n").skip(1);
+    read(include_str!("cases.txt")).chain(read(include_str!("unchecked_cases.txt")))
+}
+
+fn read(list: &'static str) -> impl Iterator<Item = Case> {
+    let paragraphs = list.split("\n\n").skip(1);
     paragraphs.map(|text| {
         let (env, rest) = text.split_once(' ').unwrap();
         let [good, bad] = both_ways(rest).map(|side| assemble(&side));
@@ -115,6 +119,35 @@ fn a_rule_binds_only_where_it_is_in_force_and_the_input_obeys_it() {
 }
 
 #[test]
+fn a_module_gets_no_older_than_its_extensions_allow_or_than_it_was() {
+    let (tools, rules) = (Tools::in_process(), Rules::named("spv1.6").unwrap());
+    let tracing = assemble("Vertex\nOpExtension \"SPV_KHR_ray_tracing\" --- ---");
+    let at = |minor| {
+        let mut module = Module::clone(&tracing);
+        module.version = Version::minor(minor);
+        Analysis::new(module)
+    };
+    let admits = |input, candidate| {
+        NewerRules::obeyed_by(&at(input), &tools, Some(&rules)).hold(&at(candidate))
+    };
+    assert!(admits(6, 4) && !admits(6, 3));
+    assert!(admits(2, 2) && !admits(2, 1));
+}
+
+#[test]
+fn a_capability_may_go_once_nothing_uses_it() {
+    let (tools, rules) = (Tools::in_process(), Rules::named("vulkan1.3").unwrap());
+    let [input, candidate] = both_ways(
+        "Vertex %v\n[OpCapability ClipDistance; OpCapability SampledCubeArray|]
+         OpDecorate %s Block; OpMemberDecorate %s 0 BuiltIn ClipDistance ---
+         %image = OpTypeImage %float Cube 0 [1|0] 0 1 Unknown; %a = OpTypeArray %float %i1
+         %s = OpTypeStruct %a; %p = OpTypePointer Output %s; %v = OpVariable %p Output ---",
+    )
+    .map(|side| assemble(&side));
+    assert!(NewerRules::obeyed_by(&input, &tools, Some(&rules)).hold(&candidate));
+}
+
+#[test]
 fn compilers_obey_every_rule() {
     let tools = Tools::in_process();
     for (name, module, rules) in corpus() {
@@ -140,7 +173,7 @@ fn the_newest_validator_agrees() {
         rules,
         good,
         bad,
-    } in cases()
+    } in read(include_str!("cases.txt"))
     {
         let [good, bad] = [good, bad].map(|module| {
             std::fs::write(&file, bytemuck::cast_slice(&module.to_words())).unwrap();
