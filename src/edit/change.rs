@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use spirv::{Op, StorageClass};
 
 use super::patch::Patch;
-use super::{Emission, emit, signature};
+use super::{Emission, emit, signature, whole};
 use crate::ir::{Id, Instruction, Key, Operand, Version};
 
 /// A value that is looked up, or added to the module, when the edit is made.
@@ -89,6 +89,8 @@ pub enum Change {
         pointer: Id,
         class: StorageClass,
     },
+    /// Turns the loads and stores through an access chain into those of its whole struct.
+    AccessWhole(Id),
     /// Makes a function return nothing.
     DropResult(Id),
     SetVersion(Version),
@@ -159,6 +161,7 @@ impl Change {
             Self::Move { what, before } => {
                 patch.relocate(module.position(what)?, module.position(before)?);
             }
+            Self::AccessWhole(chain) => whole::access_whole(patch, chain)?,
             Self::DropResult(function) => signature::drop_result(patch, module.function(function)?),
             Self::Return(key) => signature::return_at(patch, module.position(key)?)?,
             Self::SetVersion(version) => patch.set_version(version),

@@ -37,6 +37,10 @@ fn claims(module: &Analysis, change: &Change) -> SmallVec<[Claim; 2]> {
             .map(|key| Claim::Operand(key, member as usize))
             .into_iter()
             .collect(),
+        Change::AccessWhole(chain) => (key(chain).into_iter())
+            .chain(module.users(chain).map(|access| access.key))
+            .map(Claim::Whole)
+            .collect(),
         Change::Replace { old: id, .. }
         | Change::Freeze { value: id, .. }
         | Change::Reshape { ty: id, .. }

@@ -21,6 +21,7 @@ mod reshape;
 mod signature;
 mod sweep;
 mod values;
+mod whole;
 
 use std::sync::Arc;
 

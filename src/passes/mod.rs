@@ -1,6 +1,8 @@
 //! The ways in which a module can shrink.
 
 #[cfg(test)]
+mod floor_tests;
+#[cfg(test)]
 mod optimiser_tests;
 mod registry;
 #[cfg(test)]
@@ -15,6 +17,7 @@ mod header;
 mod malformed;
 mod memory;
 mod preserving;
+mod runs;
 pub mod slice;
 pub mod suspicion;
 mod types;

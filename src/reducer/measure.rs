@@ -9,9 +9,13 @@ use crate::ir::{Instruction, OpExt, Operand, Section};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Measure {
     pub instructions: usize,
+    /// Code that no branch leads to. A reader takes a bug in it less seriously.
+    unreachable: usize,
     pub words: usize,
     /// Falls when something gives way to a plainer thing of the same size.
     complexity: u64,
+    /// The lengths of all arrays, exactly, since a bug may start at one.
+    elements: u64,
     bound: u32,
 }
 
@@ -24,11 +28,25 @@ impl Measure {
             .sum();
         Self {
             instructions: module.len(),
+            unreachable: unreachable(module),
             words: module.word_count(),
             complexity: own + u64::from(module.version.0 >> 8 & 0xff),
+            elements: (module.globals())
+                .filter(|(_, global)| global.opcode == Op::TypeArray as u16)
+                .filter_map(|(_, array)| module.part_count(array.result?).map(u64::from))
+                .sum(),
             bound: module.bound,
         }
     }
+}
+
+/// A merge block or continue target has to be there, reachable or not, so only its code counts.
+fn unreachable(module: &Analysis) -> usize {
+    let later = module.blocks().filter(|&(_, index, _)| index > 0);
+    later
+        .filter(|&(function, index, _)| !module.flow(function).is_reachable(index))
+        .map(|(_, _, block)| block.range.len() - 2)
+        .sum()
 }
 
 fn complexity(module: &Analysis, instruction: &Instruction) -> u64 {
@@ -46,6 +64,11 @@ fn complexity(module: &Analysis, instruction: &Instruction) -> u64 {
         },
         Operand::Literal(word) | Operand::Mask(_, word) => {
             u64::from(u32::BITS - word.leading_zeros())
+        }
+        // Source text that has to keep its length can still be blanked.
+        Operand::Text(word) if instruction.op() == Op::String => {
+            let letters = word.to_le_bytes().into_iter().filter(|&byte| byte > b' ');
+            letters.count() as u64
         }
         Operand::Text(_) | Operand::Opaque(_) => 0,
     };

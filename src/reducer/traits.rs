@@ -95,7 +95,7 @@ pub fn profile(module: &Analysis) -> Profile {
 /// The type and the operands other than text, each with its place. Places in a list and member
 /// numbers are left out, as they shift whenever an earlier entry goes.
 fn lasting_operands(each: &Instruction) -> impl Iterator<Item = (usize, Operand)> + '_ {
-    let is_list = matches!(each.op(), Op::EntryPoint | Op::TypeStruct);
+    let is_list = matches!(each.op(), Op::EntryPoint | Op::TypeStruct | Op::Switch);
     let has_member = each.op() == Op::MemberName || each.decoration_index() == Some(2);
     (each
         .ty

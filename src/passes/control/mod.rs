@@ -9,6 +9,7 @@ pub mod hoist;
 pub mod loops_to_selections;
 pub mod merge_blocks;
 pub mod phis;
+pub mod reconnect;
 pub mod switch_cases;
 #[cfg(test)]
 mod tests;

@@ -139,3 +139,11 @@ fn bypassing_a_case_names_only_its_own_operands() {
     let mut changes = found.iter().flat_map(|opportunity| &opportunity.0);
     assert!(!changes.any(|change| matches!(change, crate::edit::Change::Rewrite(_))));
 }
+
+#[test]
+fn a_return_gives_way_to_the_dead_code_after_it() {
+    assert_shrinks_as_marked(
+        reconnect::find,
+        "[OpReturn; %dead = OpLabel;|] %x = OpFNegate %float %f1; OpReturn",
+    );
+}

@@ -4,6 +4,7 @@ pub mod capabilities;
 pub mod compact_ids;
 pub mod core_extensions;
 pub mod debug_info;
+pub mod debug_operands;
 pub mod decorations;
 pub mod entry_points;
 pub mod execution_model;
@@ -14,6 +15,7 @@ pub mod imports;
 pub mod interface_entries;
 pub mod memory_model;
 pub mod short_names;
+pub mod source_text;
 #[cfg(test)]
 mod tests;
 pub mod version;

@@ -16,6 +16,8 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
                 | Op::String
                 | Op::Decorate
                 | Op::DecorateString
+                | Op::MemberDecorate
+                | Op::MemberDecorateString
         )
     };
     let named = module.globals().filter(|(_, global)| is_named(global.op()));

@@ -201,3 +201,80 @@ fn a_user_goes_if_the_type_of_its_stand_in_dies_too() {
     crate::passes::testing::assert_valid(&after);
     assert_eq!(after.with_op(spirv::Op::Bitcast).count(), 0);
 }
+
+#[test]
+fn the_version_stops_at_what_an_extension_requires() {
+    let header = "OpCapability RayTracingKHR; OpExtension \"SPV_KHR_ray_tracing\"
+        OpMemoryModel Logical GLSL450; OpEntryPoint RayGenerationKHR %main \"main\"";
+    let lowered = shrink(version::find, &assemble(&module(header)));
+    assert_eq!(lowered.version, crate::ir::Version::minor(4));
+}
+
+#[test]
+fn a_source_loses_its_text_and_continuations() {
+    assert_offers(
+        source_text::find,
+        "%file = OpString \"a\"; OpSource GLSL 450 %file [\"void main\"; OpSourceContinued \"() {}\"|] --- --- OpReturn",
+    );
+}
+
+#[test]
+fn debug_text_is_emptied_or_cut_between_characters() {
+    for holder in ["OpModuleProcessed", "OpSourceExtension", "%s = OpString"] {
+        for text in ["[a secret|]", "[ééééééééé|]üüüüüüüüüü"] {
+            assert_offers(
+                source_text::find,
+                &format!("{holder} \"{text}\" --- --- OpReturn"),
+            );
+        }
+    }
+}
+
+/// A module with these strings and this debug info, and a constant `%n`.
+fn with_debug_info(strings: &str, info: &str) -> String {
+    let info = info.replace("= Debug", "= OpExtInst %void %set Debug");
+    format!(
+        "OpCapability Shader; %set = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"
+         OpMemoryModel Logical GLSL450; OpEntryPoint Vertex %main \"main\"; {strings}
+         %void = OpTypeVoid; %fn = OpTypeFunction %void; %uint = OpTypeInt 32 0; %n = OpConstant %uint 1
+         {info}; %main = OpFunction %void None %fn; %entry = OpLabel; OpReturn; OpFunctionEnd"
+    )
+    .replace(';', "\n")
+}
+
+#[test]
+fn a_debug_source_loses_its_text_or_has_it_blanked() {
+    assert_offers(
+        source_text::find,
+        &with_debug_info(
+            "%file = OpString \"a\"; [%text = OpString \"void main\"|]",
+            "%source = DebugSource %file [%text; %more = DebugSourceContinued %text|]",
+        ),
+    );
+    assert_offers(
+        source_text::find,
+        &with_debug_info(
+            "%text = OpString \"[void|    ]\n[main|    ]\"",
+            "%source = DebugSource %text %text",
+        ),
+    );
+}
+
+#[test]
+fn debug_info_refers_to_less() {
+    let basic = "%basic = DebugTypeBasic %a %n %n %n";
+    for (strings, info) in [
+        ("", "%f = DebugTypeFunction %n %basic [%basic %basic|]"),
+        ("", "%f = DebugTypeFunction %n %basic [%basic|] %basic"),
+        ("", "%f = DebugTypeFunction %n [%basic|%void] %basic"),
+        (
+            "",
+            "[%v = DebugTypeVector %basic %n;|] %f = DebugTypeFunction %n [%v|%basic]",
+        ),
+        ("[%b = OpString \"b\"|]", "%source = DebugSource [%b|%a]"),
+    ] {
+        let strings = format!("%a = OpString \"a\"; {strings}");
+        let text = with_debug_info(&strings, &format!("{basic}; {info}"));
+        assert_offers(debug_operands::find, &text);
+    }
+}

@@ -3,6 +3,8 @@
 pub mod access_chains;
 pub mod forward_stores;
 pub mod initialisers;
+pub mod merge_buffers;
 #[cfg(test)]
 mod tests;
 pub mod variables;
+pub mod whole_structs;

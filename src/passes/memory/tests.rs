@@ -1,5 +1,5 @@
 use super::*;
-use crate::passes::testing::{assert_finds_nothing, assert_shrinks_as_marked};
+use crate::passes::testing::{assert_finds_nothing, assert_offers, assert_shrinks_as_marked};
 
 #[test]
 fn a_load_becomes_the_last_stored_value() {
@@ -65,4 +65,30 @@ fn a_used_chain_becomes_a_variable() {
 fn an_unused_chain_loses_its_indices() {
     assert_shrinks_as_marked(access_chains::find, "%whole = OpTypePointer Function %vec2; [%part = OpTypePointer Function %float|]
          --- %v = OpVariable %whole Function; %p = OpAccessChain [%part %v %i1|%whole %v]; OpReturn");
+}
+
+#[test]
+fn a_buffer_gives_its_accesses_to_one_of_another_type_and_class() {
+    assert_offers(
+        merge_buffers::find,
+        "OpDecorate %row ArrayStride 16; OpDecorate %out Block; OpMemberDecorate %out 0 Offset 0
+         OpMemberDecorate %out 1 Offset 16; [OpDecorate %in Block; OpMemberDecorate %in 0 Offset 0|]
+         --- %row = OpTypeArray %float %i2; [%in = OpTypeStruct %row; %pin = OpTypePointer Uniform %in
+         %vin = OpVariable %pin Uniform; %uniform = OpTypePointer Uniform %float;|]
+         %out = OpTypeStruct %int %row; %pout = OpTypePointer StorageBuffer %out
+         %vout = OpVariable %pout StorageBuffer; %stored = OpTypePointer StorageBuffer %float
+         --- %i = OpNot %int %i0; %from = OpAccessChain [%uniform %vin %i0|%stored %vout %i1] %i
+         %x = OpLoad %float %from; %to = OpAccessChain %stored %vout %i1 %i0; OpStore %to %x; OpReturn",
+    );
+}
+
+#[test]
+fn a_struct_of_one_member_is_loaded_and_stored_whole() {
+    assert_shrinks_as_marked(
+        whole_structs::find,
+        "%s = OpTypeStruct %float; %ptr = OpTypePointer Private %s; %v = OpVariable %ptr Private
+         [%part = OpTypePointer Private %float|]
+         --- [%p = OpAccessChain %part %v %i0; %x = OpLoad %float %p|%old = OpLoad %s %v; %x = OpCompositeExtract %float %old 0]
+         [OpStore %p %x|%new = OpCompositeConstruct %s %x; OpStore %v %new]; OpReturn",
+    );
 }

@@ -4,6 +4,7 @@ use spirv::Op;
 
 use crate::analysis::{Analysis, MemberUsage};
 use crate::edit::{Change, Opportunity, Shape};
+use crate::passes::runs;
 
 pub fn find(module: &Analysis) -> Vec<Opportunity> {
     let mut structs = module.with_op(Op::TypeStruct).peekable();
@@ -22,15 +23,10 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
         let count = class.iter().filter_map(|&ty| module.part_count(ty)).min();
         // Later members first: fewer indices are renumbered, so fewer new constants are needed.
         let members = (0..count.unwrap_or(0)).rev();
-        for member in members.filter(|&member| !usage.is_used(ty, member)) {
-            let shape = Shape::Without(member);
-            found.push(
-                class
-                    .iter()
-                    .map(|&ty| Change::Reshape { ty, shape })
-                    .collect(),
-            );
-        }
+        let unused = members.filter(|&member| !usage.is_used(ty, member));
+        let shapes: Vec<_> = unused.map(Shape::Without).collect();
+        let each = |&shape| class.iter().map(move |&ty| Change::Reshape { ty, shape });
+        found.extend(runs::of(&shapes).map(|run| run.iter().flat_map(each).collect()));
     }
     found
 }

@@ -8,6 +8,6 @@ use crate::edit::{Opportunity, Shape};
 
 pub fn find(module: &Analysis) -> Vec<Opportunity> {
     reshaping::offer(module, |ty| {
-        (ty.op() == Op::TypeArray).then_some(Shape::Struct)
+        (ty.op() == Op::TypeArray).then_some([Shape::Struct])
     })
 }

@@ -1,10 +1,11 @@
-//! Removes a struct member, used or not. What reads or points to it goes too.
+//! Removes struct members, used or not. What reads or points to one goes too.
 
 use spirv::Op;
 
 use super::reshaping;
 use crate::analysis::Analysis;
 use crate::edit::{Opportunity, Shape};
+use crate::passes::runs;
 
 pub fn find(module: &Analysis) -> Vec<Opportunity> {
     reshaping::offer(module, |ty| {
@@ -13,6 +14,7 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
         } else {
             0
         };
-        (0..members as u32).rev().map(Shape::Without)
+        let shapes: Vec<_> = (0..members as u32).rev().map(Shape::Without).collect();
+        runs::of(&shapes).map(<[_]>::to_vec).collect::<Vec<_>>()
     })
 }

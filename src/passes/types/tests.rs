@@ -59,14 +59,14 @@ fn an_array_becomes_a_struct() {
 }
 
 #[test]
-fn an_array_is_cut_by_all_or_by_half() {
+fn an_array_is_cut_to_one_or_along_a_binary_grid() {
     assert_offers(
         shorten::find,
         "%n = OpConstant %int [9|1]; %t = OpTypeArray %float %n --- %x = OpUndef %t; OpReturn",
     );
     assert_offers(
         shorten::find,
-        "%n = OpConstant %int [9|5]; %t = OpTypeArray %float %n --- %x = OpUndef %t; OpReturn",
+        "%n = OpConstant %int [200|192]; %t = OpTypeArray %float %n --- %x = OpUndef %t; OpReturn",
     );
 }
 
@@ -89,4 +89,21 @@ fn a_wide_scalar_narrows_with_its_constants_and_loses_its_capability() {
     );
     let text = text.replace("OpMemoryModel", "[OpCapability Int64|]\nOpMemoryModel");
     assert_shrinks_as_marked(widths::find, &text);
+}
+
+#[test]
+fn a_table_shortens_together_with_other_uses_of_its_length() {
+    assert_offers(
+        shorten::find,
+        "%n = OpConstant %int [5|4]; %t = OpTypeArray %int %n
+         %table = OpConstantComposite %t %n %i1 %n %i1 [%n|] --- %x = OpCopyObject %t %table; OpReturn",
+    );
+}
+
+#[test]
+fn an_array_keeps_its_size_as_its_element_is_unwrapped() {
+    assert_offers(
+        unwrap::find,
+        "%n = OpConstant %int [5|20]; %t = OpTypeArray [%vec4|%float] %n --- %x = OpUndef %t; OpReturn",
+    );
 }

@@ -3,6 +3,7 @@
 pub mod alike;
 pub mod by_operand;
 pub mod constants;
+pub mod equal;
 pub mod handles;
 pub mod instructions;
 pub mod optional_operands;

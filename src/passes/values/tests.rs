@@ -146,3 +146,33 @@ fn an_undefined_handle_needs_no_variable() {
          --- %handle = [OpLoad %sampled %v|OpUndef %sampled]; %use = OpImage %image %handle; OpReturn",
     );
 }
+
+#[test]
+fn equal_instructions_merge_with_their_equal_users() {
+    assert_shrinks_as_marked(
+        equal::find,
+        "%a = OpFNegate %float %f1; %b = OpFMul %float %a %f2
+         [%c = OpFNegate %float %f1; %d = OpFMul %float %c %f2;|] %use = OpFAdd %float %b [%d|%b]; OpReturn",
+    );
+}
+
+#[test]
+fn a_store_a_decoration_or_a_branch_keeps_instructions_apart() {
+    assert_finds_nothing(
+        equal::find,
+        "OpDecorate %c NoContraction --- %ptr = OpTypePointer Private %float; %v = OpVariable %ptr Private
+         --- %a = OpLoad %float %v; OpStore %v %f1; %b = OpLoad %float %v
+         %c = OpFMul %float %a %a; %d = OpFMul %float %a %a
+         OpSelectionMerge %end None; OpBranchConditional %true %then %end
+         %then = OpLabel; %e = OpFNegate %float %a; OpBranch %end
+         %end = OpLabel; %f = OpFNegate %float %a; OpReturn",
+    );
+}
+
+#[test]
+fn a_constant_gives_way_to_the_other_operand() {
+    assert_offers(
+        to_existing::find,
+        "%a = OpConvertSToF %float %i1; %use = OpFAdd %float %a [%f1|%a]; OpReturn",
+    );
+}

@@ -66,5 +66,23 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
                 .collect()
         }));
     }
+    let constants = module.globals().filter(|(_, def)| !def.op().is_variable());
+    found.extend(constants.filter_map(|(_, constant)| by_other_operand(module, constant)));
     found
+}
+
+/// Turns `x + 1` into `x + x`. The constant goes, and a compiler can fold neither.
+fn by_other_operand(module: &Analysis, constant: &Instruction) -> Option<Opportunity> {
+    let ty = constant.ty?;
+    let mut uses = module.strong_uses(constant.result?);
+    let (usage, None) = (uses.next()?, uses.next()) else {
+        return None;
+    };
+    let (user, index) = (&module[usage.at()], usage.operand()?);
+    let is_computed = |id| module.def_at(id) >= Some(module.globals_end());
+    let (_, other) = user.ids().find(|&(_, id)| {
+        module.type_of(id) == Some(ty) && is_computed(id) && module.op_of(id) != Some(Op::Function)
+    })?;
+    (user.op() != Op::Phi && module.is_free_operand(user, index))
+        .then(|| Change::set_operand(user, index, other).into())
 }
