@@ -47,6 +47,16 @@ fn a_constant_table_that_holds_its_own_length_ends_at_the_threshold() {
 }
 
 #[test]
+fn an_array_that_must_keep_its_size_loses_its_vectors() {
+    let text = "%n = OpConstant %int 100; %t = OpTypeArray %vec4 %n --- OpReturn";
+    let scalars = |it: &Analysis| {
+        Some(longest(it, Op::TypeArray)? * longest(it, Op::TypeVector).unwrap_or(1))
+    };
+    let (result, _) = reduce(text, |it| scalars(it) >= Some(350));
+    assert_eq!(longest(&result, Op::TypeArray), Some(350));
+}
+
+#[test]
 fn two_of_a_thousand_cases_are_found_in_few_tests() {
     let cases: String = (0..1000).map(|case| format!("{case} %end ")).collect();
     let text =

@@ -31,6 +31,8 @@ enum Aspect {
     /// How many decorations it has. So the failure of a module that lacks one of them says nothing
     /// about a module that lacks their target.
     Decorations,
+    /// How much an array holds, however that is divided between its length and its element.
+    Capacity,
     Version,
     UnusedIds,
 }
@@ -42,7 +44,7 @@ impl Aspect {
             Self::Reference | Self::Runs | Self::InLoop => 0.07,
             Self::Version => 0.03,
             Self::Instruction | Self::UnusedIds => 0.01,
-            Self::Operand => 0.008,
+            Self::Operand | Self::Capacity => 0.008,
             Self::Decorations => 0.002,
         };
         Trait {
@@ -70,6 +72,9 @@ pub fn profile(module: &Analysis) -> Profile {
             each.text_range()
                 .map(|text| Aspect::Operand.of((each.key, &each.operands[text]), suspicion)),
         );
+        traits.extend(
+            capacity(module, each).map(|it| Aspect::Capacity.of((each.key, it), suspicion)),
+        );
         for (place, operand) in lasting_operands(each) {
             let def = operand.id().and_then(|id| module.def(id));
             // Keys rather than ids, so that a trait outlives renumbering.
@@ -90,6 +95,14 @@ pub fn profile(module: &Analysis) -> Profile {
             .then(|| Aspect::UnusedIds.of((), 1.0)),
     );
     Profile::new(traits, REPEAT_FACTOR)
+}
+
+fn capacity(module: &Analysis, each: &Instruction) -> Option<u32> {
+    let array = each
+        .result
+        .filter(|_| each.opcode == Op::TypeArray as u16)?;
+    let parts = module.part_count(each.id(0)?).unwrap_or(1);
+    module.part_count(array)?.checked_mul(parts)
 }
 
 /// The type and the operands other than text, each with its place. Places in a list and member

@@ -35,19 +35,19 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
 }
 
 fn merge(module: &Analysis, old: &Instruction, new: &Instruction) -> Option<Opportunity> {
-    let buffer = new.result?;
+    let (buffer, block) = (new.result?, module.pointee(new.ty?)?);
     // Holding both keeps two buffers from merely changing places.
     let mut changes = vec![Change::Hold(old.key), Change::Hold(new.key)];
     for usage in module.strong_uses(old.result?) {
         let user = &module[usage.at()];
-        if old.ty == new.ty {
+        let is_whole = matches!(user.op(), Op::Load | Op::Store);
+        if old.ty == new.ty || is_whole && module.pointee(old.ty?) == Some(block) {
             changes.push(Change::set_operand(user, usage.operand()?, buffer));
         } else {
             changes.extend(redirect(module, user, new)?);
         }
     }
     // The buffer that stays may now be both read and written.
-    let block = module.pointee(new.ty?)?;
     let decorations = module.decorations(buffer).chain(module.decorations(block));
     let limits = decorations.filter(|applied| {
         matches!(

@@ -92,3 +92,14 @@ fn a_struct_of_one_member_is_loaded_and_stored_whole() {
          [OpStore %p %x|%new = OpCompositeConstruct %s %x; OpStore %v %new]; OpReturn",
     );
 }
+
+#[test]
+fn a_buffer_that_is_loaded_whole_gives_way_to_one_of_another_class() {
+    assert_offers(
+        merge_buffers::find,
+        "OpDecorate %s Block; OpMemberDecorate %s 0 Offset 0; [OpDecorate %out NonReadable|]
+         --- %s = OpTypeStruct %float; [%p = OpTypePointer Uniform %s; %in = OpVariable %p Uniform;|]
+         %q = OpTypePointer StorageBuffer %s; %out = OpVariable %q StorageBuffer
+         --- %x = OpLoad %s [%in|%out]; OpStore %out %x; OpReturn",
+    );
+}
