@@ -26,9 +26,11 @@ impl<E: Into<SessionError>> From<E> for CliError {
 
 fn advice(error: &SessionError) -> &'static str {
     match error {
-        SessionError::Invalid { .. }
-        | SessionError::Validator(ToolError::Crashed(_) | ToolError::TimedOut) => {
-            "\n--no-validate reduces it as it is; --validator CMD uses another validator, such as a newer spirv-val"
+        SessionError::Invalid { .. } => {
+            "\n--invalid, in place of a test, keeps this complaint; --no-validate lets your test judge the module with its fault; --validator CMD uses another validator"
+        }
+        SessionError::Validator(ToolError::Crashed(_) | ToolError::TimedOut) => {
+            "\n--no-validate reduces it as it is; --validator CMD uses another validator"
         }
         _ => "",
     }

@@ -4,6 +4,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use super::error::CliError;
+use super::print;
+use crate::formats::Decoded;
+use crate::khronos::Rules;
 use crate::process::{Cancel, Interrupts, Janitor};
 use crate::session::{self, Context, system};
 
@@ -21,14 +24,26 @@ pub fn run(work: impl FnOnce(&Context) -> Result<u8, CliError>) -> ExitCode {
     signalled.unwrap_or(code).into()
 }
 
-/// Runs `work` on the module in a file. The file is read first, while a signal may still simply
-/// end us: a pipe can keep us waiting, and there are no children yet.
+/// Runs `work` on the module in a file.
 pub fn run_on(
     input: &Path,
     work: impl FnOnce(&Context, Vec<u32>) -> Result<u8, CliError>,
 ) -> ExitCode {
+    run_on_decoded(input, &Rules::universal(), |context, decoded| {
+        decoded.notes.iter().for_each(|note| print::status(note));
+        work(context, decoded.words)
+    })
+}
+
+/// The file is read first, while a signal may still simply end us: a pipe can keep us waiting, and
+/// there are no children yet.
+pub fn run_on_decoded(
+    input: &Path,
+    rules: &Rules,
+    work: impl FnOnce(&Context, Decoded) -> Result<u8, CliError>,
+) -> ExitCode {
     match session::read(input) {
-        Ok(bytes) => run(|context| work(context, context.decode(input, &bytes)?)),
+        Ok(bytes) => run(|context| work(context, context.decode(input, &bytes, rules)?)),
         Err(error) => CliError::from(error).show().into(),
     }
 }

@@ -6,8 +6,10 @@ use std::sync::Once;
 use super::args::ProbeArgs;
 use super::error::CliError;
 use super::{launch, print};
+use crate::ir::Module;
 use crate::khronos::{Rules, ToolError};
 use crate::probe::{Answer, Reply, Target};
+use crate::rules::{Demand, Leniency};
 use crate::session::{Context, SessionError};
 
 pub fn run(args: &ProbeArgs) -> ExitCode {
@@ -63,8 +65,20 @@ pub fn pass_on(reply: Reply) -> Answer {
 /// Why no Vulkan device has to accept the module.
 pub fn complaint(words: &[u32], context: &Context) -> Result<Option<String>, CliError> {
     let newest = Rules::named("vulkan1.4").expect("the name is one of spirv-val's");
-    match (context.tools).diagnose(words, &newest.with_flags(&["--scalar-block-layout"])) {
-        Ok(()) => Ok(None),
+    let demand = Demand {
+        rules: newest.with_flags(&["--scalar-block-layout"]),
+        is_env_given: true,
+        leniency: Leniency::None,
+    };
+    let standard = match Module::from_words(words) {
+        Ok(module) => demand.standard(&module, &context.tools),
+        Err(error) => return Ok(Some(error.to_string())),
+    };
+    match standard {
+        Ok(standard) => {
+            (standard.warning.iter()).for_each(|it| print::status(&format!("warning: {it}")));
+            Ok(None)
+        }
         Err(ToolError::Rejected(message)) => Ok(Some(message.trim_end().to_owned())),
         Err(error) => Err(SessionError::Refused(error.to_string()).into()),
     }

@@ -9,6 +9,7 @@ use super::args::Args;
 use super::error::CliError;
 use super::progress::Display;
 use super::{launch, print, summary};
+use crate::formats::Decoded;
 use crate::oracle::Test;
 use crate::session::{self, Event, Session, Timer};
 
@@ -20,7 +21,8 @@ pub fn run(input: &Path, args: &Args) -> ExitCode {
         Ok(request) => request,
         Err(error) => return CliError::from(error).show().into(),
     };
-    launch::run_on(input, |context, words| {
+    let rules = request.validation.demand().rules;
+    launch::run_on_decoded(input, &rules, |context, Decoded { words, mut notes }| {
         let session = Session::open(request, context)?;
         if let (true, Test::Script(command)) = (args.check, &session.request.test) {
             let is_sound = session::vet(&session, command, &words, &print::result)?;
@@ -35,7 +37,13 @@ pub fn run(input: &Path, args: &Args) -> ExitCode {
         let report = session::reduce(&session, &words, Some(&args.files(input)), &mut |event| {
             waiting.take_if(|_| matches!(event, Event::Checked));
             display.show(&event);
-        })?;
+            // They follow the first line, which names the validator.
+            if let Event::Note(_) = event {
+                notes.drain(..).for_each(|note| display.note(&note));
+            }
+        });
+        notes.iter().for_each(|note| display.note(note));
+        let report = report?;
         drop(display);
         if !args.quiet {
             print::result(&summary::summary(&report));

@@ -19,7 +19,7 @@ pub fn renumber(module: &Arc<Analysis>) -> Arc<Analysis> {
     ids.dedup();
     let numbering: FxHashMap<Id, Id> = ids.into_iter().zip((1..).map(Id)).collect();
     let is_unsure = |instruction: &Instruction| {
-        instruction.is_opaque()
+        instruction.has_opaque_words()
             || instruction
                 .references()
                 .any(|id| !numbering.contains_key(&id))

@@ -13,18 +13,21 @@ pub fn plain(text: &str) -> Cow<'_, str> {
 }
 
 /// Strings are part of the module and stay, unless spirv-dis has coloured the text and so them too.
-pub fn plain_assembly(text: &str) -> Cow<'_, str> {
-    if !text.contains([ESCAPE, NO_BREAK_SPACE]) {
+pub fn uncoloured_assembly(text: &str) -> Cow<'_, str> {
+    let before_strings = text.split('"').next();
+    let memory_model = || text.lines().find(|line| line.contains("OpMemoryModel"));
+    let is_coloured = |code: &str| code.contains(ESCAPE);
+    match before_strings.is_some_and(is_coloured) || memory_model().is_some_and(is_coloured) {
+        true => without_colours(text).into(),
+        false => text.into(),
+    }
+}
+
+/// Assembly with no-break spaces only in its strings.
+pub fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    if !text.contains(NO_BREAK_SPACE) {
         return text.into();
     }
-    let is_coloured = text
-        .split('"')
-        .next()
-        .is_some_and(|code| code.contains(ESCAPE));
-    let text = match is_coloured {
-        true => &without_colours(text),
-        false => text,
-    };
     let (mut in_string, mut in_comment, mut escaped) = (false, false, false);
     let characters = text.chars().map(|character| {
         match character {

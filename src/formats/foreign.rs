@@ -28,7 +28,7 @@ const SIGNATURES: [(&[u8], Kind); 9] = [
 ];
 
 /// The first row with a phrase in the text wins, so languages that quote others come first.
-const PHRASES: [(&[&str], Kind); 10] = [
+const PHRASES: [(&[&str], Kind); 12] = [
     (
         &["version https://git-lfs"],
         ("a Git LFS pointer", "fetch the file with `git lfs pull`"),
@@ -38,6 +38,20 @@ const PHRASES: [(&[&str], Kind); 10] = [
         (
             "glslang's listing, which no assembler reads",
             "give the binary, or the output of spirv-dis",
+        ),
+    ),
+    (
+        &["module, <id> bound of"],
+        (
+            "RenderDoc's listing, which no assembler reads",
+            "save the shader's binary from RenderDoc, and give that",
+        ),
+    ),
+    (
+        &["= OpType", "= OpLabel", "= OpLoad ", "OpFunctionEnd"],
+        (
+            "a part of a module's assembly",
+            "give all of it, from its OpCapability and OpMemoryModel on",
         ),
     ),
     (&["!dx.", "@dx.op."], DXIL),

@@ -105,7 +105,8 @@ fn damaged_text_names_its_fault() {
             "0000 03022307\n*\nffffffffff",
             "line 3: expected the offset",
         ),
-        ("a.frag\nOpMemoryModel Logical", "line 1: expected assembly"),
+        ("%5 float4\n%6 = OpLoad %2 %3", "a part of a module"),
+        ("SPIR-V 1.3 module, <id> bound of 9\nfloat4 a;", "RenderDoc"),
     ] {
         let error = without_tools(text).unwrap_err();
         assert!(error.contains(fault), "{text}: {error}");

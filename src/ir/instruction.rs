@@ -106,11 +106,12 @@ impl Instruction {
 
     /// Whether the grammar leaves the opcode or any word unexplained.
     pub fn is_opaque(&self) -> bool {
-        Op::from_u32(self.opcode.into()).is_none()
-            || self
-                .operands
-                .iter()
-                .any(|operand| matches!(operand, Operand::Opaque(_)))
+        Op::from_u32(self.opcode.into()).is_none() || self.has_opaque_words()
+    }
+
+    /// Whether some word may or may not be an id.
+    pub fn has_opaque_words(&self) -> bool {
+        (self.operands.iter()).any(|operand| matches!(operand, Operand::Opaque(_)))
     }
 
     pub fn id(&self, index: usize) -> Option<Id> {

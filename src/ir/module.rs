@@ -43,6 +43,13 @@ impl Version {
     }
 }
 
+impl std::fmt::Display for Version {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [_, major, minor, _] = self.0.to_be_bytes();
+        write!(f, "{major}.{minor}")
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Module {
     pub version: Version,

@@ -1,82 +1,107 @@
 //! Finds the strictest rules that a module passes.
 
 use spirv::{Capability, MemoryModel, Op};
-use spirv_tools::TargetEnv::{self, *};
 
-use super::rules::Relaxation::{BeforeHlslLegalization, ScalarBlockLayout};
-use super::{Rules, ToolError, Tools, ffi};
-use crate::ir::raw_instructions;
+use super::Tools;
+use super::error::ToolError;
+use super::rules::Rules;
+use crate::ir::{Version, raw_instructions};
 
-const VULKAN: [TargetEnv; 6] = [
-    Vulkan_1_0,
-    Vulkan_1_1,
-    Vulkan_1_1_Spirv_1_4,
-    Vulkan_1_2,
-    Vulkan_1_3,
-    Vulkan_1_4,
+/// What a Vulkan device may allow beyond its version. Of two that would do, the earlier is given up.
+const FEATURES: [&str; 6] = [
+    "--scalar-block-layout",
+    "--uniform-buffer-standard-layout",
+    "--workgroup-scalar-block-layout",
+    "--allow-localsizeid",
+    "--allow-offset-texture-operand",
+    "--allow-vulkan-32-bit-bitwise",
 ];
-const OPENCL: [TargetEnv; 4] = [OpenCL_1_2, OpenCL_2_0, OpenCL_2_1, OpenCL_2_2];
 
 impl Rules {
     #[cfg(test)]
     pub fn strictest(tools: &Tools, words: &[u32]) -> Result<Rules, ToolError> {
-        Self::strictest_with(tools, words, &[])
+        Rules::universal().tightened(tools, words)
     }
 
-    /// The last rung of [`strictest_with`](Self::strictest_with).
-    pub fn loosest(flags: &[&str]) -> Rules {
-        Rules::new(Universal_1_6, &[BeforeHlslLegalization]).with_flags(flags)
+    /// The last rung of [`tightened`](Self::tightened).
+    pub fn loosest(&self) -> Rules {
+        (self.in_env(Rules::universal().env)).with_flags(&["--before-hlsl-legalization"])
     }
 
-    /// The first of these that `words` passes: Vulkan, Vulkan with scalar layout, OpenCL (each at
-    /// its lowest version), universal, and universal before HLSL legalisation. If none, the error
-    /// is that of the universal rules. The relaxations in `flags` apply to each.
-    pub fn strictest_with(
-        tools: &Tools,
-        words: &[u32],
-        flags: &[&str],
-    ) -> Result<Rules, ToolError> {
-        let rungs = client_rules(words)
-            .into_iter()
-            .map(|rules| rules.with_flags(flags));
-        if let Some(rules) = first_passed(tools, words, &rungs.collect::<Vec<_>>())? {
+    /// The last rung that is of the module's client API: its newest version, with every feature.
+    pub fn loosest_of_client(&self, words: &[u32]) -> Option<Rules> {
+        let newest = self.in_env(client_environments(words).last()?);
+        Some(match newest.is_vulkan() {
+            true => newest.with_flags(&FEATURES),
+            false => newest,
+        })
+    }
+
+    /// These flags in the first environment that `words` passes: Vulkan with no more features than
+    /// it needs, OpenCL (each at its lowest version), universal, and universal before HLSL
+    /// legalisation. If none, the error is that of the universal rules.
+    pub fn tightened(&self, tools: &Tools, words: &[u32]) -> Result<Rules, ToolError> {
+        if let Some(rules) = self.strictest_of_client(tools, words)? {
             return Ok(rules);
         }
-        let universal = Rules::new(Universal_1_6, &[]).with_flags(flags);
-        let relaxed = Rules::loosest(flags);
+        let (universal, loosest) = (self.in_env(Rules::universal().env), self.loosest());
         match tools.diagnose(words, &universal) {
-            Err(ToolError::Rejected(_)) if passes(tools, words, &relaxed)? => Ok(relaxed),
+            Err(ToolError::Rejected(_)) if passes(tools, words, &loosest)? => Ok(loosest),
             verdict => verdict.map(|()| universal),
         }
     }
+
+    /// Most modules pass the first rung or none, so the loosest is asked second, for all the others.
+    fn strictest_of_client(
+        &self,
+        tools: &Tools,
+        words: &[u32],
+    ) -> Result<Option<Rules>, ToolError> {
+        let environments = client_environments(words);
+        let Some((oldest, loosest)) = environments.first().zip(self.loosest_of_client(words))
+        else {
+            return Ok(None);
+        };
+        if passes(tools, words, &self.in_env(oldest))? {
+            return Ok(Some(self.in_env(oldest)));
+        }
+        if !passes(tools, words, &loosest)? {
+            return Ok(None);
+        }
+        let mut newest = self.in_env(loosest.env);
+        if !passes(tools, words, &newest)? {
+            let mut needed = FEATURES.to_vec();
+            for feature in FEATURES {
+                let fewer: Vec<_> = needed.iter().copied().filter(|&it| it != feature).collect();
+                if passes(tools, words, &newest.clone().with_flags(&fewer))? {
+                    needed = fewer;
+                }
+            }
+            newest = newest.with_flags(&needed);
+        }
+        for env in environments.into_iter().filter(|&env| env != newest.env) {
+            if passes(tools, words, &newest.in_env(env))? {
+                return Ok(Some(newest.in_env(env)));
+            }
+        }
+        Ok(Some(newest))
+    }
 }
 
-/// The rules of the one client API that the module's first instructions leave open, strictest first.
-fn client_rules(words: &[u32]) -> Vec<Rules> {
+/// Those of the one client API that the module's first instructions leave open, strictest first.
+fn client_environments(words: &[u32]) -> Vec<&'static str> {
     let declares = |op: Op, position: usize, value: u32| {
         preamble(words).any(|instruction| {
             instruction[0] & 0xffff == op as u32 && instruction.get(position) == Some(&value)
         })
     };
-    let version = ffi::version_of(words);
-    let new_enough = |env: &&TargetEnv| env.spirv_version() >= version;
+    let version = Version(words.get(1).copied().unwrap_or_default());
     if declares(Op::MemoryModel, 2, MemoryModel::OpenCL as u32) {
-        OPENCL
-            .iter()
-            .filter(new_enough)
-            .map(|&env| Rules::new(env, &[]))
-            .collect()
+        Rules::environments("opencl", version)
     } else if declares(Op::Capability, 1, Capability::Linkage as u32) {
         Vec::new()
     } else {
-        let versions = VULKAN.iter().filter(new_enough);
-        let scalar = versions
-            .clone()
-            .map(|&env| Rules::new(env, &[ScalarBlockLayout]));
-        versions
-            .map(|&env| Rules::new(env, &[]))
-            .chain(scalar)
-            .collect()
+        Rules::environments("vulkan", version)
     }
 }
 
@@ -86,28 +111,6 @@ fn preamble(words: &[u32]) -> impl Iterator<Item = &[u32]> {
         let op = Op::from_u32(instruction[0] & 0xffff);
         !matches!(op, Some(Op::EntryPoint | Op::Function))
     })
-}
-
-/// Most modules pass the first rung or none, so the loosest is asked second, for all the others.
-fn first_passed(tools: &Tools, words: &[u32], rungs: &[Rules]) -> Result<Option<Rules>, ToolError> {
-    let Some((strictest, rest)) = rungs.split_first() else {
-        return Ok(None);
-    };
-    if passes(tools, words, strictest)? {
-        return Ok(Some(strictest.clone()));
-    }
-    let Some((loosest, between)) = rest.split_last() else {
-        return Ok(None);
-    };
-    if !passes(tools, words, loosest)? {
-        return Ok(None);
-    }
-    for rules in between {
-        if passes(tools, words, rules)? {
-            return Ok(Some(rules.clone()));
-        }
-    }
-    Ok(Some(loosest.clone()))
 }
 
 fn passes(tools: &Tools, words: &[u32], rules: &Rules) -> Result<bool, ToolError> {

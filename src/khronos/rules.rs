@@ -2,49 +2,29 @@
 
 use std::fmt;
 
-use spirv_tools::TargetEnv;
+use super::flags::{Effect, Setting};
+use crate::ir::Version;
+
+/// spirv-val's target environments, oldest first, each with the last SPIR-V `1.x` that it takes.
+#[rustfmt::skip]
+const ENVIRONMENTS: [(&str, u32); 26] = [
+    ("vulkan1.0", 0), ("vulkan1.1", 3), ("vulkan1.1spv1.4", 4), ("vulkan1.2", 5), ("vulkan1.3", 6),
+    ("vulkan1.4", 6),
+    ("spv1.0", 0), ("spv1.1", 1), ("spv1.2", 2), ("spv1.3", 3), ("spv1.4", 4), ("spv1.5", 5),
+    ("spv1.6", 6),
+    ("opencl1.2", 0), ("opencl2.0", 0), ("opencl2.1", 0), ("opencl2.2", 2),
+    ("opencl1.2embedded", 0), ("opencl2.0embedded", 0), ("opencl2.1embedded", 0),
+    ("opencl2.2embedded", 2),
+    ("opengl4.0", 0), ("opengl4.1", 0), ("opengl4.2", 0), ("opengl4.3", 0), ("opengl4.5", 0),
+];
 
 /// A target environment, and how far its rules are relaxed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rules {
-    pub(super) env: TargetEnv,
-    pub(super) relaxations: Vec<Relaxation>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Relaxation {
-    ScalarBlockLayout,
-    BeforeHlslLegalization,
-    RelaxBlockLayout,
-    SkipBlockLayout,
-    RelaxLogicalPointer,
-    RelaxStructStore,
-}
-
-impl Relaxation {
-    const ALL: [Self; 6] = [
-        Self::ScalarBlockLayout,
-        Self::BeforeHlslLegalization,
-        Self::RelaxBlockLayout,
-        Self::SkipBlockLayout,
-        Self::RelaxLogicalPointer,
-        Self::RelaxStructStore,
-    ];
-
-    fn of_flag(flag: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|known| known.flag() == flag)
-    }
-
-    fn flag(self) -> &'static str {
-        match self {
-            Self::ScalarBlockLayout => "--scalar-block-layout",
-            Self::BeforeHlslLegalization => "--before-hlsl-legalization",
-            Self::RelaxBlockLayout => "--relax-block-layout",
-            Self::SkipBlockLayout => "--skip-block-layout",
-            Self::RelaxLogicalPointer => "--relax-logical-pointer",
-            Self::RelaxStructStore => "--relax-struct-store",
-        }
-    }
+    pub(super) env: &'static str,
+    pub(super) settings: Vec<Setting>,
+    /// The built-in validator applies them, even if a newer one is installed.
+    pub(super) is_for_built_in: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -58,36 +38,72 @@ pub struct UnknownRules(String);
 impl Rules {
     /// The rules of `spirv-val --target-env NAME`.
     pub fn named(name: &str) -> Result<Rules, UnknownRules> {
-        match name.parse() {
-            Ok(TargetEnv::WebGPU_0_DEPRECATED) | Err(_) => Err(UnknownRules(name.to_owned())),
-            Ok(env) => Ok(Rules::new(env, &[])),
+        let known = ENVIRONMENTS.iter().find(|(env, _)| *env == name);
+        let (env, _) = known.ok_or_else(|| UnknownRules(name.to_owned()))?;
+        Ok(Rules::universal().in_env(env))
+    }
+
+    pub fn universal() -> Rules {
+        Rules {
+            env: "spv1.6",
+            settings: Vec::new(),
+            is_for_built_in: false,
         }
     }
 
-    pub(super) fn new(env: TargetEnv, relaxations: &[Relaxation]) -> Rules {
+    pub(super) fn in_env(&self, env: &'static str) -> Rules {
         Rules {
             env,
-            relaxations: relaxations.to_vec(),
+            ..self.clone()
         }
     }
 
-    /// Adds the relaxations that these flags of spirv-val's stand for. Other flags change nothing.
-    pub fn with_flags(mut self, flags: &[&str]) -> Rules {
-        for relaxation in flags.iter().copied().filter_map(Relaxation::of_flag) {
-            if !self.relaxations.contains(&relaxation) {
-                self.relaxations.push(relaxation);
+    /// These flags, in the environment of `other`.
+    pub fn in_env_of(&self, other: &Rules) -> Rules {
+        self.in_env(other.env)
+    }
+
+    /// The full environments of a client API that take `version`, oldest first.
+    pub(super) fn environments(client: &str, version: Version) -> Vec<&'static str> {
+        let fitting = ENVIRONMENTS.iter().filter(|&&(env, minor)| {
+            env.starts_with(client)
+                && !env.ends_with("embedded")
+                && Version::minor(minor) >= version
+        });
+        fitting.map(|&(env, _)| env).collect()
+    }
+
+    /// The newest SPIR-V that the environment takes.
+    pub fn newest_version(&self) -> Version {
+        let row = ENVIRONMENTS.iter().find(|(env, _)| *env == self.env);
+        Version::minor(row.map_or(0, |&(_, minor)| minor))
+    }
+
+    /// Adds these flags of spirv-val's, each with its value, such as `--max-id-bound 99`. Other
+    /// flags change nothing.
+    pub fn with_flags(mut self, flags: &[impl AsRef<str>]) -> Rules {
+        for setting in flags.iter().filter_map(|it| Setting::parse(it.as_ref())) {
+            if !self.settings.iter().any(|set| set.flag == setting.flag) {
+                self.settings.push(setting);
             }
         }
         self
     }
 
-    /// One of spirv-val's flags that relax the rules.
-    pub fn flag_named(flag: &str) -> Option<&'static str> {
-        Relaxation::of_flag(flag).map(Relaxation::flag)
+    /// The same rules as the built-in validator applies them.
+    pub fn for_built_in(self) -> Rules {
+        Rules {
+            is_for_built_in: true,
+            ..self
+        }
     }
 
     pub fn is_vulkan(&self) -> bool {
-        self.env.to_string().starts_with("vulkan")
+        self.env.starts_with("vulkan")
+    }
+
+    pub fn is_universal(&self) -> bool {
+        self.env.starts_with("spv")
     }
 
     /// The arguments that make spirv-val follow these rules.
@@ -96,15 +112,15 @@ impl Rules {
     }
 
     pub(super) fn encode(&self) -> String {
-        let flags = self.relaxations.iter().map(|relaxation| relaxation.flag());
-        flags.fold(self.env.to_string(), |text, flag| text + " " + flag)
+        let settings = self.settings.iter();
+        settings.fold(self.env.to_owned(), |text, it| format!("{text} {it}"))
     }
 
     pub(super) fn decode(text: &str) -> Option<Rules> {
-        let mut parts = text.split(' ');
-        let env = parts.next()?.parse().ok()?;
-        let relaxations = parts.map(Relaxation::of_flag).collect::<Option<_>>()?;
-        Some(Rules { env, relaxations })
+        let mut parts = text.split(" --");
+        let rules = Rules::named(parts.next()?).ok()?;
+        let settings = parts.map(Setting::parse).collect::<Option<_>>()?;
+        Some(Rules { settings, ..rules })
     }
 }
 
@@ -118,21 +134,11 @@ impl fmt::Display for Rules {
             ("embedded", " embedded"),
             ("spv", "universal SPIR-V "),
         ];
-        let name = self.env.to_string();
-        f.write_str(
-            &WORDS
-                .iter()
-                .fold(name, |name, (short, long)| name.replace(short, long)),
-        )?;
-        self.relaxations.iter().try_for_each(|relaxation| {
-            f.write_str(match relaxation {
-                Relaxation::ScalarBlockLayout => " with scalar layout",
-                Relaxation::BeforeHlslLegalization => ", relaxed for HLSL before legalisation",
-                Relaxation::RelaxBlockLayout => ", with relaxed layout",
-                Relaxation::SkipBlockLayout => ", with any layout",
-                Relaxation::RelaxLogicalPointer => ", with relaxed logical pointers",
-                Relaxation::RelaxStructStore => ", with relaxed struct stores",
-            })
+        let spell = |name: String, (short, long): &(&str, &str)| name.replace(short, long);
+        f.write_str(&WORDS.iter().fold(self.env.to_owned(), spell))?;
+        (self.settings.iter()).try_for_each(|setting| match setting.flag.effect {
+            Effect::Switch(_, words) => f.write_str(words),
+            _ => Ok(()),
         })
     }
 }

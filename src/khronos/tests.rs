@@ -1,4 +1,5 @@
 use super::*;
+use crate::ir::Operand;
 
 /// A compute shader with room for decorations, globals and code.
 fn shader(version: &str, decorations: &str, globals: &str, code: &str) -> String {
@@ -194,7 +195,148 @@ fn each_relaxation_admits_what_it_names_and_applies_to_the_ladder() {
     ] {
         let words = tools.assemble(&text).unwrap();
         assert!(tools.validate(&words, &strict).is_err(), "{flag}");
-        let found = Rules::strictest_with(&tools, &words, &[flag]).unwrap();
+        let found = Rules::universal().with_flags(&[flag]);
+        let found = found.tightened(&tools, &words).unwrap();
         assert_eq!(found, strict.clone().with_flags(&[flag, flag]));
     }
+}
+
+#[test]
+fn the_ladder_allows_only_the_features_that_a_module_needs() {
+    let wide_bits = shader(
+        "1.0",
+        "",
+        "%long = OpTypeInt 64 0 \n %x = OpUndef %long",
+        "%y = OpBitReverse %long %x",
+    );
+    let wide_bits = wide_bits.replace("OpMemoryModel", "OpCapability Int64\nOpMemoryModel");
+    assert_eq!(
+        strictest(&wide_bits).unwrap(),
+        "Vulkan 1.0, with maintenance9"
+    );
+}
+
+#[test]
+fn flags_with_values_reach_the_validator() {
+    let tools = Tools::in_process();
+    let words = tools.assemble(&block_with_vector_at(8)).unwrap();
+    let limit = FLAGS
+        .iter()
+        .find(|it| it.name == "max-struct-members")
+        .unwrap();
+    let with = |most| Rules::universal().with_flags(&[limit.spelt(Some(most)).unwrap()]);
+    tools.validate(&words, &with("2")).unwrap();
+    assert!(tools.validate(&words, &with("1")).is_err());
+    assert_eq!(limit.spelt(Some("1:2")), None);
+
+    let heap = Rules::universal().with_flags(&["--image-descriptor-layout 32:16"]);
+    assert_eq!(Rules::decode(&heap.encode()), Some(heap.clone()));
+    assert!(
+        heap.arguments()
+            .ends_with(" --image-descriptor-layout 32:16")
+    );
+    tools.validate(&words, &heap).unwrap();
+}
+
+#[test]
+fn releases_are_read_from_banners() {
+    for (banner, release) in [
+        (
+            "SPIRV-Tools v2025.3 v2025.3-0-g33e02568",
+            Some(Release::BUILT_IN),
+        ),
+        ("SPIRV-Tools 2026.4 2026.4, 0", Some(Release(2026, 4))),
+        ("SPIRV-Tools v2027.10-dev unknown", Some(Release(2027, 10))),
+        ("error while loading 2030.1", None),
+    ] {
+        assert_eq!(Release::of_banner(banner), release);
+    }
+    let linked = built_in::LIBRARY.banner();
+    assert_eq!(Release::of_banner(&linked), Some(Release::BUILT_IN));
+}
+
+#[test]
+fn a_complaint_has_a_place_and_a_gist_without_ids() {
+    let tools = Tools::in_process();
+    let complaint = |code| {
+        let words = tools.assemble(&shader("1.0", "", "", code)).unwrap();
+        let found = tools.complaint(&words, &Rules::universal());
+        found.unwrap().unwrap()
+    };
+    let first = complaint("%1 = OpFAdd %float %20 %20");
+    assert_eq!(first.at, Some(9));
+    assert_eq!(first.gist(), complaint("OpNop\nOpStore %5 %6").gist());
+    assert_ne!(
+        first.gist(),
+        complaint("%1 = OpFAdd %float %main %main").gist()
+    );
+    assert_eq!(
+        complaint("%1 = OpFunctionCall %void %50").gist(),
+        complaint("%1 = OpFunctionCall %void %50\n%2 = OpFunctionCall %void %51").gist()
+    );
+}
+
+#[test]
+fn only_an_unreadable_instruction_is_written_as_words() {
+    let tools = Tools::in_process();
+    for (globals, raw) in [
+        // After a line that is complete, and after one that could take more operands.
+        (
+            "%v = OpTypeVector %float 2\n!0x0003fff0 !1 !2",
+            "!0x0003fff0",
+        ),
+        (
+            "%s = OpTypeStruct %float\nOpUnknown(65520, 2) 7",
+            "OpUnknown(65520, 2)",
+        ),
+        (
+            "%v = OpTypeBool\n!0x00030007 !90 !0x000000e9",
+            "!0x00030007",
+        ),
+    ] {
+        let words = tools.assemble(&shader("1.3", "", globals, "")).unwrap();
+        let text = tools.disassemble_exactly(&words).unwrap();
+        assert_eq!(tools.assemble(&text).unwrap(), words);
+        let raw_lines: Vec<_> = text.lines().filter(|line| line.contains("!0x")).collect();
+        assert!(
+            matches!(raw_lines[..], [line] if line.contains(raw)),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn the_disassembler_tells_ids_from_literals_of_the_same_value() {
+    let tools = Tools::in_process();
+    let text = "%1 = OpTypeFloat 32\n%2 = OpTypeVector %1 2\n%3 = OpString \"%2\"
+        %4 = OpUndef %2\n%5 = OpCompositeExtract %1 %4 1";
+    let mut module = Module::from_words(&tools.assemble(text).unwrap()).unwrap();
+    let known = module.clone();
+    for operand in module
+        .instructions
+        .iter_mut()
+        .flat_map(|it| &mut it.operands)
+    {
+        if !matches!(operand, Operand::Text(_)) {
+            *operand = Operand::Opaque(operand.word());
+        }
+    }
+    tools.explain(&mut module);
+    assert_eq!(module, known);
+}
+
+#[test]
+fn later_debug_info_assembles_by_name() {
+    let tools = Tools::in_process();
+    let text = |name| {
+        format!(
+            "%1 = OpExtInstImport \"NonSemantic.Shader.DebugInfo.102\"
+             %2 = OpString \"%4 = OpExtInst %3 %1 DebugSource\"
+             %3 = OpTypeVoid
+             %4 = OpExtInst %3 %1 {name} %2"
+        )
+    };
+    let by_number = tools.assemble(&text("35")).unwrap();
+    assert_eq!(tools.assemble(&text("DebugSource")).unwrap(), by_number);
+    assert!(tools.assemble(&text("DebugSauce")).is_err());
 }

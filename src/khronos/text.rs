@@ -1,18 +1,35 @@
-//! Assembly that loses nothing. SPIRV-Tools writes the header as comments and never reads them.
+//! Assembly with its header. SPIRV-Tools writes that as comments and never reads them.
 
-use std::fmt::Write;
+use regex::{Captures, Regex};
+use rspirv::grammar::ext_inst_table;
 
-use spirv::Op;
-
-use super::ffi::{self, Ids};
+use super::backend::{Backend, Ids};
+use super::error::Refusal;
 use crate::ir::HEADER_WORDS;
 
 /// The comment that states a header which spirv-dis's comments cannot.
 const HEADER_COMMENT: &str = "Header words";
 
 /// Assembles `text`, with the header that its first comments describe.
-pub fn assemble(text: &str) -> Result<Vec<u32>, String> {
-    let mut words = ffi::assemble(text)?;
+pub fn assemble(tools: &dyn Backend, text: &str) -> Result<Vec<u32>, Refusal> {
+    let mut words = match tools.assemble(text) {
+        Err(refusal @ Refusal::Rejected(_)) => match with_numbered_debug_info(text) {
+            Some(numbered) if numbered != text => {
+                tools
+                    .assemble(&numbered)
+                    .map_err(|later| match (refusal, later) {
+                        (Refusal::Rejected(first), Refusal::Rejected(later))
+                            if first.at >= later.at =>
+                        {
+                            Refusal::Rejected(first)
+                        }
+                        (_, later) => later,
+                    })?
+            }
+            _ => return Err(refusal),
+        },
+        words => words?,
+    };
     let Some(header @ [_, _, _, _, _]) = words.first_chunk_mut() else {
         return Ok(words);
     };
@@ -22,7 +39,7 @@ pub fn assemble(text: &str) -> Result<Vec<u32>, String> {
         *version = parse_version(stated).unwrap_or(*version);
     }
     *generator = comment(text, "Generator")
-        .and_then(parse_generator)
+        .and_then(|name| parse_generator(tools, name))
         .unwrap_or(*generator);
     // Whoever adds an instruction by hand leaves the comment as it was.
     *bound = number("Bound").unwrap_or(0).max(*bound);
@@ -33,43 +50,40 @@ pub fn assemble(text: &str) -> Result<Vec<u32>, String> {
     Ok(words)
 }
 
-/// Text from which [`assemble`] gives exactly `words`, whether or not they are valid.
-pub fn disassemble_exactly(words: &[u32]) -> Result<String, String> {
-    let (header, body) = words
-        .split_at_checked(HEADER_WORDS)
-        .ok_or("the module has no header")?;
-    let header_line = format!("; {HEADER_COMMENT}: {}\n", hex(header, ""));
-    let readable = ffi::disassemble(words, Ids::Numbers).ok();
-    if let Some(text) = &readable
-        && let Ok(again) = assemble(text)
-    {
-        if again == words {
-            return Ok(text.clone());
-        }
-        if again.get(HEADER_WORDS..) == Some(body) {
-            return Ok(header_line + text);
-        }
-    }
-    let mut text = header_line + "; Assembly cannot express this module, so these are its words.\n";
-    let mut rest = body;
-    while let Some(&first) = rest.first() {
-        let instruction;
-        (instruction, rest) = rest.split_at((first as usize >> 16).clamp(1, rest.len()));
-        text += &hex(instruction, "!");
-        if let Some(op) = Op::from_u32(first & 0xffff) {
-            let _ = write!(text, " ; Op{op:?}");
-        }
-        text.push('\n');
-    }
-    for line in readable.iter().flat_map(|text| text.lines()) {
-        let _ = writeln!(text, "; {line}");
-    }
-    Ok(text)
+/// Whether the first comments give the version.
+pub fn states_version(text: &str) -> bool {
+    comment(text, "Version").and_then(parse_version).is_some()
+        || comment(text, HEADER_COMMENT).is_some()
 }
 
-fn hex(words: &[u32], prefix: &str) -> String {
-    let words = words.iter().map(|word| format!("{prefix}{word:#010x}"));
-    words.collect::<Vec<_>>().join(" ")
+/// A line that gives the header of `words` exactly.
+pub fn header_comment(words: &[u32]) -> String {
+    let header = words.iter().take(HEADER_WORDS);
+    let header: String = header.map(|word| format!(" {word:#010x}")).collect();
+    format!("; {HEADER_COMMENT}:{header}\n")
+}
+
+/// An assembler takes any version of the debug instructions by number, but by name only those that
+/// it knows.
+fn with_numbered_debug_info(text: &str) -> Option<String> {
+    const SET: &str = "NonSemantic.Shader.DebugInfo.";
+    let table = ext_inst_table(&format!("{SET}100"))?;
+    let import = Regex::new(&format!(r#"(%\S+)\s*=\s*OpExtInstImport\s+"{SET}"#)).ok()?;
+    let set = regex::escape(&import.captures(text)?[1]);
+    let named = format!(r#""(?s:\\.|[^"\\])*"|;.*|(OpExtInst\w*\s+\S+\s+{set}\s+)(\w+)"#);
+    let number = |found: &Captures| {
+        let name = found.get(2).map(|name| name.as_str());
+        match table.iter().find(|entry| Some(entry.opname) == name) {
+            Some(entry) => format!("{}{}", &found[1], u32::from(entry.opcode)),
+            None => found[0].to_owned(),
+        }
+    };
+    Some(
+        Regex::new(&named)
+            .ok()?
+            .replace_all(text, number)
+            .into_owned(),
+    )
 }
 
 /// The value of `; name: value` among the comments before the first instruction.
@@ -89,22 +103,23 @@ fn parse_version(text: &str) -> Option<u32> {
 }
 
 /// Reads `Google spiregg; 0` or `Unknown(99); 0`.
-fn parse_generator(text: &str) -> Option<u32> {
+fn parse_generator(tools: &dyn Backend, text: &str) -> Option<u32> {
     let (name, version) = text.rsplit_once(';')?;
     let tool: u16 = match name.strip_prefix("Unknown(") {
         Some(number) => number.strip_suffix(')')?.parse().ok()?,
         // The library's table of names is private, but the disassembler shows it row by row.
-        None => (0..)
-            .map_while(|tool| Some((tool, tool_name(tool)?)))
-            .find(|(_, known)| known == name)
-            .map(|(tool, _)| tool)?,
+        None => {
+            let learn = || (0..=255).map_while(|tool| tool_name(tools, tool)).collect();
+            let names = tools.generator_names().get_or_init(learn);
+            names.iter().position(|known| known == name)? as u16
+        }
     };
     Some(u32::from(tool) << 16 | u32::from(version.trim().parse::<u16>().ok()?))
 }
 
-fn tool_name(tool: u16) -> Option<String> {
+fn tool_name(tools: &dyn Backend, tool: u16) -> Option<String> {
     let header = [spirv::MAGIC_NUMBER, 0x1_0000, u32::from(tool) << 16, 1, 0];
-    let text = ffi::disassemble(&header, Ids::Numbers).ok()?;
+    let text = tools.disassemble(&header, Ids::Numbers).ok()?;
     let (name, _) = comment(&text, "Generator")?.rsplit_once(';')?;
     (!name.starts_with("Unknown(")).then(|| name.to_owned())
 }

@@ -2,14 +2,16 @@
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::ToolError;
+use super::error::{Refusal, ToolError};
+use super::installed::Installed;
 use super::message::{self, Operation, Reply, Request};
+use super::programs;
 use crate::process::{Cancel, Death, WorkerProcess, WorkerSide};
 
-/// The only argument of a worker. It holds the version, since the protocol may differ between them.
+/// The first argument of a worker. It holds the version, since the protocol may differ between them.
+/// The installed validator and its banner follow, if there is one.
 pub const WORKER_FLAG: &str = concat!("--spirv-tools-worker-", env!("CARGO_PKG_VERSION"));
 
 const MEMORY_LIMIT: u64 = 4 << 30;
@@ -28,34 +30,36 @@ impl Workers {
         }
     }
 
-    pub fn ask(&self, request: &Request, stop: &Cancel) -> Result<Reply, ToolError> {
+    pub fn ask(&self, request: &Request, installed: Option<&Installed>, stop: &Cancel) -> Reply {
         if stop.is_cancelled() {
-            return Err(ToolError::Cancelled);
+            return Err(Refusal::Failed(ToolError::Cancelled));
         }
-        let mut worker = self.take().map_err(ToolError::Unavailable)?;
+        let mut worker = self.take(installed).map_err(Refusal::unavailable)?;
         let reply = worker.talk(stop, |channel| {
             request.send(channel.get_mut())?;
             message::receive_reply(channel)
         });
-        match reply {
-            Ok(reply) => {
-                self.idle().push(worker);
-                Ok(reply)
-            }
-            Err(_) => Err(match worker.bury(stop).map_err(ToolError::Unavailable)? {
-                Death::Cancelled => ToolError::Cancelled,
-                Death::TimedOut => ToolError::TimedOut,
-                Death::Crashed(status) => ToolError::Crashed(status),
-            }),
+        if let Ok(reply) = reply {
+            self.idle().push(worker);
+            return reply;
         }
+        let death = worker.bury(stop).map_err(Refusal::unavailable)?;
+        Err(Refusal::Failed(match death {
+            Death::Cancelled => ToolError::Cancelled,
+            Death::TimedOut => ToolError::TimedOut,
+            Death::Crashed(status) => ToolError::Crashed(status),
+        }))
     }
 
-    fn take(&self) -> io::Result<WorkerProcess> {
+    fn take(&self, installed: Option<&Installed>) -> io::Result<WorkerProcess> {
         if let Some(worker) = self.idle().pop() {
             return Ok(worker);
         }
-        let mut command = Command::new(&self.program);
+        let mut command = programs::command(&self.program);
         command.arg(WORKER_FLAG);
+        if let Some(installed) = installed {
+            command.arg(&installed.validator).arg(&installed.banner);
+        }
         WorkerProcess::spawn(command)
     }
 
@@ -67,17 +71,20 @@ impl Workers {
 /// Answers the parent's requests until it hangs up.
 pub fn serve() -> io::Result<()> {
     let mut side = WorkerSide::connect(MEMORY_LIMIT)?;
+    let mut arguments = std::env::args_os().skip(2);
+    let installed = (arguments.next().zip(arguments.next())).and_then(|(validator, banner)| {
+        Installed::new(validator.into(), banner.into_string().ok()?)
+    });
     loop {
-        let (operation, text, words) = match message::receive_request(&mut side.channel) {
+        let answer = |request: Request| {
+            WorkerSide::within(seconds_allowed(&request), || {
+                request.perform(installed.as_ref())
+            })
+        };
+        let reply = match message::receive_request(&mut side.channel, answer) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
-            received => received?,
+            reply => reply?,
         };
-        let request = Request {
-            operation,
-            text: &text,
-            words: &words,
-        };
-        let reply = side.within(seconds_allowed(&request), || request.perform());
         message::send_reply(side.channel.get_mut(), &reply)?;
     }
 }

@@ -7,6 +7,7 @@ mod differ;
 mod disagreement;
 mod hang;
 mod insistent;
+mod invalid;
 mod others;
 mod outputs;
 mod pool;

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use regex::Regex;
@@ -10,12 +11,15 @@ use super::closure::{Closure, Predicate};
 use super::crash::Crash;
 use super::differ::Differ;
 use super::hang::Hang;
+use super::invalid::Invalid;
 use super::script::{CommandLine, Script};
 use super::tool::Tool;
 use super::wrong_result::WrongResult;
 use super::{Oracle, OracleError, RunOptions};
+use crate::khronos::{Rules, Tools};
 use crate::pipeline::Inputs;
 use crate::probe::{Probe, ProbeError, Target};
+use crate::rules::Demand;
 
 const HANG_AFTER: Duration = Duration::from_secs(10);
 
@@ -33,6 +37,8 @@ pub enum Test<'a> {
     Driver(Option<Regex>),
     /// The Vulkan driver computes what the interpreter rules out.
     WrongResult,
+    /// The validator complains as it does of the input.
+    Invalid,
     Closure(&'a Predicate<'a>),
 }
 
@@ -42,6 +48,8 @@ pub struct Setup<'a> {
     pub target: &'a Target,
     pub inputs: Option<&'a Inputs>,
     pub probe: Result<Probe<'a>, ProbeError>,
+    pub tools: &'a Arc<Tools>,
+    pub demand: Demand,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -55,7 +63,7 @@ pub enum ArgumentError {
     #[error("cannot use the test: {0:?} is no flag of this spv-reduce, or has a wrong value")]
     Unknown(String),
     #[error(
-        "say what is interesting: give --test <CMD>, --crash, --hang, --differ, --driver or --wrong-result"
+        "say what is interesting: give --test <CMD>, --crash, --hang, --differ, --driver, --wrong-result or --invalid"
     )]
     NoTest,
 }
@@ -96,6 +104,7 @@ impl<'a> Test<'a> {
                 let driver = |file: &Path| probe.run_command(setup.target, file);
                 Box::new(WrongResult::new(inputs, driver, options)?)
             }
+            Self::Invalid => Box::new(Invalid::new(Arc::clone(setup.tools), setup.demand)),
             Self::Closure(predicate) => Box::new(Closure(*predicate)),
         })
     }
@@ -134,7 +143,7 @@ impl<'a> Test<'a> {
 
     /// Its commands for a shell, with `{}` for the module or else expecting it last. `inputs` is
     /// where those were saved.
-    pub fn commands(&self, target: &Target, inputs: &Path) -> Vec<String> {
+    pub fn commands(&self, target: &Target, rules: &Rules, inputs: &Path) -> Vec<String> {
         let own = |start: &str, target: &Target| {
             let flags = target.to_portable_arguments();
             vec![
@@ -158,6 +167,7 @@ impl<'a> Test<'a> {
                     &target.device_alone(),
                 )
             }
+            Self::Invalid => vec![format!("spirv-val {}", rules.arguments())],
             _ => self.tools().iter().map(|tool| for_shell(tool)).collect(),
         }
     }
@@ -171,6 +181,7 @@ impl<'a> Test<'a> {
             Self::Differ(_) => "--differ",
             Self::Driver(_) => "--driver",
             Self::WrongResult => "--wrong-result",
+            Self::Invalid => "--invalid",
         }
     }
 
@@ -228,6 +239,7 @@ impl<'a> Test<'a> {
                 ("--hang", command) => test = Some(Self::hang(command.into())),
                 ("--driver", "") => test = Some(Self::Driver(None)),
                 ("--wrong-result", "") => test = Some(Self::WrongResult),
+                ("--invalid", "") => test = Some(Self::Invalid),
                 ("--expect", pattern) => expect = Some(Regex::new(pattern).map_err(|_| wrong())?),
                 ("--hang-after", text) => after = Some(seconds(text).map_err(|_| wrong())?),
                 _ => others.push(argument.as_str()),

@@ -23,7 +23,9 @@ pub mod suspicion;
 mod types;
 mod values;
 
+pub use functions::bodies::empty_body;
 pub use guided::replay;
+pub use malformed::find as malformed;
 pub use registry::all;
 
 use std::sync::Arc;

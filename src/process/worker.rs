@@ -54,7 +54,7 @@ impl WorkerProcess {
 
     /// Ends a worker that failed to answer, and says what became of it.
     pub fn bury(mut self, cancel: &Cancel) -> io::Result<Death> {
-        self.child.kill()?;
+        kill::group(Pid::from_child(&self.child));
         Ok(match self.child.wait()? {
             status if cancel.is_cancelled() || signals::ends_with_us(status, cancel) => {
                 Death::Cancelled
@@ -79,6 +79,8 @@ pub struct WorkerSide {
 
 fn exit_with_parent() {
     while !matches!(wait::hang_up(io::stdin().as_fd(), None), Ok(true)) {}
+    // It leads its group, which holds any program that it is waiting for.
+    kill::group(rustix::process::getpid());
     signal_hook::low_level::exit(0);
 }
 
@@ -98,7 +100,7 @@ impl WorkerSide {
     }
 
     /// Does `work`; the process dies, as [`Death::TimedOut`], if that takes more than `seconds`.
-    pub fn within<T>(&self, seconds: u32, work: impl FnOnce() -> T) -> T {
+    pub fn within<T>(seconds: u32, work: impl FnOnce() -> T) -> T {
         // SAFETY: only sets this process's timer.
         unsafe { libc::alarm(seconds) };
         let result = work();

@@ -20,11 +20,12 @@ pub use constraints::{Constraints, TargetError, find_function};
 pub use ledger::{PassGain, Progress, Reduced, Size};
 
 use crate::ir::Module;
-use crate::khronos::{Rules, ToolError, Tools};
+use crate::khronos::{ToolError, Tools};
 use crate::oracle::{Oracle, OracleError, Pool};
 use crate::passes::{Selection, Step};
 use crate::pipeline::Inputs;
 use crate::process::Cancel;
+use crate::rules::Standard;
 
 use composer::Composer;
 use run::Run;
@@ -36,8 +37,8 @@ const LONG_PATIENCE: usize = 32;
 
 #[derive(Default, Clone)]
 pub struct Settings {
-    /// What candidates are validated by. Without rules, nothing is validated.
-    pub rules: Option<Rules>,
+    /// What candidates are validated by. Without it, nothing is validated.
+    pub standard: Option<Standard>,
     pub passes: Selection,
     pub constraints: Constraints,
     /// How many candidates may be tested.

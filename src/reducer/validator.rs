@@ -1,6 +1,6 @@
 //! Validates each distinct candidate once, and keeps count.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
@@ -31,7 +31,8 @@ pub struct Validator<'a> {
 
 impl<'a> Validator<'a> {
     pub fn new(input: &Analysis, job: &'a Job<'a>) -> Self {
-        let newer_rules = NewerRules::obeyed_by(input, job.tools, job.settings.rules.as_ref());
+        let rules = job.settings.standard.as_ref().map(|it| &it.rules);
+        let newer_rules = NewerRules::obeyed_by(input, job.tools, rules);
         Self {
             job,
             newer_rules,
@@ -47,7 +48,7 @@ impl<'a> Validator<'a> {
 
     /// A validator that crashes or hangs rejects the candidate.
     pub fn accepts(&self, pass: &Pass, specimen: &Specimen) -> bool {
-        if self.job.settings.rules.is_none() && self.job.validator.is_none() {
+        if self.job.settings.standard.is_none() && self.job.validator.is_none() {
             return true;
         }
         let fingerprint = specimen.fingerprint();
@@ -83,27 +84,24 @@ impl<'a> Validator<'a> {
         valid
     }
 
-    fn ask(&self, module: &Analysis) -> Result<(), Refusal> {
+    fn ask(&self, module: &Arc<Analysis>) -> Result<(), Refusal> {
         if !self.newer_rules.hold(module) {
             return Err(Refusal::Invalid(
                 "it breaks a rule of newer validators".to_owned(),
             ));
         }
-        let words = module.to_words();
         if let Some(command) = self.job.validator {
-            return match command.test(&words, Slot(0), &self.job.stop) {
+            return match command.test(&module.to_words(), Slot(0), &self.job.stop) {
                 Ok(Verdict::Interesting) => Ok(()),
                 Ok(Verdict::Boring) => Err(Refusal::Invalid("the validator rejects it".to_owned())),
                 Ok(_) => Err(Refusal::NoAnswer),
                 Err(error) => Err(Refusal::Outage(error.into())),
             };
         }
-        let verdict = self
-            .job
-            .settings
-            .rules
-            .as_ref()
-            .map_or(Ok(()), |rules| self.job.tools.validate(&words, rules));
+        let Some(standard) = &self.job.settings.standard else {
+            return Ok(());
+        };
+        let verdict = standard.admits(module, self.job.tools);
         verdict.map_err(|error| match error {
             ToolError::Rejected(message) => Refusal::Invalid(message),
             ToolError::Unavailable(_) => Refusal::Outage(ReduceError::Validator(error)),

@@ -40,10 +40,20 @@ impl Report {
         };
         let assembly = listing(&reduced.words).unwrap_or_else(|error| format!("; {error}"));
         let own_version = format!("spv-reduce {}", env!("CARGO_PKG_VERSION"));
-        let validity = self
-            .rules
-            .as_ref()
-            .map(|rules| format!("valid for: spirv-val {}", rules.arguments()));
+        let validity = self.standard.iter().flat_map(|standard| {
+            let claim = match standard.passed_rules() {
+                Some(rules) => format!("valid for: spirv-val {}", rules.arguments()),
+                None => format!("validated {}", standard.describe(tools)),
+            };
+            let release = standard
+                .passed_rules()
+                .and(self.validator)
+                .map(|it| it.to_string());
+            release
+                .into_iter()
+                .chain([claim])
+                .chain(standard.warning.clone())
+        });
         let row = |name: &str, size: Size| {
             vec![
                 name.to_owned(),

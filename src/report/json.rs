@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 
 use super::Report;
 use crate::interpreter::{Mismatch, Place};
-use crate::khronos::Rules;
+use crate::khronos::{Release, Rules};
 use crate::reducer::{PassGain, Size};
+use crate::rules::Standard;
 
 /// Rises when a field goes or changes its meaning, and not when one is added.
 const VERSION: u32 = 1;
@@ -33,7 +34,8 @@ impl Report {
                 "first": found.first.iter().map(mismatch).collect::<Value>(),
             })),
             "other_failures": others.collect::<Value>(),
-            "validator_arguments": self.rules.as_ref().map(Rules::arguments),
+            "validator_arguments": self.standard.as_ref().and_then(Standard::passed_rules).map(Rules::arguments),
+            "spirv_tools": self.validator.map(|Release(year, number)| format!("{year}.{number}")),
             "jobs": self.jobs,
             "timeout_seconds": self.timeout.map(|timeout| timeout.as_secs_f64()),
             "before": size(reduced.before),

@@ -14,9 +14,10 @@ use std::time::Duration;
 
 pub use picture::png;
 
-use crate::khronos::{Rules, Tools};
+use crate::khronos::{Release, Tools};
 use crate::oracle::Disagreement;
 use crate::reducer::Reduced;
+use crate::rules::Standard;
 
 /// Everything that a view may show.
 pub struct Report {
@@ -32,7 +33,9 @@ pub struct Report {
     pub disagreement: Option<Arc<Disagreement>>,
     /// Other failures that were met: each signature, and where its module was saved.
     pub others: Vec<(String, PathBuf)>,
-    pub rules: Option<Rules>,
+    pub standard: Option<Standard>,
+    /// The release that applied it.
+    pub validator: Option<Release>,
     pub jobs: usize,
     pub timeout: Option<Duration>,
     pub elapsed: Duration,

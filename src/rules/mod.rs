@@ -1,5 +1,6 @@
-//! What spirv-val 2026.4 demands and the embedded 2025.3 does not, as far as edits can break it,
-//! and what only the texts of the specification and its extensions demand.
+//! What a candidate must obey: a [`Standard`] that suits the input, what spirv-val 2026.4 demands and
+//! the built-in 2025.3 does not, as far as edits can break it, and what only the texts of the
+//! specification and its extensions demand.
 //!
 //! Users validate with the newest release, so a candidate has to pass that too. These checks run
 //! first, so they take any module, and leave to the validator what it would reject anyway.
@@ -11,23 +12,34 @@ mod debug_info;
 mod decorations;
 mod dot_products;
 mod extensions;
+mod faults;
 mod groups;
 mod images;
 mod layout;
 mod memory;
 mod mesh;
 mod operations;
+mod outline;
 mod pointers;
+mod standard;
+#[cfg(test)]
+mod standard_tests;
 #[cfg(test)]
 mod tests;
+mod unchecked;
 mod workgroups;
 
 use rustc_hash::FxHashSet;
 use spirv::{Capability, Op};
 
+pub use standard::{Demand, Leniency, Standard};
+
 use crate::analysis::Analysis;
 use crate::ir::{Id, Instruction};
-use crate::khronos::{Rules, Tools};
+use crate::khronos::{Release, Rules, Tools};
+
+/// From this release on, the validator checks the later versions of the debug info itself.
+const KNOWS_DEBUG_INFO: Release = Release(2026, 4);
 
 /// A function that tells whether a module breaks the rule, and where that matters.
 enum Rule {
@@ -75,8 +87,8 @@ impl<'a> NewerRules<'a> {
                 debug_info_rules: None,
             };
         };
-        let checks_debug_info =
-            debug_info::passes_as_version_100(input, tools, rules) == Some(true);
+        let checks_debug_info = tools.release(rules) < KNOWS_DEBUG_INFO
+            && debug_info::passes_as_version_100(input, tools, rules) == Some(true);
         Self {
             debug_info_rules: checks_debug_info.then_some(rules),
             ..Self::without_validator(input, tools, rules)

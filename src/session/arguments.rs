@@ -1,7 +1,7 @@
 //! The part of a request that decides what fails and what is valid, as the flags that `triage.json` stores.
 
 use super::request::{Request, Validation};
-use crate::khronos::Rules;
+use crate::khronos::{FLAGS, Rules};
 use crate::oracle::{ArgumentError, Test};
 use crate::probe;
 
@@ -15,15 +15,7 @@ impl Request<'_> {
         arguments.extend(memory.map(|bytes| format!("--memory-limit={}", size(bytes))));
         arguments.extend(self.hands_assembly.then(|| "--test-format=asm".to_owned()));
         arguments.extend(self.defined.then(|| "--defined".to_owned()));
-        match &self.validation {
-            Validation::Strictest(flags) => arguments.extend(flags.iter().map(|&flag| flag.into())),
-            Validation::Given(rules) => {
-                let line = rules.arguments().replacen(' ', "=", 1);
-                arguments.extend(line.split(' ').map(str::to_owned));
-            }
-            Validation::Command(command) => arguments.push(format!("--validator={command}")),
-            Validation::Off => arguments.push("--no-validate".to_owned()),
-        }
+        arguments.extend(self.validation.to_arguments());
         arguments.sort_by_key(|argument| argument.split('=').next().map(str::to_owned));
         arguments
     }
@@ -31,6 +23,7 @@ impl Request<'_> {
     pub fn from_arguments(arguments: &[String]) -> Result<Self, ArgumentError> {
         let (test, others) = Test::from_arguments(arguments)?;
         let (mut request, mut rules, mut flags) = (Request::new(test), None, Vec::new());
+        let mut keeps_fault = false;
         for argument in others {
             let mut take = || {
                 let (options, target) = (&mut request.options, &mut request.target);
@@ -44,16 +37,23 @@ impl Request<'_> {
                     ("--test-format", form) => request.hands_assembly = form == "asm",
                     ("--defined", "") => request.defined = true,
                     ("--validator", line) => request.validation = Validation::Command(line.into()),
-                    ("--no-validate", "") => request.validation = Validation::Off,
+                    ("--no-validate", "") => keeps_fault = true,
                     ("--target-env", name) => rules = Some(Rules::named(name).ok()?),
-                    _ => flags.push(Rules::flag_named(argument)?),
+                    (name, value) => {
+                        let name = name.strip_prefix("--")?;
+                        let flag = FLAGS.iter().find(|flag| flag.name == name)?;
+                        flags.push(flag.spelt(Some(value))?);
+                    }
                 }
                 Some(())
             };
             take().ok_or_else(|| ArgumentError::Unknown(argument.to_owned()))?;
         }
         if request.validation.is_default() {
-            request.validation = Validation::with(rules, flags);
+            request.validation = Validation::with(rules, &flags);
+        }
+        if keeps_fault {
+            request.validation = request.validation.keeping_fault();
         }
         Ok(request)
     }
@@ -93,6 +93,7 @@ mod tests {
             "--cwd=in --defined --test=t --test-format=asm --validator=v",
             "--device=0 --driver --entry=e --expect=^a --spec=2=1 --spec=1=2 --with=b",
             "--crash=c --relax-block-layout --target-env=vulkan1.1",
+            "--image-descriptor-layout=32:16 --invalid --max-id-bound=9 --no-validate",
         ] {
             assert_eq!(respelt(stored).unwrap(), stored);
         }

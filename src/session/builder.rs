@@ -75,6 +75,11 @@ impl<'a> Reducer<'a> {
         Self::of(Test::Differ([first.into(), second.into()]))
     }
 
+    /// As `--invalid`: the validator complains as it does of the input.
+    pub fn invalid() -> Self {
+        Self::of(Test::Invalid)
+    }
+
     /// As `--driver`: the Vulkan driver fails. It needs a [`worker`](Self::worker).
     pub fn driver() -> Self {
         Self::of(Test::Driver(None))
@@ -188,7 +193,7 @@ impl<'a> Reducer<'a> {
         self
     }
 
-    /// With `false`, nothing is validated, and the input need only split into instructions.
+    /// With `false`, the input need only split into instructions, and candidates may keep its fault.
     pub fn validate(mut self, validate: bool) -> Self {
         self.validate = validate;
         self
@@ -257,10 +262,10 @@ impl<'a> Reducer<'a> {
         let expect = self.expect.as_deref().map(regex::Regex::new).transpose()?;
         request.test = Test::with_details(Some(test), (expect, None))?;
         let rules = self.target_env.as_deref().map(Rules::named).transpose()?;
-        request.validation = match self.validate {
-            true => Validation::with(rules, Vec::new()),
-            false => Validation::Off,
-        };
+        request.validation = Validation::with(rules, &[]);
+        if !self.validate {
+            request.validation = request.validation.keeping_fault();
+        }
         request.inputs = inputs::read(self.files.inputs.as_deref())?;
         let context = Context::new(self.worker, self.cancel);
         let files = self.files.output.is_some().then_some(&self.files);

@@ -14,12 +14,14 @@ use super::start::{self, Checked};
 use super::timer::Timer;
 use crate::analysis::Analysis;
 use crate::ir::Module;
+use crate::khronos::Rules;
 use crate::oracle::{Insistent, Oracle, Test};
 use crate::pipeline::Inputs;
 use crate::probe::Target;
 use crate::process::Cancel;
-use crate::reducer::{self, Constraints, Job, ReduceError, Settings, Update};
+use crate::reducer::{self, Constraints, Job, ReduceError, Reduced, Settings, Update};
 use crate::report::Report;
+use crate::rules::Leniency;
 
 pub struct Case<'a> {
     session: &'a Session<'a>,
@@ -28,6 +30,8 @@ pub struct Case<'a> {
     /// What the module must stay defined on, if it must.
     pub inputs: Option<Inputs>,
     pub oracle: Box<dyn Oracle + 'a>,
+    /// What a reproducer validates by. Only a guess until the module is checked.
+    rules: Rules,
     started: Instant,
 }
 
@@ -57,7 +61,10 @@ impl<'a> Case<'a> {
         if let (Some(inputs), Test::Driver(_)) = (&inputs, &test) {
             inputs::aim(&mut target, inputs, words, tools)?;
         }
+        let demand = request.validation.demand();
+        let guess = (demand.rules.loosest_of_client(words)).filter(|_| !demand.is_env_given);
         Ok(Case {
+            rules: guess.unwrap_or(demand.rules),
             oracle: session.oracle(&test, &target, inputs.as_ref(), limit)?,
             started: Instant::now(),
             session,
@@ -84,20 +91,27 @@ impl<'a> Case<'a> {
         let (request, expiring) = (&session.request, stop.clone());
         let time_limit =
             (request.time_limit).map(|time| Timer::after(time, move || expiring.cancel()));
-        let module = start::parse(words)?;
+        let (mut module, tools) = (start::parse(words)?, &session.context.tools);
+        tools.explain(&mut module);
         let find = |name| reducer::find_function(&Analysis::new(module.clone()), name);
         let settings = Settings {
             constraints: Constraints {
                 target_function: request.target_function.as_deref().map_or(Ok(None), find)?,
                 ..request.constraints.clone()
             },
-            rules: start::rules(words, validation, &session.context.tools)?,
+            standard: start::standard(&module, validation, tools)?,
             passes: session.passes.clone(),
             step_limit: request.step_limit,
             fail_on_invalid: request.fail_on_invalid,
             defined: self.inputs.clone(),
             width: None,
         };
+        if let Some(standard) = &settings.standard {
+            self.rules = standard.rules.clone();
+        }
+        let may_stop_validating = settings.standard.is_some()
+            && validation.demand().leniency == Leniency::KeepFault
+            && !matches!(self.test, Test::Invalid);
         let run = |inputs| start::run_defined(module.clone(), inputs, &stop);
         let run = self.inputs.as_ref().map(run).transpose()?;
         let lease = session.pool.acquire();
@@ -110,6 +124,7 @@ impl<'a> Case<'a> {
         Ok(Checked {
             module,
             settings,
+            may_stop_validating,
             validator,
             tests,
             is_inexact: run.is_some_and(|run| !run.is_exact()),
@@ -127,7 +142,7 @@ impl<'a> Case<'a> {
     ) -> Result<Report, ReduceError> {
         let request = &self.session.request;
         let oracle = Insistent::new(search.oracle, request.retries, request.confirm);
-        let job = Job {
+        let mut job = Job {
             tools: &self.session.context.tools,
             oracle: &oracle,
             validator: checked.validator.as_ref().map(|it| it as &dyn Oracle),
@@ -139,18 +154,27 @@ impl<'a> Case<'a> {
                 ..checked.settings
             },
         };
-        let public = |progress: &reducer::Progress| Progress {
-            instructions: progress.size.instructions,
-            bytes: progress.size.bytes,
-            tests: progress.tests + checked.tests,
-            pass: progress.pass,
-        };
-        let mut reduced = reducer::reduce(checked.module, &job, &mut |update| match update {
-            Update::Best { words, progress } => observe(Event::Best(words, public(progress))),
-            Update::Round(progress) => observe(Event::Testing(public(progress))),
-        })?;
-        reduced.tests += checked.tests + oracle.extra_tests();
-        (reduced.history.iter_mut()).for_each(|(tests, _)| *tests += checked.tests);
+        let mut reduced = search_from(checked.module, &job, checked.tests, observe)?;
+        let is_stuck =
+            !reduced.stopped && reduced.after.instructions >= reduced.before.instructions;
+        if is_stuck
+            && checked.may_stop_validating
+            && let Ok(mut module) = Module::from_words(&reduced.words)
+        {
+            let note =
+                "No instruction can go without a new fault, so the test alone judges from here";
+            observe(Event::Note(note))?;
+            job.tools.explain(&mut module);
+            job.settings.standard = None;
+            let steps = reduced.tests - checked.tests;
+            job.settings.step_limit = request.step_limit.map(|it| it.saturating_sub(steps));
+            let earlier = reduced;
+            reduced = search_from(module, &job, earlier.tests, observe)?;
+            reduced.before = earlier.before;
+            reduced.timeouts += earlier.timeouts;
+            reduced.history.splice(..1, earlier.history);
+        }
+        reduced.tests += oracle.extra_tests();
         let reproducer = self.reproducer(search.inputs);
         Ok(Report {
             input: search.input.to_owned(),
@@ -161,7 +185,8 @@ impl<'a> Case<'a> {
             signature: self.oracle.signature(),
             disagreement: self.oracle.disagreement(&reduced.words),
             others: Vec::new(),
-            rules: job.settings.rules,
+            validator: (job.settings.standard.as_ref()).map(|it| job.tools.release(&it.rules)),
+            standard: job.settings.standard,
             jobs: search.width,
             timeout: self.oracle.time_limit(),
             elapsed: self.started.elapsed(),
@@ -174,7 +199,8 @@ impl<'a> Case<'a> {
     pub fn reproducer<'s>(&'s self, inputs: Option<&'s Path>) -> Reproducer<'s> {
         let inputs = inputs.filter(|_| self.test.runs_module());
         let (request, test) = (&self.session.request, &self.test);
-        let mut commands = test.commands(&self.target, inputs.unwrap_or(Path::new("")));
+        let mut commands =
+            test.commands(&self.target, &self.rules, inputs.unwrap_or(Path::new("")));
         // Under looser rules the result may be one that would be held back from the driver.
         if test.uses_device() && !request.validation.is_default() {
             commands[0] += " --no-validate";
@@ -186,4 +212,26 @@ impl<'a> Case<'a> {
             inputs,
         }
     }
+}
+
+/// Counts its tests after `earlier` ones.
+fn search_from(
+    module: Module,
+    job: &Job,
+    earlier: usize,
+    observe: &mut dyn FnMut(Event) -> io::Result<()>,
+) -> Result<Reduced, ReduceError> {
+    let public = |progress: &reducer::Progress| Progress {
+        instructions: progress.size.instructions,
+        bytes: progress.size.bytes,
+        tests: progress.tests + earlier,
+        pass: progress.pass,
+    };
+    let mut reduced = reducer::reduce(module, job, &mut |update| match update {
+        Update::Best { words, progress } => observe(Event::Best(words, public(progress))),
+        Update::Round(progress) => observe(Event::Testing(public(progress))),
+    })?;
+    reduced.tests += earlier;
+    (reduced.history.iter_mut()).for_each(|(tests, _)| *tests += earlier);
+    Ok(reduced)
 }

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::error::SessionError;
-use crate::formats;
-use crate::khronos::{self, Tools};
+use crate::formats::{self, Decoded};
+use crate::khronos::{self, Rules, Tools};
 use crate::probe::{Probe, ProbeError};
 use crate::process::{Cancel, Janitor};
 
@@ -21,7 +21,7 @@ pub struct Context {
 impl Context {
     /// `worker` is a program that calls [`serve_if_asked`].
     pub fn new(worker: Option<PathBuf>, abort: Cancel) -> Self {
-        let tools = || (worker.clone()).map_or_else(Tools::in_process, Tools::with_worker);
+        let tools = || (worker.clone()).map_or_else(Tools::newest_in_process, Tools::with_worker);
         Context {
             tools: Arc::new(tools().stopped_by(abort.clone())),
             saving_tools: tools(),
@@ -38,13 +38,21 @@ impl Context {
     }
 
     pub fn load(&self, path: &Path) -> Result<Vec<u32>, SessionError> {
-        self.decode(path, &read(path)?)
+        Ok(self.decode(path, &read(path)?, &Rules::universal())?.words)
     }
 
-    pub fn decode(&self, path: &Path, bytes: &[u8]) -> Result<Vec<u32>, SessionError> {
-        formats::decode(bytes, &self.tools).map_err(|cause| SessionError::Format {
-            path: path.to_owned(),
-            cause,
+    /// Assembly that states no version gets one that `rules` take.
+    pub fn decode(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        rules: &Rules,
+    ) -> Result<Decoded, SessionError> {
+        formats::decode_up_to(bytes, rules.newest_version(), &self.tools).map_err(|cause| {
+            SessionError::Format {
+                path: path.to_owned(),
+                cause,
+            }
         })
     }
 }

@@ -16,6 +16,7 @@ use crate::pipeline::Inputs;
 use crate::probe::{DeviceInfo, ProbeError, Target};
 use crate::process::Cancel;
 use crate::report::{Report, View};
+use crate::rules::{Demand, Leniency};
 
 pub struct Session<'a> {
     pub request: Request<'a>,
@@ -64,24 +65,44 @@ impl<'a> Session<'a> {
             target,
             inputs,
             probe: self.context.probe(),
+            tools: &self.context.tools,
+            demand: request.validation.demand(),
         })
     }
 
     /// A driver need only take what is valid for its own Vulkan version, with scalar layout if the
     /// module needs that.
     pub fn validation(&self, words: &[u32]) -> Validation {
-        let (Validation::Strictest(flags), Some(device)) = (&self.request.validation, &self.device)
-        else {
-            return self.request.validation.clone();
+        let (asked, tools) = (&self.request.validation, &self.context.tools);
+        let (Validation::Tools(demand), Some(device)) = (asked, &self.device) else {
+            return match self.request.test {
+                Test::Invalid => asked.keeping_fault(),
+                _ => asked.clone(),
+            };
         };
-        let rules = Rules::named(&format!("vulkan1.{}", device.minor_version.min(4)))
-            .expect("a known environment")
-            .with_flags(flags);
+        let env = format!("vulkan1.{}", device.minor_version.min(4));
+        let rules = match demand.is_env_given {
+            true => demand.rules.clone(),
+            false => demand
+                .rules
+                .in_env_of(&Rules::named(&env).expect("a known environment")),
+        };
         let scalar = rules.clone().with_flags(&["--scalar-block-layout"]);
-        let passes = |rules| self.context.tools.validate(words, rules).is_ok();
-        Validation::Given(match !passes(&rules) && passes(&scalar) {
-            true => scalar,
-            false => rules,
+        let place = |rules| {
+            tools
+                .complaint(words, rules)
+                .ok()
+                .map(|it| it.map(|it| it.at))
+        };
+        let strict = place(&rules);
+        let needs_scalar = strict != Some(None) && strict != place(&scalar);
+        Validation::Tools(Demand {
+            rules: if needs_scalar { scalar } else { rules },
+            is_env_given: true,
+            leniency: match demand.leniency {
+                Leniency::EitherRelease => Leniency::None,
+                other => other,
+            },
         })
     }
 
@@ -95,7 +116,7 @@ impl<'a> Session<'a> {
     ) -> Result<(), SessionError> {
         limits::check(module)?;
         let validation = self.validation(words);
-        start::check_valid(words, &validation, &self.context.tools)?;
+        start::check_valid(module, &validation, &self.context.tools)?;
         let needs_slot = held.is_none() && matches!(validation, Validation::Command(_));
         let lease = needs_slot.then(|| self.pool.acquire());
         let slot = held.or(lease.as_ref().map(|lease| lease.slot()));

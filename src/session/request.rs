@@ -7,6 +7,7 @@ use crate::oracle::{RunOptions, Test};
 use crate::pipeline::Inputs;
 use crate::probe::Target;
 use crate::reducer::Constraints;
+use crate::rules::{Demand, Leniency};
 
 #[derive(Clone, Default)]
 pub struct Request<'a> {
@@ -33,12 +34,9 @@ pub struct Request<'a> {
 
 #[derive(Clone)]
 pub enum Validation {
-    /// The strictest rules that the input passes, each relaxed by these flags of spirv-val's.
-    Strictest(Vec<&'static str>),
-    Given(Rules),
+    Tools(Demand),
     /// The user's own validator.
     Command(String),
-    Off,
 }
 
 impl<'a> Request<'a> {
@@ -56,19 +54,49 @@ impl<'a> Request<'a> {
 
 impl Default for Validation {
     fn default() -> Self {
-        Self::Strictest(Vec::new())
+        Self::Tools(Demand::default())
     }
 }
 
 impl Validation {
     pub fn is_default(&self) -> bool {
-        matches!(self, Self::Strictest(flags) if flags.is_empty())
+        self.to_arguments().is_empty()
     }
 
-    pub fn with(rules: Option<Rules>, flags: Vec<&'static str>) -> Self {
-        match rules {
-            Some(rules) => Self::Given(rules.with_flags(&flags)),
-            None => Self::Strictest(flags),
+    /// `flags` are spirv-val's.
+    pub fn with(env: Option<Rules>, flags: &[String]) -> Self {
+        Self::Tools(Demand {
+            is_env_given: env.is_some(),
+            rules: env.unwrap_or_else(Rules::universal).with_flags(flags),
+            ..Demand::default()
+        })
+    }
+
+    /// What SPIRV-Tools is asked, also where it stands in for the user's own validator.
+    pub fn demand(&self) -> Demand {
+        match self {
+            Self::Tools(demand) => demand.clone(),
+            Self::Command(_) => Demand::default(),
         }
+    }
+
+    /// For an input that may be invalid.
+    pub fn keeping_fault(&self) -> Self {
+        Self::Tools(Demand {
+            leniency: Leniency::KeepFault,
+            ..self.demand()
+        })
+    }
+
+    pub(super) fn to_arguments(&self) -> Vec<String> {
+        let demand = match self {
+            Self::Tools(demand) => demand,
+            Self::Command(command) => return vec![format!("--validator={command}")],
+        };
+        let line = demand.rules.arguments().replace(' ', "=");
+        let flags = line.replace("=--", " --");
+        let flags = flags.split(' ').skip(usize::from(!demand.is_env_given));
+        let lenient = (demand.leniency == Leniency::KeepFault).then_some("--no-validate");
+        flags.chain(lenient).map(str::to_owned).collect()
     }
 }

@@ -11,6 +11,7 @@ use super::outputs::{Files, Outputs};
 use super::request::Validation;
 use super::{inputs, start};
 use crate::formats::Destination;
+use crate::ir::raw_instructions;
 use crate::report::Report;
 
 /// Without `files`, nothing is written.
@@ -35,13 +36,16 @@ pub fn reduce(
     let (mut words, mut validation) = (input.to_vec(), session.validation(input));
     if files.is_some_and(|files| files.resume) && output.is_file() {
         // The rules stay those of the input, though the result may pass stricter ones.
-        start::parse(input)?;
-        let rules = start::rules(input, &validation, &context.tools)?;
-        validation = rules.map_or(validation, Validation::Given);
+        let standard = start::standard(&start::parse(input)?, &validation, &context.tools)?;
+        if let (Some(standard), Validation::Tools(demand)) = (standard, &mut validation) {
+            (demand.rules, demand.is_env_given) = (standard.rules, true);
+        }
         words = context.load(&output)?;
         observe(Event::Note(&format!("Resuming from {}", output.display())));
     }
-    let checked = case.check(&words, &validation, &context.abort)?;
+    let mut checked = case.check(&words, &validation, &context.abort)?;
+    checked.may_stop_validating &=
+        raw_instructions(&words).count() == raw_instructions(input).count();
     observe(Event::Checked);
     let (oracle, mut saved_inputs) = (&*case.oracle, None);
     if let Some(outputs) = &mut outputs {
@@ -49,11 +53,15 @@ pub fn reduce(
         let inputs = case.inputs.as_ref().filter(|_| request.test.runs_module());
         saved_inputs = inputs.map(|it| outputs.save_inputs(it)).transpose()?;
     }
-    observe(Event::Note(&match (&checked.settings.rules, &validation) {
-        (Some(rules), _) => format!("Validating as {rules} (spirv-val {})", rules.arguments()),
+    let standard = checked.settings.standard.as_ref();
+    observe(Event::Note(&match (standard, &validation) {
+        (Some(standard), _) => format!("Validating {}", standard.describe(&context.tools)),
         (None, Validation::Command(command)) => format!("Validating with {command}"),
-        (None, _) => "Not validating".to_owned(),
+        (None, _) => "Not validating, as the validator crashes or hangs on the input".to_owned(),
     }));
+    if let Some(warning) = standard.and_then(|standard| standard.warning.as_ref()) {
+        observe(Event::Warning(warning));
+    }
     if let Some(signature) = oracle.signature() {
         observe(Event::Note(&format!("Keeping this failure: {signature}")));
     }

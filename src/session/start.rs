@@ -8,16 +8,20 @@ use super::timer::Timer;
 use crate::analysis::Analysis;
 use crate::interpreter::{self, Execution, STEP_LIMIT, Stop};
 use crate::ir::Module;
-use crate::khronos::{Rules, ToolError, Tools};
+use crate::khronos::{ToolError, Tools};
 use crate::oracle::{CommandLine, Oracle, OracleError, RunOptions, Script, Slot};
 use crate::pipeline::Inputs;
 use crate::process::Cancel;
 use crate::reducer::Settings;
+use crate::rules::{Demand, Leniency, Standard};
 
 /// An input that is ready to be reduced.
 pub struct Checked {
     pub(super) module: Module,
     pub(super) settings: Settings,
+    /// Whether the test alone is to judge if no instruction can go otherwise. It should not be, for
+    /// a module that has been reduced before.
+    pub may_stop_validating: bool,
     pub(super) validator: Option<Script>,
     /// Of the input. The search's own counts leave them out.
     pub(super) tests: usize,
@@ -49,32 +53,37 @@ pub fn run_defined(
     })
 }
 
-/// What the built-in validator is to hold the module's candidates to.
-pub fn rules(
-    words: &[u32],
+/// What SPIRV-Tools is to hold the module's candidates to.
+pub fn standard(
+    module: &Module,
     validation: &Validation,
     tools: &Tools,
-) -> Result<Option<Rules>, SessionError> {
-    let chosen = match validation {
-        Validation::Given(rules) => tools.diagnose(words, rules).map(|()| Some(rules.clone())),
-        Validation::Strictest(flags) => Rules::strictest_with(tools, words, flags).map(Some),
-        Validation::Command(_) | Validation::Off => Ok(None),
+) -> Result<Option<Standard>, SessionError> {
+    let Validation::Tools(demand) = validation else {
+        return Ok(None);
     };
-    chosen.map_err(|error| refusal(error, validation))
+    match demand.standard(module, tools) {
+        Err(ToolError::Crashed(_) | ToolError::TimedOut)
+            if demand.leniency == Leniency::KeepFault =>
+        {
+            Ok(None)
+        }
+        chosen => chosen.map(Some).map_err(|error| refusal(error, demand)),
+    }
 }
 
-/// Whether [`rules`] would succeed, at the cost of one quick validation.
+/// Whether [`standard`] would succeed, mostly at the cost of one quick validation.
 pub fn check_valid(
-    words: &[u32],
+    module: &Module,
     validation: &Validation,
     tools: &Tools,
 ) -> Result<(), SessionError> {
-    let checked = match validation {
-        Validation::Given(rules) => tools.validate(words, rules),
-        Validation::Strictest(flags) => tools.validate(words, &Rules::loosest(flags)),
-        Validation::Command(_) | Validation::Off => Ok(()),
-    };
-    checked.map_err(|error| refusal(error, validation))
+    match validation {
+        Validation::Tools(demand) if demand.leniency != Leniency::KeepFault => {
+            (demand.check(module, tools)).map_err(|error| refusal(error, demand))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The user's own validator, if there is one, once it has accepted the module.
@@ -98,12 +107,12 @@ pub fn validator(
     }
 }
 
-fn refusal(error: ToolError, validation: &Validation) -> SessionError {
+fn refusal(error: ToolError, demand: &Demand) -> SessionError {
     match error {
         ToolError::Rejected(message) => {
-            let rules = match validation {
-                Validation::Given(rules) => rules.to_string(),
-                _ => "universal SPIR-V".to_owned(),
+            let rules = match demand.is_env_given {
+                true => demand.rules.to_string(),
+                false => "universal SPIR-V".to_owned(),
             };
             SessionError::Invalid { rules, message }
         }

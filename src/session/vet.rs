@@ -89,7 +89,7 @@ fn trivial(session: &Session, words: &[u32]) -> Result<Vec<u32>, SessionError> {
         ..session.request.clone()
     };
     if let Validation::Command(_) = request.validation {
-        request.validation = Validation::Off;
+        request.validation = request.validation.keeping_fault();
     }
     let session = Session::open(request, session.context)?;
     Ok(single::reduce(&session, words, None, &mut |_| {})?

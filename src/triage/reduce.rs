@@ -19,7 +19,7 @@ use crate::oracle::{OracleError, Symptom};
 use crate::process::{Cancel, locked};
 use crate::reducer::Size;
 use crate::report::View;
-use crate::session::{Case, Checked, Event, Search, SessionError, Validation};
+use crate::session::{Case, Checked, Event, Search, SessionError};
 
 pub struct Turn<'a> {
     triage: &'a Triage<'a>,
@@ -109,11 +109,12 @@ impl<'a> Turn<'a> {
         if let Some(inputs) = &case.inputs {
             disk::write(&self.folder.join(INPUTS), inputs.to_json().as_bytes())?;
         }
-        let checked = match self.check(words, &mut case, abort)? {
+        let mut checked = match self.check(words, &mut case, abort)? {
             Ok(checked) => checked,
             Err(state) => return Ok(state),
         };
 
+        checked.may_stop_validating &= size_of(words).instructions == failure.size.instructions;
         self.reduction.doubtful = false;
         let (trouble, parent) = (Mutex::new(None), self.reduction.clone());
         let stop = checked.stop.clone();
@@ -182,10 +183,10 @@ impl<'a> Turn<'a> {
         abort: &Cancel,
     ) -> Result<Result<Checked, State>, TriageError> {
         let (triage, failure) = (self.triage, &self.reduction.failure);
-        let validation = match failure.invalid {
-            Some(_) => Validation::Off,
-            None => triage.session.validation(words),
-        };
+        let mut validation = triage.session.validation(words);
+        if failure.invalid.is_some() {
+            validation = validation.keeping_fault();
+        }
         let reason = match case.check(words, &validation, abort) {
             Ok(checked) => match case.oracle.symptom() {
                 Some(Symptom { text, names })

@@ -87,7 +87,7 @@ pub fn module_in(triage: &Triage, path: &Path) -> Result<Result<Vec<u32>, Findin
     };
     Ok(match formats::read(path).map(decode) {
         Ok(Ok(words)) => Ok(words),
-        Ok(Err(DecodeError::Assembler(error @ ToolError::Unavailable(_)))) => {
+        Ok(Err(DecodeError::Assembler(error @ ToolError::Unavailable(_), _))) => {
             return Err(SessionError::Validator(error).into());
         }
         Ok(Err(error)) => Err(Finding::NotAModule {

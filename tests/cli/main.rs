@@ -10,6 +10,8 @@ mod drivers;
 mod errors;
 mod files;
 mod inputs;
+mod installed;
+mod invalid;
 mod library;
 mod limits;
 mod listing;

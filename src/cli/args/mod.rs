@@ -32,7 +32,7 @@ use crate::session::{Files, Request, SessionError, system};
 )]
 #[command(override_usage = "spv-reduce [OPTIONS] <INPUT> --test <CMD>
        spv-reduce [OPTIONS] <INPUT> --crash <CMD> | --hang <CMD> | --differ <CMD> <CMD>
-       spv-reduce [OPTIONS] <INPUT> --driver | --wrong-result
+       spv-reduce [OPTIONS] <INPUT> --driver | --wrong-result | --invalid
        spv-reduce [OPTIONS] <INPUT> -o <FILE> [--] <PROGRAM> [ARGS]...
        spv-reduce <COMMAND>")]
 #[command(after_help = "Examples:

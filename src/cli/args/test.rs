@@ -30,6 +30,10 @@ pub struct TestArgs {
     #[arg(long, group = "oracle", conflicts_with_all = ["test_format", "target_env", "with"])]
     pub wrong_result: bool,
 
+    /// Reduce an invalid module: candidates must draw the validator's same complaint
+    #[arg(long, group = "oracle", conflicts_with = "test_format")]
+    pub invalid: bool,
+
     /// What the failing command must print, in place of the message that it printed for the input
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     pub expect: Option<regex::Regex>,
@@ -100,6 +104,7 @@ impl TestArgs {
             .or(self.differ.clone().try_into().ok().map(Test::Differ))
             .or(self.driver.then_some(Test::Driver(None)))
             .or(self.wrong_result.then_some(Test::WrongResult))
+            .or(self.invalid.then_some(Test::Invalid))
     }
 
     pub fn with_details<'a>(&self, test: Option<Test<'a>>) -> Result<Test<'a>, ArgumentError> {

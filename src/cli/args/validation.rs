@@ -1,6 +1,8 @@
 //! The flags that say what is valid.
 
-use crate::khronos::Rules;
+use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches};
+
+use crate::khronos::{FLAGS, Rules};
 use crate::session::Validation;
 
 #[derive(clap::Args, Clone)]
@@ -8,64 +10,69 @@ use crate::session::Validation;
 pub struct ValidationArgs {
     /// Validate as spirv-val does for this environment, such as vulkan1.3 or spv1.6 [default: the
     /// strictest that the input passes]
-    #[arg(long, value_name = "ENV", value_parser = Rules::named)]
+    // Some releases of the validation layer print the alias.
+    #[arg(long, alias = "target_env", value_name = "ENV", value_parser = Rules::named)]
     pub target_env: Option<Rules>,
 
-    /// Validate nothing: reduce anything that splits into instructions
-    #[arg(long, conflicts_with_all = ["target_env", "validator", "fail_on_validation_error"])]
+    /// Take an invalid input. Candidates may keep its fault, and gain no other
+    #[arg(long, conflicts_with_all = ["validator", "fail_on_validation_error"])]
     pub no_validate: bool,
 
-    /// Validate with this command, such as a newer spirv-val, and not with the built-in one
-    #[arg(long, value_name = "CMD", conflicts_with = "target_env")]
+    /// Validate with this command, and not with SPIRV-Tools
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["target_env", "invalid"])]
     pub validator: Option<String>,
 
     /// Stop with an error if a pass that is not speculative makes an invalid module
     #[arg(long)]
     pub fail_on_validation_error: bool,
 
-    /// Allow what is valid only before HLSL legalisation
-    #[arg(long)]
-    before_hlsl_legalization: bool,
-
-    /// Allow VK_KHR_relaxed_block_layout
-    #[arg(long)]
-    relax_block_layout: bool,
-
-    /// Allow logical pointers to be stored and returned
-    #[arg(long)]
-    relax_logical_pointer: bool,
-
-    /// Allow a store between struct types of the same layout
-    #[arg(long)]
-    relax_struct_store: bool,
-
-    /// Allow VK_EXT_scalar_block_layout
-    #[arg(long)]
-    scalar_block_layout: bool,
-
-    /// Do not check the layout of blocks
-    #[arg(long)]
-    skip_block_layout: bool,
+    #[command(flatten)]
+    flags: ValidatorFlags,
 }
 
 impl ValidationArgs {
     pub fn validation(&self) -> Validation {
-        let relaxations = [
-            (self.before_hlsl_legalization, "--before-hlsl-legalization"),
-            (self.relax_block_layout, "--relax-block-layout"),
-            (self.relax_logical_pointer, "--relax-logical-pointer"),
-            (self.relax_struct_store, "--relax-struct-store"),
-            (self.scalar_block_layout, "--scalar-block-layout"),
-            (self.skip_block_layout, "--skip-block-layout"),
-        ];
-        let flags: Vec<_> = relaxations
-            .into_iter()
-            .filter_map(|(given, flag)| given.then_some(flag))
-            .collect();
+        let validation = Validation::with(self.target_env.clone(), &self.flags.0);
         match self.validator.clone() {
             Some(command) => Validation::Command(command),
-            None if self.no_validate => Validation::Off,
-            None => Validation::with(self.target_env.clone(), flags),
+            None if self.no_validate => validation.keeping_fault(),
+            None => validation,
         }
+    }
+}
+
+/// Those of spirv-val's own flags that are given, each with its value.
+#[derive(Clone)]
+struct ValidatorFlags(Vec<String>);
+
+impl clap::Args for ValidatorFlags {
+    fn augment_args(command: Command) -> Command {
+        command.args(FLAGS.iter().map(|flag| {
+            let arg = Arg::new(flag.name).long(flag.name).help(flag.help);
+            let Some(name) = flag.value_name() else {
+                return arg.action(ArgAction::SetTrue);
+            };
+            let parse =
+                move |value: &str| flag.spelt(Some(value)).ok_or(format!("expected {name}"));
+            arg.value_name(name).value_parser(parse)
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for ValidatorFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = FLAGS.iter().filter_map(|flag| match flag.value_name() {
+            Some(_) => matches.get_one::<String>(flag.name).cloned(),
+            None => flag.spelt(None).filter(|_| matches.get_flag(flag.name)),
+        });
+        Ok(Self(given.collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|given| *self = given)
     }
 }

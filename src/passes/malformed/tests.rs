@@ -52,8 +52,12 @@ fn needed_faults_stay_and_others_go() {
         };
         let input = with_ids(case).to_words();
         let needed = mentions(&input, 77);
-        let reducer = Reducer::new(|words| mentions(words, 77) == needed);
-        let result = reducer.validate(false).jobs(1).reduce(&input).unwrap();
+        let reduce = |input: &[u32]| {
+            let reducer = Reducer::new(|words| mentions(words, 77) == needed);
+            reducer.validate(false).jobs(1).reduce(input).unwrap()
+        };
+        // The first run gains no fault. The second makes no headway so, and the test alone judges.
+        let result = reduce(reduce(&input).words());
         assert_eq!(mentions(result.words(), 77), needed, "{case}");
         let others = mentions(result.words(), 88);
         assert!(

@@ -45,7 +45,7 @@ fn reduced(shader: &str, right: Op, wrong: Op, only: &[String]) -> Analysis {
         stop: Cancel::default(),
         abort: Cancel::default(),
         settings: Settings {
-            rules: Rules::named("vulkan1.1").ok(),
+            standard: Rules::named("vulkan1.1").ok().map(Into::into),
             passes: Selection::new(only, &[]).unwrap(),
             defined: Some(Inputs::default()),
             ..Settings::default()

@@ -54,7 +54,7 @@ fn ids_names_and_paths_in_a_message_split_no_bug() {
 }
 
 #[test]
-fn invalid_modules_are_grouped_apart_and_reduced_without_validation() {
+fn invalid_modules_are_grouped_apart_and_reduced() {
     let sandbox = with_files(&[("valid", "apple", 0)]);
     let invalid = source("apple", 0).replace("OpFMul %float", "OpFMul %void");
     sandbox.write("in/invalid", binary(&invalid));
@@ -69,8 +69,6 @@ fn invalid_modules_are_grouped_apart_and_reduced_without_validation() {
     assert!(name(invalid).starts_with("invalid-module-"));
     assert!(out.file("invalid")["invalid"].is_string());
     out.assert_reduced_to(invalid, "apple");
-    // Only an invalid module can do without its memory model.
-    assert!(out.reduced(invalid).len() < out.reduced(valid).len());
 }
 
 #[test]
