@@ -176,3 +176,13 @@ fn a_constant_gives_way_to_the_other_operand() {
         "%a = OpConvertSToF %float %i1; %use = OpFAdd %float %a [%f1|%a]; OpReturn",
     );
 }
+
+#[test]
+fn a_workgroup_size_never_becomes_zero() {
+    assert_finds_nothing(
+        to_existing::find,
+        "OpDecorate %size BuiltIn WorkgroupSize --- %uint = OpTypeInt 32 0; %zero = OpConstant %uint 0
+         %one = OpConstant %uint 1; %three = OpTypeVector %uint 3
+         %size = OpConstantComposite %three %one %one %one --- OpReturn",
+    );
+}

@@ -44,6 +44,8 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
             .filter_map(|scope| earliest.get(&(scope, ty)))
             .flatten();
         let in_constant = uses().any(|(user, _)| user.op().declares_constant());
+        let is_workgroup_size = in_constant
+            && uses().any(|(user, _)| user.result.is_some_and(|id| module.is_exported(id)));
         let fits = |&&new: &&Id| {
             // A sampled image has to be used in the block that makes it.
             let block = |at| module.block_at(at).map(|(_, block)| block);
@@ -52,6 +54,7 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
                     && module.def_at(new).and_then(block) == block(at);
             new != old
                 && is_in_reach
+                && (!is_workgroup_size || module.scalar_bits(new) > Some(0))
                 && module.is_available(new, at)
                 && !(in_constant && module.op_of(new).is_some_and(OpExt::is_spec_constant))
         };
