@@ -86,7 +86,7 @@ fn no_line_within_a_module_is_dropped() {
             lines.insert(at, "[...]");
             let error = read(&lines.join("\n")).unwrap_err();
             assert!(
-                error.contains("line ") && error.contains("[...]"),
+                error.contains(&format!("line {}:", at + 1)) && error.contains("[...]"),
                 "{error}"
             );
         }

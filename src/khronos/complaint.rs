@@ -13,21 +13,18 @@ static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, Debug)]
 pub struct Complaint {
     pub message: String,
-    /// The position of the instruction, or for the assembler of the line, from 0.
+    /// The position of the instruction, or for the assembler of the line, from 0. It does not count
+    /// the lines within a string.
     pub at: Option<usize>,
 }
 
 impl Complaint {
     /// The tools count from 1, and say 0 of the module as a whole.
-    pub(super) fn of_instruction(number: usize, message: &str) -> Self {
+    pub(super) fn numbered(number: usize, message: &str) -> Self {
         Complaint {
             message: message.trim_end().to_owned(),
             at: number.checked_sub(1),
         }
-    }
-
-    pub(super) fn of_line(number: usize, message: &str) -> Self {
-        Self::of_instruction(number, &format!("line {number}: {message}"))
     }
 
     /// The message without what changes as a module shrinks: ids, numbers, and the instructions

@@ -169,7 +169,6 @@ impl<'a> Listing<'a> {
         }
     }
 
-    /// The assembler does not count the lines within a string.
     fn at_line(&self, line: usize) -> Option<usize> {
         line.checked_sub(self.header.lines().count())
     }

@@ -41,7 +41,7 @@ impl Rules {
     /// it needs, OpenCL (each at its lowest version), universal, and universal before HLSL
     /// legalisation. If none, the error is that of the universal rules.
     pub fn tightened(&self, tools: &Tools, words: &[u32]) -> Result<Rules, ToolError> {
-        if let Some(rules) = self.strictest_of_client(tools, words)? {
+        if let Some(rules) = self.strictest_of_client(words, |rules| passes(tools, words, rules))? {
             return Ok(rules);
         }
         let (universal, loosest) = (self.in_env(Rules::universal().env), self.loosest());
@@ -51,36 +51,37 @@ impl Rules {
         }
     }
 
-    /// Most modules pass the first rung or none, so the loosest is asked second, for all the others.
-    fn strictest_of_client(
+    /// These flags in the strictest environment of the module's client API that `suits`. Most modules
+    /// pass the first rung or none, so the loosest is asked second, for all the others.
+    pub fn strictest_of_client(
         &self,
-        tools: &Tools,
         words: &[u32],
+        suits: impl Fn(&Rules) -> Result<bool, ToolError>,
     ) -> Result<Option<Rules>, ToolError> {
         let environments = client_environments(words);
         let Some((oldest, loosest)) = environments.first().zip(self.loosest_of_client(words))
         else {
             return Ok(None);
         };
-        if passes(tools, words, &self.in_env(oldest))? {
+        if suits(&self.in_env(oldest))? {
             return Ok(Some(self.in_env(oldest)));
         }
-        if !passes(tools, words, &loosest)? {
+        if !suits(&loosest)? {
             return Ok(None);
         }
         let mut newest = self.in_env(loosest.env);
-        if !passes(tools, words, &newest)? {
+        if !suits(&newest)? {
             let mut needed = FEATURES.to_vec();
             for feature in FEATURES {
                 let fewer: Vec<_> = needed.iter().copied().filter(|&it| it != feature).collect();
-                if passes(tools, words, &newest.clone().with_flags(&fewer))? {
+                if suits(&newest.clone().with_flags(&fewer))? {
                     needed = fewer;
                 }
             }
             newest = newest.with_flags(&needed);
         }
         for env in environments.into_iter().filter(|&env| env != newest.env) {
-            if passes(tools, words, &newest.in_env(env))? {
+            if suits(&newest.in_env(env))? {
                 return Ok(Some(newest.in_env(env)));
             }
         }

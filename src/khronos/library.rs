@@ -172,10 +172,14 @@ impl Library {
         match (code, said) {
             (0, said) => Ok(said.map(|(_, warning)| warning).unwrap_or_default()),
             (_, None) => Err(Refusal::saying(format!("SPIRV-Tools gives error {code}"))),
-            (_, Some((place, message))) => Err(Refusal::Rejected(match place.is_of_text {
-                true => Complaint::of_line(place.line + 1, &message),
-                false => Complaint::of_instruction(place.index, &message),
-            })),
+            (_, Some((place, message))) => {
+                let number = if place.is_of_text {
+                    place.line + 1
+                } else {
+                    place.index
+                };
+                Err(Refusal::Rejected(Complaint::numbered(number, &message)))
+            }
         }
     }
 }

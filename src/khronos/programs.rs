@@ -14,7 +14,7 @@ use super::rules::Rules;
 
 /// `error: line 3: `, `error: 3: ` and, from the assembler, `error: 3: 14: `.
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^error: (?:line )?([0-9]+): ([0-9]+: )?").expect("it is well formed")
+    Regex::new(r"(?m)^error: (?:line )?([0-9]+): (?:[0-9]+: )?").expect("it is well formed")
 });
 
 pub struct Programs {
@@ -82,10 +82,7 @@ impl Programs {
 fn complaint(said: &str) -> Option<Complaint> {
     let found = ERROR.captures(said)?;
     let (number, message) = (found[1].parse().ok()?, &said[found.get(0)?.end()..]);
-    Some(match found.get(2) {
-        Some(_) => Complaint::of_line(number, message),
-        None => Complaint::of_instruction(number, message),
-    })
+    Some(Complaint::numbered(number, message))
 }
 
 impl Backend for Programs {

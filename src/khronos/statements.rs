@@ -14,6 +14,17 @@ pub fn ends_in_string(line: &str, mut in_string: bool) -> bool {
     in_string
 }
 
+/// The true number of the line that the assembler, which skips those within strings, has at `at`.
+pub fn line_number(text: &str, at: usize) -> usize {
+    let mut in_string = false;
+    let mut counted = (1..).zip(text.split('\n')).filter(|(_, line)| {
+        let is_counted = !in_string;
+        in_string = ends_in_string(line, in_string);
+        is_counted
+    });
+    counted.nth(at).map_or(at + 1, |(number, _)| number)
+}
+
 /// The comments that a disassembler put first, and then each instruction with its line ending.
 pub fn split(text: &str) -> (&str, Vec<&str>) {
     let lines = || text.split_inclusive('\n');

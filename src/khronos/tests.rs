@@ -127,10 +127,10 @@ fn assembly_keeps_its_version_and_numeric_ids() {
         0x0001_0600
     );
     let error = tools
-        .assemble("OpCapability Shader\nOpWrong")
+        .assemble("%1 = OpString \"two\nlines\"\nOpWrong")
         .unwrap_err()
         .to_string();
-    assert!(error.starts_with("line 2: "), "{error}");
+    assert!(error.starts_with("line 3: "), "{error}");
 }
 
 #[test]

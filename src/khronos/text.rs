@@ -4,7 +4,9 @@ use regex::{Captures, Regex};
 use rspirv::grammar::ext_inst_table;
 
 use super::backend::{Backend, Ids};
+use super::complaint::Complaint;
 use super::error::Refusal;
+use super::statements;
 use crate::ir::HEADER_WORDS;
 
 /// The comment that states a header which spirv-dis's comments cannot.
@@ -12,24 +14,16 @@ const HEADER_COMMENT: &str = "Header words";
 
 /// Assembles `text`, with the header that its first comments describe.
 pub fn assemble(tools: &dyn Backend, text: &str) -> Result<Vec<u32>, Refusal> {
-    let mut words = match tools.assemble(text) {
-        Err(refusal @ Refusal::Rejected(_)) => match with_numbered_debug_info(text) {
-            Some(numbered) if numbered != text => {
-                tools
-                    .assemble(&numbered)
-                    .map_err(|later| match (refusal, later) {
-                        (Refusal::Rejected(first), Refusal::Rejected(later))
-                            if first.at >= later.at =>
-                        {
-                            Refusal::Rejected(first)
-                        }
-                        (_, later) => later,
-                    })?
-            }
-            _ => return Err(refusal),
-        },
-        words => words?,
-    };
+    let mut words = assemble_body(tools, text).map_err(|mut refusal| {
+        if let Refusal::Rejected(Complaint {
+            message,
+            at: Some(at),
+        }) = &mut refusal
+        {
+            *message = format!("line {}: {message}", statements::line_number(text, *at));
+        }
+        refusal
+    })?;
     let Some(header @ [_, _, _, _, _]) = words.first_chunk_mut() else {
         return Ok(words);
     };
@@ -48,6 +42,20 @@ pub fn assemble(tools: &dyn Backend, text: &str) -> Result<Vec<u32>, Refusal> {
         *header = stated;
     }
     Ok(words)
+}
+
+/// Of two complaints, the one from the try that got further counts.
+fn assemble_body(tools: &dyn Backend, text: &str) -> Result<Vec<u32>, Refusal> {
+    let first = match tools.assemble(text) {
+        Err(Refusal::Rejected(complaint)) => complaint,
+        result => return result,
+    };
+    match with_numbered_debug_info(text).map(|numbered| tools.assemble(&numbered)) {
+        Some(Err(Refusal::Rejected(later))) if later.at <= first.at => {
+            Err(Refusal::Rejected(first))
+        }
+        second => second.unwrap_or(Err(Refusal::Rejected(first))),
+    }
 }
 
 /// Whether the first comments give the version.

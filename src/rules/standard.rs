@@ -166,7 +166,8 @@ impl Demand {
         })
     }
 
-    /// The strictest rules that the input passes without its faults, those faults, and that rest.
+    /// The strictest rules that add nothing to the input's faults, those faults, and what is left of
+    /// the input without them.
     fn fitted(
         &self,
         input: &Arc<Analysis>,
@@ -174,17 +175,21 @@ impl Demand {
         tools: &Tools,
     ) -> Result<(Rules, Faults, Arc<Analysis>), ToolError> {
         let (faults, rest) = Faults::of(input, loosest, tools)?;
-        if !self.is_env_given
-            && !loosest.is_universal()
-            && let Ok(rules) = self.rules.tightened(tools, &rest.to_words())
-            && !rules.is_universal()
-        {
-            let (stricter, less) = Faults::of(input, &rules, tools)?;
-            if stricter.gist() == faults.gist() && less.len() == rest.len() {
-                return Ok((rules, stricter, less));
-            }
+        if self.is_env_given || loosest.is_universal() {
+            return Ok((loosest.clone(), faults, rest));
         }
-        Ok((loosest.clone(), faults, rest))
+        let modules = [input.to_words(), rest.to_words()];
+        let places = |rules: &Rules| {
+            let place =
+                |words: &Vec<u32>| Some(tools.complaint(words, rules).ok()?.map(|it| it.at));
+            modules.each_ref().map(place)
+        };
+        let expected = places(loosest);
+        let suits = |rules: &Rules| Ok(places(rules) == expected);
+        let rules = self.rules.strictest_of_client(&modules[0], suits)?;
+        let rules = rules.unwrap_or_else(|| loosest.clone());
+        let (faults, rest) = Faults::of(input, &rules, tools)?;
+        Ok((rules, faults, rest))
     }
 }
 

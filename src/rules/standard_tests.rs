@@ -135,3 +135,10 @@ fn what_the_validator_does_not_know_may_go_but_not_change() {
     let edits = [(capability, "", true), (extension, "", false)];
     check(&unused, &standard, &edits);
 }
+
+#[test]
+fn a_fault_that_cannot_be_taken_out_loosens_no_rule() {
+    let input = SHADER.replace("OpExecutionMode", ";");
+    let standard = standard(&input, Leniency::KeepFault).unwrap();
+    assert_eq!(standard.rules.to_string(), "Vulkan 1.0");
+}
