@@ -3,48 +3,24 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::arithmetic::to_f64;
-use super::program::Format;
+use super::arithmetic::{bounds_of, to_f64};
+use super::place::{Place, Shapes, shapes};
+use super::program::{Format, Program};
 use super::scalar::Scalar;
-use crate::pipeline::{Binding, Numeric, Picture, Results};
+use crate::pipeline::{Inputs, Numeric, Picture, Resource, Results};
 
 pub struct Execution {
     /// With the likeliest value for each float that drivers may round differently.
     pub results: Results,
     pub steps: u64,
+    /// How many bytes of each buffer it needed.
+    pub reaches: BTreeMap<Resource, u32>,
     /// Every scalar that the shader left, in the order of the places.
     written: Vec<Expected>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
-    Buffer {
-        binding: Binding,
-        offset: u32,
-    },
-    Pixel {
-        location: u32,
-        y: u32,
-        x: u32,
-        component: u32,
-    },
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Buffer { binding, offset } => write!(out, "{binding} offset {offset}"),
-            Self::Pixel {
-                location,
-                y,
-                x,
-                component,
-            } => write!(
-                out,
-                "location {location} pixel ({x}, {y}) component {component}"
-            ),
-        }
-    }
+    /// A presumed value steered the run, so a driver may leave anything anywhere.
+    is_presumed: bool,
+    is_exact: bool,
+    images: Shapes,
 }
 
 /// The values are as people read them: in the type that was stored, and with any tolerance.
@@ -62,20 +38,39 @@ impl fmt::Display for Mismatch {
     }
 }
 
-pub(super) struct Expected {
-    pub place: Place,
-    pub format: Format,
-    /// Never undefined.
-    pub value: Scalar,
+#[derive(Clone, Copy)]
+pub enum Allowed {
+    Bits(u64),
+    /// For a float.
+    Between(f64, f64),
+    Anything,
 }
+
+pub(super) struct Expected {
+    place: Place,
+    format: Format,
+    /// Never undefined.
+    value: Scalar,
+    /// It is what an attachment was cleared to, and not the shader's.
+    is_cleared: bool,
+}
+
+/// What a value is compared with: a driver's bits, or all that another run allows.
+type Found = Option<Scalar>;
 
 impl Execution {
     pub(super) fn new(
-        buffers: BTreeMap<Binding, Vec<u8>>,
+        program: &Program,
+        buffers: BTreeMap<Resource, Vec<u8>>,
         mut written: Vec<Expected>,
-        size: [u32; 2],
+        inputs: &Inputs,
         steps: u64,
+        is_presumed: bool,
     ) -> Self {
+        let (mut is_exact, size) = (!is_presumed, inputs.size);
+        for expected in &mut written {
+            is_exact &= expected.loosen(program);
+        }
         written.sort_unstable_by_key(|expected| expected.place);
         let mut pictures = BTreeMap::new();
         for expected in &written {
@@ -98,49 +93,137 @@ impl Execution {
         Self {
             results: Results { buffers, pictures },
             steps,
+            reaches: BTreeMap::new(),
             written,
+            is_presumed,
+            is_exact,
+            images: shapes(inputs),
         }
     }
 
     /// Whether every correct driver gives `results` bit for bit.
     pub fn is_exact(&self) -> bool {
-        let is_exact = |it: &Expected| matches!(it.value, Scalar::Exact(_)) && !it.is_any_nan();
-        self.written.iter().all(is_exact)
+        self.is_exact
+    }
+
+    /// Whether a value that is not promised has steered the run, so that nothing is ruled out.
+    pub fn is_presumed(&self) -> bool {
+        self.is_presumed
     }
 
     /// Where `actual` is something that no correct driver gives, in the order of the places.
     pub fn mismatches(&self, actual: &Results) -> Vec<Mismatch> {
+        self.compare(actual, None, false)
+    }
+
+    /// Where `actual` departs from a value that is all but certain, though not promised.
+    pub fn surprises(&self, actual: &Results) -> Vec<Mismatch> {
+        self.compare(actual, None, true)
+    }
+
+    /// Where all that another module may give is ruled out. Both must have been [aligned](Self::align).
+    pub fn mismatches_of(&self, other: &Self) -> Vec<Mismatch> {
+        match other.is_presumed {
+            true => Vec::new(),
+            false => self.compare(&other.results, Some(other), false),
+        }
+    }
+
+    /// Every scalar that the shader left, with what a driver is held to.
+    pub fn written(&self) -> impl Iterator<Item = (Place, u8, Allowed)> {
+        self.written.iter().map(|it| {
+            let allowed = match it.value {
+                Scalar::Exact(bits)
+                    if it.format.numeric != Numeric::Float
+                        || !to_f64(bits, it.format.bits).is_nan() =>
+                {
+                    Allowed::Bits(bits)
+                }
+                Scalar::Rounded { low, high, .. } => Allowed::Between(low, high),
+                _ => Allowed::Anything,
+            };
+            (it.place, it.format.bits, allowed)
+        })
+    }
+
+    /// Adds, as they were before the run, the buffers and pictures that only `other` has.
+    pub fn align(&mut self, other: &Self, inputs: &Inputs) {
+        for &resource in other.results.buffers.keys() {
+            let own = self.results.buffers.entry(resource);
+            own.or_insert_with(|| inputs.contents(resource).to_vec());
+        }
+        for (&location, picture) in &other.results.pictures {
+            self.results
+                .pictures
+                .entry(location)
+                .or_insert_with(|| Picture {
+                    pixels: vec![[0; 4]; picture.pixels.len()],
+                    ..*picture
+                });
+        }
+    }
+
+    /// Looks either at the values that are presumed, or at the others.
+    fn compare(&self, actual: &Results, run: Option<&Self>, presumed: bool) -> Vec<Mismatch> {
         let mut all = Vec::new();
-        for expected in &self.written {
-            let found = read(actual, expected.place, expected.format);
+        let counts = |it: &&Expected| presumed == (self.is_presumed || it.value.is_presumed());
+        for expected in self.written.iter().filter(counts) {
+            let found: Found = match run
+                .and_then(|run| run.inexact_at(expected.place, expected.format))
+            {
+                Some(other) if other.value.is_presumed() => continue,
+                Some(other) if (other.place, other.format) == (expected.place, expected.format) => {
+                    Some(other.value)
+                }
+                Some(_) => continue,
+                None => read(actual, expected.place, expected.format).map(Scalar::Exact),
+            };
             if !found.is_some_and(|found| expected.allows(found)) {
+                let typed = |found: Scalar| typed(found.likeliest(), expected.format);
                 all.push(Mismatch {
                     place: expected.place,
                     expected: expected.to_string(),
-                    actual: found.map_or(MISSING.to_owned(), |bits| typed(bits, expected.format)),
+                    actual: found.map_or(MISSING.to_owned(), typed),
                 });
             }
         }
-        for (&binding, expected) in &self.results.buffers {
-            let actual = actual.buffers.get(&binding).map_or(&[][..], Vec::as_slice);
-            if expected != actual {
-                self.find_stray_writes(binding, expected, actual, &mut all);
+        for (&resource, expected) in &self.results.buffers {
+            let actual = actual.buffers.get(&resource).map_or(&[][..], Vec::as_slice);
+            if expected != actual && presumed == self.is_presumed {
+                self.find_stray_writes(resource, expected, actual, &mut all);
             }
         }
         all.sort_by_key(|mismatch| mismatch.place);
+        for mismatch in &mut all {
+            if let Place::Buffer { resource, offset } = mismatch.place {
+                mismatch.place =
+                    Place::texel(resource, offset, &self.images).unwrap_or(mismatch.place);
+            }
+        }
         all
+    }
+
+    /// A scalar that overlaps this one, and whose bits are not settled.
+    fn inexact_at(&self, place: Place, format: Format) -> Option<&Expected> {
+        let first = self
+            .written
+            .partition_point(|it| it.place.after(it.format) <= place);
+        let mut overlapping = self.written[first..]
+            .iter()
+            .take_while(|it| it.place < place.after(format));
+        overlapping.find(|it| !matches!(it.value, Scalar::Exact(_)))
     }
 
     /// Compares the bytes that the shader does not write, a word at a time.
     fn find_stray_writes(
         &self,
-        binding: Binding,
+        resource: Resource,
         expected: &[u8],
         actual: &[u8],
         all: &mut Vec<Mismatch>,
     ) {
         let place = |offset: usize| Place::Buffer {
-            binding,
+            resource,
             offset: offset as u32,
         };
         let mut is_written = vec![false; expected.len()];
@@ -173,21 +256,59 @@ impl Execution {
 const MISSING: &str = "nothing";
 
 impl Expected {
-    /// A buffer keeps a NaN's bits, but an attachment need not.
-    fn is_any_nan(&self) -> bool {
-        matches!(self.place, Place::Pixel { .. })
-            && self.format.numeric == Numeric::Float
-            && to_f64(self.value.likeliest(), self.format.bits).is_nan()
+    pub fn new(place: Place, format: Format, value: Scalar) -> Self {
+        Self {
+            place,
+            format,
+            value,
+            is_cleared: false,
+        }
     }
 
-    fn allows(&self, found: u64) -> bool {
-        let number = || to_f64(found, self.format.bits);
-        match self.value {
-            _ if self.is_any_nan() => number().is_nan(),
-            Scalar::Rounded { bits, low, high } => {
-                found == bits || (low..=high).contains(&number())
-            }
-            value => found == value.likeliest(),
+    pub fn cleared(place: Place, format: Format) -> Self {
+        Self {
+            is_cleared: true,
+            ..Self::new(place, format, Scalar::Exact(0))
+        }
+    }
+
+    /// Allows for what any move may do to a zero, an infinity or a NaN. Says whether the bits are
+    /// settled all the same. A driver loses the sign of a zero by turning a choice into arithmetic.
+    fn loosen(&mut self, program: &Program) -> bool {
+        let Scalar::Exact(bits) = self.value else {
+            return false;
+        };
+        if self.is_cleared || !self.format.is_fragile(bits) {
+            return true;
+        }
+        let number = to_f64(bits, self.format.bits);
+        let is_in_buffer = matches!(self.place, Place::Buffer { resource, .. }
+            if !program.images.iter().any(|it| Resource::from(it.binding) == resource));
+        if is_in_buffer && program.floats.preserves(self.format.bits) {
+            return !number.is_nan();
+        }
+        if number == 0.0 {
+            let (low, high) = (0.0, 0.0);
+            self.value = Scalar::Rounded { bits, low, high };
+        } else {
+            self.value = self.value.presumed_if(true);
+        }
+        !program.chooses && (is_in_buffer || !number.is_nan())
+    }
+
+    fn allows(&self, found: Scalar) -> bool {
+        let value = self.value.granted();
+        if value.likeliest() == found.likeliest() {
+            return true;
+        }
+        if self.format.numeric != Numeric::Float {
+            return false;
+        }
+        match [value, found].map(|it| bounds_of(it, self.format.bits)) {
+            [Ok(own), Ok(other)] if own.likely.is_nan() => other.likely.is_nan(),
+            _ if matches!([value, found], [Scalar::Exact(_), Scalar::Exact(_)]) => false,
+            [Ok(own), Ok(other)] => own.low <= other.high && other.low <= own.high,
+            _ => false,
         }
     }
 }
@@ -195,8 +316,8 @@ impl Expected {
 impl fmt::Display for Expected {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", typed(self.value.likeliest(), self.format))?;
-        match self.value {
-            Scalar::Rounded { low, high, .. } => {
+        match self.value.granted() {
+            Scalar::Rounded { low, high, .. } if low != high => {
                 let [low, high] = [low, high].map(|bound| float(bound, self.format.bits));
                 write!(out, " (from {low} to {high})")
             }
@@ -205,25 +326,17 @@ impl fmt::Display for Expected {
     }
 }
 
-impl Scalar {
-    pub(super) fn likeliest(self) -> u64 {
-        match self {
-            Self::Exact(bits) | Self::Rounded { bits, .. } => bits,
-            Self::Undefined(_) => 0,
-        }
-    }
-}
-
-pub(super) fn little_endian(bytes: &[u8]) -> u64 {
+pub fn little_endian(bytes: &[u8]) -> u64 {
     (bytes.iter()).rfold(0, |high, &low| high << 8 | u64::from(low))
 }
 
 fn read(results: &Results, place: Place, format: Format) -> Option<u64> {
     match place {
-        Place::Buffer { binding, offset } => {
-            let bytes = results.buffers.get(&binding)?.get(offset as usize..)?;
+        Place::Buffer { resource, offset } => {
+            let bytes = results.buffers.get(&resource)?.get(offset as usize..)?;
             Some(little_endian(bytes.get(..format.bytes() as usize)?))
         }
+        Place::Texel { .. } => None,
         Place::Pixel {
             location,
             y,

@@ -1,11 +1,12 @@
 //! Undefined behaviour that ends a run, and the words for it.
 
+use super::place::shapes;
 use super::program::Stage;
 use super::scalar::Origin;
 use super::{Place, Stop, Undefined};
 use crate::analysis::Analysis;
 use crate::ir::{Id, OpExt};
-use crate::pipeline::Inputs;
+use crate::pipeline::{Inputs, what_to_set};
 
 /// An instruction as one invocation runs it.
 #[derive(Clone, Copy)]
@@ -85,6 +86,16 @@ pub fn describe(module: &Analysis, at: usize) -> String {
     }
 }
 
+/// Which input to change, for a division by zero or an array of no length at `at`.
+pub fn hint(module: &Analysis, inputs: &Inputs, at: u32) -> String {
+    let last = module
+        .instructions
+        .get(at as usize)
+        .and_then(|it| it.ids().last());
+    let hint = last.and_then(|(_, id)| what_to_set(module, inputs, id));
+    hint.map_or(String::new(), |hint| format!("; {hint}"))
+}
+
 impl Fault {
     pub fn explain(&self, module: &Analysis, stage: Stage, inputs: &Inputs) -> Stop {
         let name = |Actor { invocation, at }| {
@@ -104,7 +115,7 @@ impl Fault {
         let (actor, cause) = (name(self.actor), self.origin.cause);
         let source = describe(module, self.origin.at as usize);
         let spoils = |what: &str| format!("{actor} {what}, which comes from {cause}: {source}");
-        let message = match self.harm {
+        let mut message = match self.harm {
             Harm::Division if self.origin.at != self.actor.at => {
                 spoils("divides with an undefined value")
             }
@@ -113,9 +124,15 @@ impl Fault {
             Harm::Branch => spoils("branches on an undefined value"),
             Harm::Address => spoils("uses an undefined address"),
             Harm::SampleMask => spoils("ends with an undefined sample mask"),
-            Harm::Output(Place::Buffer { binding, offset }) => spoils(&format!(
-                "leaves an undefined value at byte {offset} of {binding}"
-            )),
+            Harm::Output(Place::Buffer { resource, offset }) => {
+                spoils(&match Place::texel(resource, offset, &shapes(inputs)) {
+                    Some(texel) => format!("leaves an undefined value at {texel}"),
+                    None => format!("leaves an undefined value at byte {offset} of {resource}"),
+                })
+            }
+            Harm::Output(place @ Place::Texel { .. }) => {
+                spoils(&format!("leaves an undefined value at {place}"))
+            }
             Harm::Output(Place::Pixel {
                 location,
                 component,
@@ -124,6 +141,9 @@ impl Fault {
                 "ends with an undefined value in component {component} of location {location}"
             )),
         };
+        if cause == Undefined::DivisionByZero {
+            message += &hint(module, inputs, self.origin.at);
+        }
         Stop::Undefined { cause, message }
     }
 }

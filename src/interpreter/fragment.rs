@@ -7,8 +7,9 @@ use super::execution::Expected;
 use super::fault::{Harm, MayHalt};
 use super::machine::{Invocation, Machine};
 use super::program::{Format, Located, Program, SCALAR_LIMIT};
-use super::pure::exact;
-use super::scalar::Scalar;
+use super::pure::likely;
+use super::quad::Derivatives;
+use super::scalar::{Scalar, granting};
 use super::{Place, Stop, Watcher, quad};
 use crate::pipeline::{DEPTH, Numeric, flat_input, interpolated_input};
 
@@ -25,7 +26,11 @@ pub fn pixel(invocation: u32, [width, _]: [u32; 2]) -> [u32; 2] {
 }
 
 /// The value of each declared component of each pixel, in no order.
-pub fn draw<W: Watcher>(machine: &mut Machine<W>, size: [u32; 2]) -> MayHalt<Vec<Expected>> {
+pub fn draw<W: Watcher>(
+    machine: &mut Machine<W>,
+    size: [u32; 2],
+    derivatives: &mut Derivatives,
+) -> MayHalt<Vec<Expected>> {
     let (program, [width, height]) = (machine.program, size);
     let quads = u64::from(width.div_ceil(2)) * u64::from(height.div_ceil(2));
     if quads.saturating_mul(4 * program.outputs.len().max(1) as u64) > SCALAR_LIMIT as u64 {
@@ -42,17 +47,17 @@ pub fn draw<W: Watcher>(machine: &mut Machine<W>, size: [u32; 2]) -> MayHalt<Vec
             let [x, y] = pixel(it.number, size);
             inside[lane] = x < width && y < height;
             it.is_helper = !inside[lane];
-            feed(program, it, size);
+            feed(program, it, size)?;
         }
-        let kept = quad::run(machine, &mut lanes)?;
+        let kept = quad::run(machine, &mut lanes, derivatives)?;
         for lane in (0..4).filter(|&lane| inside[lane]) {
-            collect(program, &lanes[lane], kept[lane], size, &mut expected)?;
+            collect(machine, &lanes[lane], kept[lane], size, &mut expected)?;
         }
     }
     Ok(expected)
 }
 
-fn feed(program: &Program, it: &mut Invocation, size: [u32; 2]) {
+fn feed(program: &Program, it: &mut Invocation, size: [u32; 2]) -> MayHalt {
     let centre = pixel(it.number, size).map(|place| f64::from(place) + 0.5);
     let float = |value: f64| Scalar::Exact(from_f64(value, 32));
     let near = |value: f64, error: f64, bits| within(value, value - error, value + error, bits);
@@ -69,7 +74,9 @@ fn feed(program: &Program, it: &mut Invocation, size: [u32; 2]) {
             BuiltIn::FrontFacing => flag(true),
             BuiltIn::HelperInvocation => flag(it.is_helper),
             BuiltIn::SampleMask => flag(!it.is_helper),
-            _ => flag(false),
+            BuiltIn::SampleId | BuiltIn::PrimitiveId | BuiltIn::Layer => flag(false),
+            BuiltIn::ViewportIndex | BuiltIn::ViewIndex => flag(false),
+            _ => return Err(Stop::Unsupported(format!("the built-in {built_in:?}")).into()),
         };
         it.set(span, values);
     }
@@ -87,17 +94,23 @@ fn feed(program: &Program, it: &mut Invocation, size: [u32; 2]) {
             Numeric::Signed | Numeric::Unsigned => Scalar::Exact(flat.into()),
         };
     }
+    Ok(())
 }
 
-fn collect(
-    program: &Program,
+fn collect<W>(
+    machine: &mut Machine<W>,
     it: &Invocation,
     mut is_kept: bool,
     size: [u32; 2],
     expected: &mut Vec<Expected>,
 ) -> MayHalt {
+    let program = machine.program;
     if let Some((at, register)) = program.sample_mask.filter(|_| is_kept) {
-        let mask = exact(it.registers[register as usize], at);
+        let mask = likely(
+            it.registers[register as usize],
+            at,
+            &mut machine.is_presumed,
+        );
         is_kept = mask.map_err(|origin| it.actor(at).suffers(origin, Harm::SampleMask))? & 1 != 0;
     }
     let [x, y] = pixel(it.number, size);
@@ -108,21 +121,16 @@ fn collect(
             x,
             component: output.component,
         };
-        let value = match it.registers[output.register as usize] {
-            _ if !is_kept => Scalar::Exact(0),
-            Scalar::Undefined(origin) => {
-                return Err(it.actor(output.at).suffers(origin, Harm::Output(place)));
-            }
-            value => widen(value, output),
-        };
         let format = Format {
             bits: 32,
             ..output.format
         };
-        expected.push(Expected {
-            place,
-            format,
-            value,
+        expected.push(match it.registers[output.register as usize] {
+            _ if !is_kept => Expected::cleared(place, format),
+            Scalar::Undefined(origin) => {
+                return Err(it.actor(output.at).suffers(origin, Harm::Output(place)));
+            }
+            value => Expected::new(place, format, granting([value], |[it]| widen(it, output))),
         });
     }
     Ok(())

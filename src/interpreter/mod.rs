@@ -6,23 +6,32 @@ mod decode;
 mod execution;
 mod fault;
 mod fragment;
+mod images;
+mod lockstep;
 mod machine;
 mod memory;
+mod place;
 mod pointer;
+mod presumption;
 mod program;
 mod pure;
 mod quad;
 mod relaxed;
 mod scalar;
+mod subgroup;
 #[cfg(test)]
 mod tests;
 mod trace;
 mod undefined;
 
-pub use execution::{Execution, Mismatch, Place};
+pub use arithmetic::from_f64;
+pub use execution::{Allowed, Execution, Mismatch, little_endian};
+pub use place::Place;
 pub use scalar::Scalar;
 pub use trace::{Executed, Trace};
 pub use undefined::Undefined;
+
+use std::collections::BTreeSet;
 
 use crate::analysis::Analysis;
 use crate::pipeline::Inputs;
@@ -31,6 +40,7 @@ use fault::{Halt, MayHalt};
 use machine::Machine;
 use memory::Memory;
 use program::{Program, Stage};
+use quad::Derivatives;
 
 /// How many instructions a run may execute, over all its invocations, unless the user says otherwise.
 pub const STEP_LIMIT: u64 = 100_000_000;
@@ -55,6 +65,9 @@ pub enum Stop {
 
 /// Follows a run.
 pub trait Watcher {
+    /// If not, a rehearsal may stand for the run.
+    const LISTENS: bool = true;
+
     /// Hears of each instruction in a block, its label and terminator included, once it has run; of a
     /// call, once it has returned; of a parameter that is no pointer, after the first label.
     /// `at` is its position, and invocations count from 0. `value` is
@@ -68,10 +81,14 @@ pub trait Watcher {
 }
 
 impl Watcher for () {
+    const LISTENS: bool = false;
+
     fn executed(&mut self, _: u32, _: usize, _: &[Scalar]) {}
 }
 
 impl Watcher for &Cancel {
+    const LISTENS: bool = false;
+
     fn executed(&mut self, _: u32, _: usize, _: &[Scalar]) {}
 
     fn gives_up(&self) -> bool {
@@ -90,52 +107,77 @@ impl<W: Watcher> Watcher for Deaf<'_, W> {
     }
 }
 
+/// The instructions whose results are spoilt by invocations that run later.
+#[derive(Clone, Default, PartialEq)]
+struct Hindsight {
+    /// The marks of atomics.
+    contended: u64,
+    /// The positions of derivatives.
+    divergent: BTreeSet<u32>,
+}
+
+/// `None` unless it is a compute shader that can be interpreted.
+pub fn workgroup_size(module: &Analysis, inputs: &Inputs) -> Option<[u32; 3]> {
+    match decode::decode(module, &*inputs.completed(module).ok()?)
+        .ok()?
+        .stage
+    {
+        Stage::Compute(size) => Some(size),
+        Stage::Fragment => None,
+    }
+}
+
 /// Never panics, whatever the module.
-pub fn run(
+pub fn run<W: Watcher>(
     module: &Analysis,
     inputs: &Inputs,
     step_limit: u64,
-    watcher: &mut impl Watcher,
+    watcher: &mut W,
 ) -> Result<Execution, Stop> {
+    let inputs = &*(inputs.completed(module)).map_err(|why| Stop::Unfit(why.to_string()))?;
     let program = decode::decode(module, inputs)?;
     let explain = |halt: Box<Halt>| match *halt {
         Halt::Fault(fault) => fault.explain(module, program.stage, inputs),
         Halt::Stop(stop) => stop,
     };
-    // What an atomic returns also depends on invocations that run later, so a rehearsal finds them.
-    let mut contended = 0;
-    if program.uses_atomic_results {
+    let mut hindsight = Hindsight::default();
+    if program.uses_atomic_results || program.has_derivatives {
         let deaf = &mut Deaf(watcher);
-        (_, contended) = execute(&program, inputs, step_limit, deaf, 0).map_err(explain)?;
+        let rehearsal =
+            execute(&program, inputs, step_limit, deaf, &mut hindsight).map_err(explain)?;
+        if !W::LISTENS && hindsight == Hindsight::default() {
+            return Ok(rehearsal);
+        }
     }
-    let (execution, _) =
-        execute(&program, inputs, step_limit, watcher, contended).map_err(explain)?;
-    Ok(execution)
+    execute(&program, inputs, step_limit, watcher, &mut hindsight).map_err(explain)
 }
 
-/// Takes and returns the marks of the atomics whose results depend on the order of invocations.
 fn execute(
     program: &Program,
     inputs: &Inputs,
     step_limit: u64,
     watcher: &mut impl Watcher,
-    contended: u64,
-) -> MayHalt<(Execution, u64)> {
-    let mut machine = Machine {
-        program,
-        memory: Memory::new(program, inputs, contended),
-        watcher,
-        steps: 0,
-        checkpoint: 0,
-        step_limit,
-    };
+    hindsight: &mut Hindsight,
+) -> MayHalt<Execution> {
+    let memory = Memory::new(program, inputs, hindsight.contended);
+    let mut machine = Machine::new(program, memory, watcher, step_limit);
+    let mut derivatives = Derivatives::knowing(hindsight.divergent.clone());
     let mut written = Vec::new();
     match program.stage {
-        Stage::Compute(size) => compute::dispatch(&mut machine, size, inputs.groups)?,
-        Stage::Fragment => written = fragment::draw(&mut machine, inputs.size)?,
+        Stage::Compute(size) => compute::dispatch(&mut machine, size, inputs)?,
+        Stage::Fragment => written = fragment::draw(&mut machine, inputs.size, &mut derivatives)?,
     }
-    let contended = machine.memory.contended;
+    (hindsight.contended, hindsight.divergent) = (machine.memory.contended, derivatives.divergent);
+    let reaches = machine.memory.reaches();
     let buffers = machine.memory.finish(&mut written)?;
-    let execution = Execution::new(buffers, written, inputs.size, machine.steps);
-    Ok((execution, contended))
+    let mut execution = Execution::new(
+        program,
+        buffers,
+        written,
+        inputs,
+        machine.steps,
+        machine.is_presumed,
+    );
+    execution.reaches = reaches;
+    Ok(execution)
 }

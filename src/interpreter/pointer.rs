@@ -12,6 +12,9 @@ pub struct Pointer {
 }
 
 impl Pointer {
+    pub const OFFSET_BITS: u64 = u32::MAX as u64;
+    pub const VIEW_BITS: u64 = (u16::MAX as u64) << 32;
+
     pub fn pack(self) -> Scalar {
         Scalar::Exact(
             u64::from(self.offset)

@@ -5,15 +5,21 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use spirv::BuiltIn;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{BuiltIn, MemorySemantics};
 
-use super::arithmetic::Site;
+use super::Undefined;
+use super::arithmetic::{Site, to_f64};
+use super::images::{BoundImage, ImageAccess};
+pub use super::scalar::Qualifiers;
 use super::scalar::{Kind, Scalar};
-use crate::pipeline::{Binding, Numeric};
+use super::subgroup::Collective;
+use crate::pipeline::{Binding, Numeric, Resource, Sampler};
 
 /// How many scalars any one kind of storage may hold.
 pub const SCALAR_LIMIT: usize = 1 << 22;
 
+#[derive(Default)]
 pub struct Program {
     pub stage: Stage,
     /// An invocation starts at the first.
@@ -25,6 +31,9 @@ pub struct Program {
     pub workgroup: Vec<Scalar>,
     pub buffers: Vec<Buffer>,
     pub views: Vec<View>,
+    /// A register holds an image or a sampler as its index here.
+    pub images: Vec<BoundImage>,
+    pub samplers: Vec<Sampler>,
     /// The size of the smallest scalar that is read or written in a buffer.
     pub granule: u32,
     pub built_ins: Vec<(BuiltIn, Span)>,
@@ -34,17 +43,59 @@ pub struct Program {
     pub sample_mask: Option<(u32, u32)>,
     pub has_derivatives: bool,
     pub uses_atomic_results: bool,
+    /// It has subgroup operations, so its invocations advance together, a block at a time.
+    pub is_in_lockstep: bool,
+    pub reconvergence: Reconvergence,
+    /// By the position of the header's terminator.
+    pub constructs: FxHashMap<u32, Construct>,
+    pub floats: FloatControls,
+    /// Whether it has a conditional branch or a select.
+    pub chooses: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Where invocations that have diverged are promised to come together again.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reconvergence {
+    /// At the merge of a construct that the whole workgroup entered together.
+    #[default]
+    Workgroup,
+    /// The same for each subgroup.
+    Subgroup,
+    Maximal,
+}
+
+/// The first steps of the blocks that a merge instruction names.
+#[derive(Clone, Copy)]
+pub struct Construct {
+    pub merge: u32,
+    /// Only a loop has one.
+    pub continues: Option<u32>,
+}
+
+/// The widths of float that each execution mode is declared for, which are different bits.
+#[derive(Clone, Copy, Default)]
+pub struct FloatControls {
+    pub preserved: u8,
+    pub flushed: u8,
+}
+
+impl FloatControls {
+    /// Whether infinities, NaNs and the sign of zero must be kept.
+    pub fn preserves(self, width: u8) -> bool {
+        self.preserved & width != 0
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Stage {
     /// With the size of a workgroup.
     Compute([u32; 3]),
+    #[default]
     Fragment,
 }
 
 /// The registers of one value.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Span {
     pub start: u32,
     pub len: u32,
@@ -78,11 +129,26 @@ pub enum Action {
     Load {
         pointer: u32,
         space: Space,
+        sharing: Sharing,
     },
     Store {
         pointer: u32,
         value: Span,
         space: Space,
+        sharing: Sharing,
+        /// All the registers of the variable, if it is known and has any.
+        variable: Option<Span>,
+    },
+    /// Allows for a store that also writes the padding at these offsets.
+    Disturb {
+        pointer: u32,
+        gaps: Box<[Range<u32>]>,
+    },
+    /// Demands that all invocations that run this together hold the same `bits` in a register.
+    Uniform {
+        register: u32,
+        bits: u64,
+        cause: Undefined,
     },
     ArrayLength {
         pointer: u32,
@@ -90,6 +156,7 @@ pub enum Action {
         stride: u32,
     },
     Atomic(Box<Atomic>),
+    Image(Box<ImageAccess>),
     /// Like the other transfers of control, it holds the index of an edge.
     Jump(u32),
     Branch {
@@ -111,12 +178,27 @@ pub enum Action {
     LeaveLoop(u32),
     Fence(Fenced),
     Barrier(Fenced),
+    SubgroupBarrier(Fenced),
+    Collective(Box<Collective>),
     Derivative(Box<Derivative>),
     Kill,
     Demote,
     IsHelper,
     Unreachable,
     End,
+}
+
+impl Action {
+    pub fn transfers_control(&self) -> bool {
+        matches!(
+            self,
+            Self::Jump(_)
+                | Self::Branch { .. }
+                | Self::Switch { .. }
+                | Self::Call(_)
+                | Self::Return
+        )
+    }
 }
 
 /// What touches registers only.
@@ -140,9 +222,14 @@ pub enum Pure {
         index: Index,
     },
     Chain(Box<Chain>),
+    /// Turns an address into a pointer, which must be a multiple of `alignment` into its buffer.
+    Resolve {
+        address: u32,
+        alignment: u32,
+    },
     Arithmetic(Box<Site>, Box<[Span]>),
-    /// Allows for a driver that keeps only 16 bits.
-    Relax(Span, Numeric),
+    /// Allows for a driver that keeps only 16 bits of each scalar for which there is a type.
+    Relax(Span, Rc<[Option<Numeric>]>),
 }
 
 #[derive(Clone, Copy)]
@@ -155,6 +242,10 @@ pub struct Index {
 #[derive(Default)]
 pub struct Chain {
     pub base: u32,
+    /// Whether the base is an address, and not a pointer.
+    pub is_physical: bool,
+    /// The register, the width and the stride of a signed step from the base to a neighbour.
+    pub element: Option<(u32, u8, u32)>,
     /// Chooses from an array of descriptors.
     pub descriptor: Option<Index>,
     /// Each with its stride.
@@ -163,10 +254,14 @@ pub struct Chain {
     pub qualifiers: Qualifiers,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Qualifiers {
-    pub read_only: bool,
-    pub coherent: bool,
+/// What it takes for another invocation to see an access.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sharing {
+    /// In the Vulkan memory model, nothing orders an access without `NonPrivatePointer`.
+    Private,
+    /// A barrier orders it, but shows a write only if it makes memory available and visible.
+    Ordered,
+    Coherent,
 }
 
 /// Where a pointer leads. Offsets count bytes in a buffer, and otherwise scalars.
@@ -210,6 +305,12 @@ impl Format {
         (value as i64) << spare >> spare
     }
 
+    /// Whether it is a zero, an infinity or a NaN, whose bits a driver need not keep by default.
+    pub fn is_fragile(self, bits: u64) -> bool {
+        let number = to_f64(bits, self.bits);
+        self.numeric == Numeric::Float && (number == 0.0 || !number.is_finite())
+    }
+
     pub fn truncate(self, value: u64) -> u64 {
         value & u64::MAX >> (64 - self.bits)
     }
@@ -223,11 +324,19 @@ pub struct Edge {
     pub moves: Vec<(Span, u32)>,
 }
 
-/// The kinds of memory that a barrier orders.
-#[derive(Clone, Copy, Default)]
+/// The kinds of memory that a barrier orders, and whether it makes them available and visible.
+#[derive(Clone, Copy)]
 pub struct Fenced {
-    pub workgroup: bool,
-    pub buffers: bool,
+    pub in_workgroup: MemorySemantics,
+    /// At least as much.
+    pub in_subgroup: MemorySemantics,
+}
+
+impl Fenced {
+    pub const NOTHING: Self = Self {
+        in_workgroup: MemorySemantics::empty(),
+        in_subgroup: MemorySemantics::empty(),
+    };
 }
 
 pub struct Atomic {
@@ -267,9 +376,19 @@ pub struct Derivative {
 }
 
 pub struct Buffer {
-    /// The push constants have none.
-    pub binding: Option<Binding>,
+    pub source: Source,
     pub is_storage: bool,
+    /// Each offset that holds an address, in order, with the view that it leads to.
+    pub addresses: Vec<(u32, u16)>,
+}
+
+/// Where a buffer's first contents come from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Source {
+    Given(Resource),
+    Image(Binding),
+    /// The Workgroup blocks, which all start at one place, and uninitialised.
+    Workgroup,
 }
 
 /// A buffer as one variable sees it.
@@ -290,4 +409,41 @@ pub struct Located {
     pub component: u32,
     pub format: Format,
     pub is_flat: bool,
+}
+
+impl Program {
+    /// The edges that a step may take within its function.
+    pub fn edges_from(&self, step: &Step) -> Vec<&Edge> {
+        let indices = match step.action {
+            Action::Jump(edge) => vec![edge],
+            Action::Branch {
+                then, otherwise, ..
+            } => vec![then, otherwise],
+            Action::Switch {
+                default, ref cases, ..
+            } => cases.iter().map(|case| case.1).chain([default]).collect(),
+            _ => Vec::new(),
+        };
+        let edge = |index: u32| &self.edges[index as usize];
+        indices.into_iter().map(edge).collect()
+    }
+
+    /// The steps that may run from those in `starts` on, within their function, short of `ends`.
+    pub fn reach(&self, starts: impl IntoIterator<Item = u32>, ends: &[u32]) -> FxHashSet<u32> {
+        let (mut pending, mut seen) = (Vec::from_iter(starts), FxHashSet::default());
+        while let Some(index) = pending.pop() {
+            if ends.contains(&index) || !seen.insert(index) {
+                continue;
+            }
+            let step = &self.steps[index as usize];
+            match step.action {
+                Action::Jump(_) | Action::Branch { .. } | Action::Switch { .. } => {
+                    pending.extend(self.edges_from(step).iter().map(|edge| edge.target));
+                }
+                Action::Return | Action::Kill | Action::Unreachable | Action::End => {}
+                _ => pending.push(index + 1),
+            }
+        }
+        seen
+    }
 }

@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use super::pointer::Pointer;
 use super::program::{Chain, Index, Pure, Span};
-use super::scalar::{Origin, Scalar};
-use super::{Undefined, arithmetic, relaxed};
+use super::relaxed::relax;
+use super::scalar::{Address, Origin, Scalar, granting};
+use super::{Undefined, arithmetic};
 
 pub fn undefined(at: u32, cause: Undefined) -> Scalar {
     Scalar::Undefined(Origin { at, cause })
@@ -16,8 +17,25 @@ pub fn exact(value: Scalar, at: u32) -> Result<u64, Origin> {
     let cause = Undefined::Rounding;
     match value {
         Scalar::Exact(bits) => Ok(bits),
-        Scalar::Rounded { .. } => Err(Origin { at, cause }),
+        Scalar::Rounded { .. } | Scalar::Presumed { .. } => Err(Origin { at, cause }),
+        Scalar::Address(_) => Err(Origin {
+            at,
+            cause: Undefined::AddressBits,
+        }),
         Scalar::Undefined(origin) => Err(origin),
+    }
+}
+
+/// The same for a value that may be presumed, which is then noted.
+#[inline]
+pub fn likely(value: Scalar, at: u32, is_presumed: &mut bool) -> Result<u64, Origin> {
+    *is_presumed |= value.is_presumed();
+    exact(value.granted(), at)
+}
+
+pub fn presume(values: &mut [Scalar]) {
+    for value in values {
+        *value = value.presumed_if(true);
     }
 }
 
@@ -32,7 +50,7 @@ pub fn copy(registers: &mut [Scalar], from: Span, to: u32) {
 /// Fails if it is undefined even to run the step, whatever becomes of its result.
 #[inline]
 pub fn execute(pure: &Pure, at: u32, result: Span, registers: &mut [Scalar]) -> Result<(), Origin> {
-    let first = result.start as usize;
+    let (first, mut is_presumed) = (result.start as usize, false);
     match *pure {
         Pure::Copy(from) => copy(registers, from, result.start),
         Pure::Gather(ref parts) => {
@@ -50,15 +68,17 @@ pub fn execute(pure: &Pure, at: u32, result: Span, registers: &mut [Scalar]) -> 
         } => {
             for lane in 0..result.len {
                 let read = |span: Span| registers[(span.start + lane.min(span.len - 1)) as usize];
-                registers[first + lane as usize] = match exact(read(condition), at) {
+                let chosen = match exact(read(condition).granted(), at) {
                     Ok(0) => read(otherwise),
                     Ok(_) => read(then),
                     Err(origin) => Scalar::Undefined(origin),
                 };
+                registers[first + lane as usize] =
+                    chosen.presumed_if(read(condition).is_presumed());
             }
         }
         Pure::ExtractLane { vector, index } => {
-            registers[first] = match checked(index, at, registers) {
+            registers[first] = match checked(index, at, registers, &mut is_presumed) {
                 Ok(index) => registers[vector.start as usize + index as usize],
                 Err(origin) => Scalar::Undefined(origin),
             };
@@ -67,7 +87,7 @@ pub fn execute(pure: &Pure, at: u32, result: Span, registers: &mut [Scalar]) -> 
             vector,
             lane,
             index,
-        } => match checked(index, at, registers) {
+        } => match checked(index, at, registers, &mut is_presumed) {
             Ok(index) => {
                 copy(registers, vector, result.start);
                 registers[first + index as usize] = registers[lane as usize];
@@ -76,7 +96,11 @@ pub fn execute(pure: &Pure, at: u32, result: Span, registers: &mut [Scalar]) -> 
         },
         Pure::Chain(ref chain) => {
             registers[first] =
-                follow(chain, at, registers).map_or_else(Scalar::Undefined, Pointer::pack);
+                follow(chain, at, registers, &mut is_presumed).unwrap_or_else(Scalar::Undefined);
+        }
+        Pure::Resolve { address, alignment } => {
+            let pointer = resolve(registers[address as usize], alignment, at);
+            registers[first] = pointer.map_or_else(Scalar::Undefined, Pointer::pack);
         }
         Pure::Arithmetic(ref site, ref operands) => {
             let values = {
@@ -89,11 +113,17 @@ pub fn execute(pure: &Pure, at: u32, result: Span, registers: &mut [Scalar]) -> 
                 *register = *value;
             }
         }
-        Pure::Relax(from, numeric) => {
-            for (to, from) in result.range().zip(from.range()) {
-                registers[to] = relaxed::relax(registers[from], numeric, at);
+        Pure::Relax(from, ref types) => {
+            for ((to, from), numeric) in result.range().zip(from.range()).zip(types.iter()) {
+                registers[to] = match *numeric {
+                    Some(numeric) => granting([registers[from]], |[it]| relax(it, numeric, at)),
+                    None => registers[from],
+                };
             }
         }
+    }
+    if is_presumed {
+        presume(&mut registers[result.range()]);
     }
     Ok(())
 }
@@ -103,25 +133,89 @@ fn out_of_bounds(at: u32) -> Origin {
     Origin { at, cause }
 }
 
-fn checked(index: Index, at: u32, registers: &[Scalar]) -> Result<u64, Origin> {
-    let value = exact(registers[index.register as usize], at)?;
+fn checked(
+    index: Index,
+    at: u32,
+    registers: &[Scalar],
+    is_presumed: &mut bool,
+) -> Result<u64, Origin> {
+    let value = likely(registers[index.register as usize], at, is_presumed)?;
     match value < index.end {
         true => Ok(value),
         false => Err(out_of_bounds(at)),
     }
 }
 
-fn follow(chain: &Chain, at: u32, registers: &[Scalar]) -> Result<Pointer, Origin> {
-    let mut pointer = Pointer::unpack(exact(registers[chain.base as usize], at)?);
-    if let Some(index) = chain.descriptor {
-        pointer.view = (pointer.view).saturating_add(checked(index, at, registers)? as u16);
+fn follow(
+    chain: &Chain,
+    at: u32,
+    registers: &[Scalar],
+    is_presumed: &mut bool,
+) -> Result<Scalar, Origin> {
+    let base = registers[chain.base as usize];
+    let mut distance = i128::from(chain.offset);
+    if let Some((register, width, stride)) = chain.element {
+        let steps = likely(registers[register as usize], at, is_presumed)? << (64 - width);
+        distance += i128::from(steps.cast_signed() >> (64 - width)) * i128::from(stride);
     }
-    let mut offset = chain.offset.saturating_add(pointer.offset.into());
     for &(index, stride) in &chain.indices {
-        let index = checked(index, at, registers)?;
-        offset = offset.saturating_add(index.saturating_mul(stride.into()));
+        distance += i128::from(checked(index, at, registers, is_presumed)?) * i128::from(stride);
     }
-    pointer.offset = offset.try_into().map_err(|_| out_of_bounds(at))?;
+    if chain.is_physical {
+        let mut address = whole_address(base, at)?;
+        // An address cannot be presumed.
+        if *is_presumed {
+            return Err(Origin {
+                at,
+                cause: Undefined::NotFinite,
+            });
+        }
+        address.offset = (distance + i128::from(address.offset))
+            .try_into()
+            .map_err(|_| out_of_bounds(at))?;
+        address.qualifiers |= chain.qualifiers;
+        return Ok(Scalar::Address(address));
+    }
+    let mut pointer = Pointer::unpack(likely(base, at, is_presumed)?);
+    if let Some(index) = chain.descriptor {
+        pointer.view =
+            (pointer.view).saturating_add(checked(index, at, registers, is_presumed)? as u16);
+    }
+    pointer.offset = (distance + i128::from(pointer.offset))
+        .try_into()
+        .map_err(|_| out_of_bounds(at))?;
     pointer.qualifiers |= chain.qualifiers;
-    Ok(pointer)
+    Ok(pointer.pack())
+}
+
+fn whole_address(value: Scalar, at: u32) -> Result<Address, Origin> {
+    match value {
+        Scalar::Address(address) if address.half.is_none() => Ok(address),
+        Scalar::Undefined(origin) => Err(origin),
+        _ => Err(Origin {
+            at,
+            cause: Undefined::NoBuffer,
+        }),
+    }
+}
+
+fn resolve(value: Scalar, alignment: u32, at: u32) -> Result<Pointer, Origin> {
+    let Address {
+        view,
+        offset,
+        qualifiers,
+        ..
+    } = whole_address(value, at)?;
+    let offset = u32::try_from(offset).map_err(|_| out_of_bounds(at))?;
+    match offset.is_multiple_of(alignment) {
+        true => Ok(Pointer {
+            offset,
+            view,
+            qualifiers,
+        }),
+        false => Err(Origin {
+            at,
+            cause: Undefined::Misaligned,
+        }),
+    }
 }

@@ -1,11 +1,13 @@
 //! Runs the four invocations of a quad, which meet at derivatives.
 
-use super::arithmetic::{difference, to_f64, within};
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::arithmetic::{bounds_of, difference, within};
 use super::fault::{Halt, MayHalt};
 use super::machine::{Invocation, Machine, Pause};
 use super::program::{Action, Derivative, Step};
 use super::pure::undefined;
-use super::scalar::{Origin, Scalar};
+use super::scalar::{Origin, Scalar, granting};
 use super::{Undefined, Watcher};
 
 #[derive(Clone, Copy)]
@@ -15,8 +17,38 @@ enum Lane<'a> {
     Lost(Origin),
 }
 
+/// A derivative needs control flow that is uniform in the whole primitive, and not only in its quad.
+#[derive(Default)]
+pub struct Derivatives {
+    /// The positions of those that some quad ran otherwise than the first did.
+    pub divergent: BTreeSet<u32>,
+    first: Option<Instances>,
+}
+
+/// For each position, a digest of the calls and iterations in which a whole quad ran it.
+type Instances = BTreeMap<u32, u64>;
+
+impl Derivatives {
+    pub fn knowing(divergent: BTreeSet<u32>) -> Self {
+        let first = None;
+        Self { divergent, first }
+    }
+
+    fn compare(&mut self, own: Instances) {
+        let first = self.first.get_or_insert_with(|| own.clone());
+        let all = first.keys().chain(own.keys());
+        self.divergent
+            .extend(all.filter(|at| first.get(at) != own.get(at)));
+    }
+}
+
 /// Says which pixels were not discarded.
-pub fn run<W: Watcher>(machine: &mut Machine<W>, quad: &mut [Invocation; 4]) -> MayHalt<[bool; 4]> {
+pub fn run<W: Watcher>(
+    machine: &mut Machine<W>,
+    quad: &mut [Invocation; 4],
+    derivatives: &mut Derivatives,
+) -> MayHalt<[bool; 4]> {
+    let mut instances = Instances::new();
     let mut lanes = [Lane::Paused(Pause::Killed); 4];
     let mut due = [0, 1, 2, 3].map(|lane| !quad[lane].is_helper || machine.program.has_derivatives);
     loop {
@@ -37,6 +69,7 @@ pub fn run<W: Watcher>(machine: &mut Machine<W>, quad: &mut [Invocation; 4]) -> 
         let last =
             (waiting.into_iter().flatten()).min_by(|a, b| a.0.progress(a.1).cmp(b.0.progress(b.1)));
         let Some((last, step)) = last else {
+            derivatives.compare(instances);
             let ended = |lane| matches!(lanes[lane], Lane::Paused(Pause::Ended));
             return Ok([0, 1, 2, 3].map(|lane| ended(lane) && !quad[lane].is_helper));
         };
@@ -48,8 +81,23 @@ pub fn run<W: Watcher>(machine: &mut Machine<W>, quad: &mut [Invocation; 4]) -> 
                 Lane::Lost(origin) => Scalar::Undefined(origin),
                 Lane::Paused(_) => undefined(step.at, Undefined::DivergentDerivative),
             });
-        if let Action::Derivative(derivative) = &step.action {
-            complete(derivative, step, quad, due, spoilt);
+        match &step.action {
+            Action::Derivative(derivative) => {
+                if spoilt.is_none() {
+                    let digest = instances.entry(step.at).or_default();
+                    *digest = digest.wrapping_add(last.instance(step));
+                }
+                let is_divergent = derivatives.divergent.contains(&step.at);
+                let divergent =
+                    is_divergent.then(|| undefined(step.at, Undefined::DivergentDerivative));
+                complete(derivative, step, quad, due, spoilt.or(divergent));
+            }
+            Action::Collective(collective) => {
+                let active = (0..4).filter(|&lane| due[lane]);
+                let seats = Vec::from_iter(active.map(|lane| (lane as u32, lane)));
+                collective.run(step, quad, &seats, 4, spoilt);
+            }
+            _ => {}
         }
         for lane in (0..4).filter(|&lane| due[lane]) {
             machine.show(&quad[lane], step);
@@ -84,15 +132,12 @@ fn complete(
 }
 
 /// Unless a derivative is fine, the driver chooses the row or column.
-fn either([a, b]: [Scalar; 2], width: u8) -> Scalar {
-    let bounds = |value| match value {
-        Scalar::Exact(bits) => Ok([to_f64(bits, width); 3]),
-        Scalar::Rounded { bits, low, high } => Ok([to_f64(bits, width), low, high]),
-        Scalar::Undefined(_) => Err(value),
-    };
-    match (bounds(a), bounds(b)) {
-        _ if a == b => a,
-        (Err(undefined), _) | (_, Err(undefined)) => undefined,
-        (Ok(a), Ok(b)) => within(a[0], a[1].min(b[1]), a[2].max(b[2]), width),
-    }
+fn either(slopes: [Scalar; 2], width: u8) -> Scalar {
+    granting(slopes, |[a, b]| {
+        match (bounds_of(a, width), bounds_of(b, width)) {
+            _ if a == b => a,
+            (Err(origin), _) | (_, Err(origin)) => Scalar::Undefined(origin),
+            (Ok(a), Ok(b)) => within(a.likely, a.low.min(b.low), a.high.max(b.high), width),
+        }
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
 use super::scalar::Scalars;
@@ -40,8 +40,9 @@ pub struct Trace {
 struct History {
     first_value: Scalars,
     varies: bool,
-    /// Whether one invocation ran it twice in a row.
+    /// Whether one invocation was seen to run it twice.
     repeats: bool,
+    first_invocation: u32,
     last_invocation: u32,
     /// The steps of the whole run at which it ran first and last.
     first: u64,
@@ -52,7 +53,8 @@ struct Recorder<'a> {
     module: &'a Analysis,
     trace: Trace,
     stop: &'a Cancel,
-    previous: usize,
+    /// What each invocation ran last.
+    previous: FxHashMap<u32, usize>,
     steps: u64,
 }
 
@@ -71,7 +73,8 @@ impl Watcher for Recorder<'_> {
         match &mut trace.histories[at] {
             Some(history) => {
                 history.varies |= history.first_value[..] != *value;
-                history.repeats |= history.last_invocation == invocation;
+                history.repeats |=
+                    [history.first_invocation, history.last_invocation].contains(&invocation);
                 (history.last_invocation, history.last) = (invocation, self.steps);
             }
             never => {
@@ -79,6 +82,7 @@ impl Watcher for Recorder<'_> {
                     first_value: value.into(),
                     varies: false,
                     repeats: false,
+                    first_invocation: invocation,
                     last_invocation: invocation,
                     first: self.steps,
                     last: self.steps,
@@ -97,10 +101,10 @@ impl Watcher for Recorder<'_> {
         {
             call.first = call.first.min(began);
         }
+        let previous = self.previous.insert(invocation, at);
         if self.module[at].opcode == Op::Label as u16 {
-            trace.edges.insert((self.previous, at));
+            trace.edges.extend(previous.map(|previous| (previous, at)));
         }
-        self.previous = at;
         trace.invocations = trace.invocations.max(invocation + 1);
         if trace.log.len() < MOST_EVENTS {
             let start = trace.scalars.len();
@@ -134,7 +138,7 @@ impl Trace {
             module,
             trace,
             stop,
-            previous: 0,
+            previous: FxHashMap::default(),
             steps: 0,
         };
         super::run(module, inputs, step_limit, &mut recorder)?;

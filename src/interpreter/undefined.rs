@@ -10,6 +10,14 @@ pub enum Undefined {
     UnwrittenOutput,
     #[error("an access out of bounds")]
     OutOfBounds,
+    #[error("an address with no buffer behind it")]
+    NoBuffer,
+    #[error("an address that is not aligned as the access says")]
+    Misaligned,
+    #[error("the bits of an address, which the driver chooses")]
+    AddressBits,
+    #[error("an image or a sampler that does not suit the instruction")]
+    UnsuitableImage,
     #[error("OpUnreachable")]
     Unreachable,
     #[error("a data race")]
@@ -18,8 +26,18 @@ pub enum Undefined {
     Order,
     #[error("a barrier that not all invocations reach together")]
     DivergentBarrier,
-    #[error("a derivative in divergent control flow")]
+    #[error("a derivative in control flow that is not uniform")]
     DivergentDerivative,
+    #[error("invocations that Vulkan does not promise to have reconverged")]
+    Reconvergence,
+    #[error("a read from an invocation that is not active")]
+    InactiveInvocation,
+    #[error("an operand that must be the same in all invocations, and is not")]
+    DivergentOperand,
+    #[error("a divergent index into descriptors without NonUniform")]
+    DivergentDescriptor,
+    #[error("a divergent index into push constants")]
+    DivergentPushConstant,
     #[error("a write to read-only memory")]
     ReadOnly,
     #[error("a write to memory that two variables share without Aliased")]

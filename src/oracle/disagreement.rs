@@ -1,19 +1,23 @@
-//! How a driver's results depart from the interpreter's, in as much detail as a report needs.
+//! How the results of a driver or of a translation depart from the interpreter's, in as much detail as a report needs.
 
-use crate::interpreter::{Execution, Mismatch, Place};
+use crate::interpreter::{Execution, Mismatch, Place, Stop};
 use crate::pipeline::{Picture, Results};
 
 const LISTED: usize = 20;
 
 /// For wrong values that the copy from [`crate::pipeline::as_written`] does not give.
-pub const MAY_BE_REGROUPED: &str = "the wrong values go away under NoContraction (`precise`), so the driver may only have regrouped floats, which Vulkan allows";
+pub const MAY_BE_REGROUPED: &str = "the wrong values go away under NoContraction (`precise`), so they may come only of regrouped floats, which Vulkan allows";
 
 pub struct Disagreement {
-    /// Of all mismatches; at least 1.
+    /// Of all mismatches; at least 1, unless there is a fault.
     pub count: usize,
     pub first: Vec<Mismatch>,
     /// The colour outputs that have a mismatch.
     pub pictures: Vec<WrongPicture>,
+    /// What a tool made of the module.
+    pub translation: Option<Vec<u32>>,
+    /// Why that has no results at all.
+    pub fault: Option<Stop>,
 }
 
 pub struct WrongPicture {
@@ -25,9 +29,26 @@ pub struct WrongPicture {
 }
 
 impl Disagreement {
-    pub fn between(mut expected: Execution, mut actual: Results) -> Option<Self> {
-        let mut mismatches = expected.mismatches(&actual);
-        let pictures = std::mem::take(&mut expected.results.pictures).into_iter();
+    pub fn between(expected: Execution, actual: Results) -> Option<Self> {
+        Self::new(expected.mismatches(&actual), expected.results, actual)
+    }
+
+    pub fn of_fault(fault: Stop) -> Self {
+        Disagreement {
+            count: 0,
+            first: Vec::new(),
+            pictures: Vec::new(),
+            translation: None,
+            fault: Some(fault),
+        }
+    }
+
+    pub fn new(
+        mut mismatches: Vec<Mismatch>,
+        expected: Results,
+        mut actual: Results,
+    ) -> Option<Self> {
+        let pictures = expected.pictures.into_iter();
         let pictures = pictures.filter_map(|(own, expected)| {
             let mut is_wrong = vec![false; expected.pixels.len()];
             for mismatch in &mismatches {
@@ -51,11 +72,25 @@ impl Disagreement {
             count,
             first: mismatches,
             pictures,
+            translation: None,
+            fault: None,
         })
+    }
+
+    /// What a reduction must keep, since another kind is most likely another bug.
+    pub fn kind(&self) -> String {
+        match &self.fault {
+            None => "gives values that the module rules out".to_owned(),
+            Some(Stop::Undefined { cause, .. }) => format!("is undefined by {cause}"),
+            Some(_) => "does not end".to_owned(),
+        }
     }
 
     /// The count, and a line for each of the first `most` mismatches.
     pub fn describe(&self, most: usize) -> String {
+        if let Some(fault) = &self.fault {
+            return format!("In the translation: {fault}");
+        }
         let mut text = format!("Wrong values: {}", self.count);
         for mismatch in self.first.iter().take(most) {
             text += &format!("\n  {mismatch}");

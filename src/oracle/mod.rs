@@ -8,15 +8,18 @@ mod disagreement;
 mod hang;
 mod insistent;
 mod invalid;
+mod miscompile;
 mod others;
 mod outputs;
 mod pool;
+mod reference;
 mod runner;
 mod script;
 pub mod shell;
 mod signature;
 mod test;
 mod tool;
+mod translation;
 mod wrong_result;
 
 use std::io;
@@ -35,10 +38,12 @@ pub use runner::RunOptions;
 pub use script::{CommandLine, Script};
 pub use signature::Symptom;
 pub use test::{ArgumentError, Setup, Test, quoted, seconds};
+pub use translation::compare_translation;
 
 use tool::Tool;
 
 use crate::khronos::ToolError;
+use crate::pipeline::Inputs;
 use crate::process::Cancel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,6 +127,11 @@ pub trait Oracle: Sync {
                 "the predicate rejects it".to_owned(),
             )),
         }
+    }
+
+    /// Gives a test that runs the module other data for that. No test may be running.
+    fn use_inputs(&self, _inputs: &Inputs) -> Result<(), OracleError> {
+        Ok(())
     }
 
     /// The commands that it runs.

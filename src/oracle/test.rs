@@ -12,6 +12,7 @@ use super::crash::Crash;
 use super::differ::Differ;
 use super::hang::Hang;
 use super::invalid::Invalid;
+use super::miscompile::Miscompile;
 use super::script::{CommandLine, Script};
 use super::tool::Tool;
 use super::wrong_result::WrongResult;
@@ -19,6 +20,7 @@ use super::{Oracle, OracleError, RunOptions};
 use crate::khronos::{Rules, Tools};
 use crate::pipeline::Inputs;
 use crate::probe::{Probe, ProbeError, Target};
+use crate::process::Cancel;
 use crate::rules::Demand;
 
 const HANG_AFTER: Duration = Duration::from_secs(10);
@@ -39,6 +41,8 @@ pub enum Test<'a> {
     WrongResult,
     /// The validator complains as it does of the input.
     Invalid,
+    /// It prints a translation of the module that means something else.
+    Miscompile(String),
     Closure(&'a Predicate<'a>),
 }
 
@@ -63,7 +67,7 @@ pub enum ArgumentError {
     #[error("cannot use the test: {0:?} is no flag of this spv-reduce, or has a wrong value")]
     Unknown(String),
     #[error(
-        "say what is interesting: give --test <CMD>, --crash, --hang, --differ, --driver, --wrong-result or --invalid"
+        "say what is interesting: give --test <CMD>, --crash, --hang, --differ, --miscompile, --driver, --wrong-result or --invalid"
     )]
     NoTest,
 }
@@ -102,7 +106,20 @@ impl<'a> Test<'a> {
             Self::WrongResult => {
                 let (probe, inputs) = (probe?, setup.inputs.cloned().unwrap_or_default());
                 let driver = |file: &Path| probe.run_command(setup.target, file);
-                Box::new(WrongResult::new(inputs, driver, options)?)
+                let (executable, target) = (probe.executable.to_owned(), setup.target.clone());
+                let tools = Arc::clone(setup.tools);
+                let ask = move |workgroup, size, abort: &Cancel| {
+                    let executable = &executable;
+                    Probe { executable, abort }.subgroups(workgroup, size, &target, &tools)
+                };
+                Box::new(WrongResult::new(inputs, driver, Box::new(ask), options)?)
+            }
+            Self::Miscompile(command) => {
+                let (inputs, tools) = (
+                    setup.inputs.cloned().unwrap_or_default(),
+                    Arc::clone(setup.tools),
+                );
+                Box::new(Miscompile::new(command, inputs, tools, options)?)
             }
             Self::Invalid => Box::new(Invalid::new(Arc::clone(setup.tools), setup.demand)),
             Self::Closure(predicate) => Box::new(Closure(*predicate)),
@@ -112,7 +129,9 @@ impl<'a> Test<'a> {
     /// The test for a crash that this one has met on its way.
     pub fn for_crashes(&self) -> Self {
         match self {
-            Self::Hang(command, _) => Self::Crash(command.clone(), None),
+            Self::Hang(command, _) | Self::Miscompile(command) => {
+                Self::Crash(command.clone(), None)
+            }
             Self::WrongResult => Self::Driver(None),
             other => other.clone(),
         }
@@ -124,7 +143,7 @@ impl<'a> Test<'a> {
 
     /// Whether it runs the module on the inputs itself, which then belong with the result.
     pub fn runs_module(&self) -> bool {
-        matches!(self, Self::WrongResult)
+        matches!(self, Self::WrongResult | Self::Miscompile(_))
     }
 
     /// Whether the user's own code may be comparing what a shader computes.
@@ -135,7 +154,9 @@ impl<'a> Test<'a> {
     /// The commands of a built-in test.
     pub fn tools(&self) -> &[String] {
         match self {
-            Self::Crash(command, _) | Self::Hang(command, _) => std::slice::from_ref(command),
+            Self::Crash(command, _) | Self::Hang(command, _) | Self::Miscompile(command) => {
+                std::slice::from_ref(command)
+            }
             Self::Differ(commands) => commands,
             _ => &[],
         }
@@ -168,6 +189,16 @@ impl<'a> Test<'a> {
                 )
             }
             Self::Invalid => vec![format!("spirv-val {}", rules.arguments())],
+            Self::Miscompile(command) => {
+                let (inputs, mut command) =
+                    (quoted(Path::new(".").join(inputs)), for_shell(command));
+                if !command.contains("{}") {
+                    command += " {}";
+                }
+                vec![format!(
+                    "({command}) | spv-reduce run {{}} --against - --inputs {inputs}"
+                )]
+            }
             _ => self.tools().iter().map(|tool| for_shell(tool)).collect(),
         }
     }
@@ -182,6 +213,7 @@ impl<'a> Test<'a> {
             Self::Driver(_) => "--driver",
             Self::WrongResult => "--wrong-result",
             Self::Invalid => "--invalid",
+            Self::Miscompile(_) => "--miscompile",
         }
     }
 
@@ -219,6 +251,7 @@ impl<'a> Test<'a> {
         let kind = match self {
             Self::Script(CommandLine::Text(command))
             | Self::Crash(command, _)
+            | Self::Miscompile(command)
             | Self::Hang(command, _) => format!("{}={command}", self.flag()),
             _ => self.flag().to_owned(),
         };
@@ -240,6 +273,7 @@ impl<'a> Test<'a> {
                 ("--driver", "") => test = Some(Self::Driver(None)),
                 ("--wrong-result", "") => test = Some(Self::WrongResult),
                 ("--invalid", "") => test = Some(Self::Invalid),
+                ("--miscompile", command) => test = Some(Self::Miscompile(command.into())),
                 ("--expect", pattern) => expect = Some(Regex::new(pattern).map_err(|_| wrong())?),
                 ("--hang-after", text) => after = Some(seconds(text).map_err(|_| wrong())?),
                 _ => others.push(argument.as_str()),

@@ -3,31 +3,33 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use super::outputs::Outputs;
+use rustc_hash::FxHashMap;
+
+use super::reference::{Reference, agreement, analyse, interpret};
 use super::runner::{Manner, RunOptions};
 use super::signature::Status;
 use super::tool::{Outcome, Run, Tool, Trial};
 use super::{Disagreement, MAY_BE_REGROUPED, Oracle, OracleError, Screening, Slot, Verdict};
-use crate::analysis::Analysis;
-use crate::interpreter::{self, Execution, STEP_LIMIT, Stop};
-use crate::ir::Module;
-use crate::pipeline::{Inputs, Results, as_written};
-use crate::process::{Cancel, Temporary};
+use crate::interpreter::{Execution, Stop};
+use crate::pipeline::{Inputs, Results, Subgroups, as_written};
+use crate::probe::{Answer, ProbeError, divided_workgroup};
+use crate::process::{Cancel, Temporary, locked};
 
-/// Disagreements hold pictures, so fewer are remembered the larger those are.
-const REMEMBERED_PIXELS: usize = 1 << 20;
-const FEWEST_REMEMBERED: usize = 8;
+const INPUTS: &str = "inputs.json";
+
+/// Asks the device how it divides a workgroup into subgroups, which may be of a given size.
+pub type AskSubgroups =
+    dyn Fn([u32; 3], Option<u32>, &Cancel) -> Result<Result<Subgroups, Answer>, ProbeError> + Sync;
 
 pub struct WrongResult {
     tool: Tool,
-    inputs: Inputs,
-    found: Outputs<Arc<Disagreement>>,
-    /// The input is wrong only while the driver may regroup floats, so candidates may be too.
-    may_be_regrouped: bool,
+    reference: Reference,
+    ask_subgroups: Box<AskSubgroups>,
+    subgroups: Mutex<FxHashMap<[u32; 3], Subgroups>>,
     /// Holds the inputs for the driver.
-    _folder: Temporary,
+    folder: Temporary,
 }
 
 impl WrongResult {
@@ -36,29 +38,40 @@ impl WrongResult {
     pub fn new(
         inputs: Inputs,
         driver: impl FnOnce(&Path) -> Vec<OsString>,
+        ask_subgroups: Box<AskSubgroups>,
         options: RunOptions,
     ) -> Result<Self, OracleError> {
         let folder = Temporary::folder().map_err(OracleError::Scratch)?;
-        let file = folder.path().join("inputs.json");
+        let file = folder.path().join(INPUTS);
         fs::write(&file, inputs.to_json()).map_err(OracleError::Scratch)?;
-        let pixels = inputs.size[0] as usize * inputs.size[1] as usize;
+        let known = inputs
+            .subgroups
+            .iter()
+            .map(|it| (it.workgroup_size, it.clone()));
         Ok(WrongResult {
             tool: Tool::from_words(&driver(&file), options)?,
-            inputs,
-            found: Outputs::at_most((REMEMBERED_PIXELS / pixels.max(1)).max(FEWEST_REMEMBERED)),
-            may_be_regrouped: false,
-            _folder: folder,
+            subgroups: Mutex::new(known.collect()),
+            reference: Reference::new(inputs),
+            ask_subgroups,
+            folder,
         })
     }
 
-    fn interpret(&self, words: &[u32], mut cancel: &Cancel) -> Result<Execution, Stop> {
-        let module = Module::from_words(words).map_err(|why| Stop::Unfit(why.to_string()))?;
-        interpreter::run(
-            &Analysis::new(module),
-            &self.inputs,
-            STEP_LIMIT,
-            &mut cancel,
-        )
+    /// With subgroups as the device has them for this module.
+    fn interpret(&self, words: &[u32], cancel: &Cancel) -> Result<Execution, Stop> {
+        let (module, inputs) = (analyse(words)?, self.reference.inputs());
+        let Some(workgroup) = divided_workgroup(&module, &inputs) else {
+            return interpret(&module, &inputs, cancel);
+        };
+        let known = locked(&self.subgroups).get(&workgroup).cloned();
+        let ask = || match (self.ask_subgroups)(workgroup, inputs.subgroup_size, cancel) {
+            Ok(answer) => answer.map_err(|answer| Stop::Unfit(answer.to_string())),
+            Err(_) if cancel.is_cancelled() => Err(Stop::Interrupted),
+            Err(error) => Err(Stop::Unfit(error.to_string())),
+        };
+        let found = known.map_or_else(ask, Ok)?;
+        locked(&self.subgroups).insert(workgroup, found.clone());
+        interpret(&module, &inputs.with_subgroups(found), cancel)
     }
 
     /// The run, and its results if it has any.
@@ -96,7 +109,7 @@ impl WrongResult {
 
     fn remember(&self, words: &[u32], expected: Execution, actual: Results) {
         if let Some(found) = Disagreement::between(expected, actual) {
-            self.found.remember(words, Arc::new(found));
+            self.reference.found.remember(words, Arc::new(found));
         }
     }
 }
@@ -135,9 +148,7 @@ impl Oracle for WrongResult {
             _ => {}
         }
         let verdict = match verdict(&run, &expected, actual.as_ref()) {
-            Verdict::Interesting if !self.may_be_regrouped => {
-                self.test_as_written(trial, &expected)?
-            }
+            Verdict::Interesting => self.test_as_written(trial, &expected)?,
             verdict => verdict,
         };
         if let (Verdict::Interesting, Some(actual)) = (verdict, actual) {
@@ -166,28 +177,35 @@ impl Oracle for WrongResult {
             };
         };
         if expected.mismatches(&actual).is_empty() {
-            let why = match expected.results != Results::default() {
-                true => {
-                    "the driver agrees with the interpreter; if the bug needs certain data, give it with --inputs"
-                }
-                false => {
-                    "it has no storage buffer or colour output, so there is nothing to compare"
-                }
-            };
+            return Err(OracleError::InputNotInteresting(agreement(
+                "the driver",
+                &expected,
+            )));
+        }
+        let why = match self.test_as_written(trial, &expected)? {
+            Verdict::Interesting | Verdict::Cancelled => None,
+            Verdict::Boring => Some(MAY_BE_REGROUPED),
+            Verdict::TimedOut => Some("its second run, under NoContraction, timed out"),
+        };
+        if let Some(why) = why {
             return Err(OracleError::InputNotInteresting(why.to_owned()));
         }
-        self.may_be_regrouped = self.test_as_written(trial, &expected)? != Verdict::Interesting;
         self.tool.runner.settle_limit(run.elapsed);
         self.remember(input, expected, actual);
         Ok(())
     }
 
+    fn use_inputs(&self, inputs: &Inputs) -> Result<(), OracleError> {
+        self.reference.use_inputs(inputs);
+        fs::write(self.folder.path().join(INPUTS), inputs.to_json()).map_err(OracleError::Scratch)
+    }
+
     fn output_for(&self, words: &[u32]) -> Option<String> {
-        Some(self.found.latest(words)?.describe(usize::MAX) + "\n")
+        self.reference.description(words)
     }
 
     fn disagreement(&self, words: &[u32]) -> Option<Arc<Disagreement>> {
-        self.found.latest(words)
+        self.reference.found.latest(words)
     }
 
     fn tools(&self) -> &[Tool] {
@@ -196,10 +214,6 @@ impl Oracle for WrongResult {
 
     fn signature(&self) -> Option<String> {
         Some("the driver's results differ from the interpreter's".to_owned())
-    }
-
-    fn doubt(&self) -> Option<String> {
-        self.may_be_regrouped.then(|| MAY_BE_REGROUPED.to_owned())
     }
 }
 
@@ -226,7 +240,14 @@ mod tests {
 
     fn with_driver(script: &str) -> WrongResult {
         let driver = |_: &Path| ["sh", "-c", script].map(OsString::from).into();
-        WrongResult::new(Inputs::default(), driver, RunOptions::default()).unwrap()
+        let no_subgroups = Box::new(|_, _, _: &Cancel| Err(ProbeError::NoWorker));
+        WrongResult::new(
+            Inputs::default(),
+            driver,
+            no_subgroups,
+            RunOptions::default(),
+        )
+        .unwrap()
     }
 
     #[test]
@@ -243,7 +264,7 @@ mod tests {
     }
 
     #[test]
-    fn a_candidate_must_stay_wrong_as_written_if_the_input_does() {
+    fn the_input_and_each_candidate_must_stay_wrong_as_written() {
         let words = Tools::in_process().assemble(
             r#"OpCapability Shader
             OpMemoryModel Logical GLSL450
@@ -274,15 +295,10 @@ mod tests {
         let right = oracle.interpret(&words, &cancel).unwrap().results;
         let (right, wrong) = (right.to_bytes(), Results::default().to_bytes());
         fs::write(&free, &wrong).unwrap();
-        for (for_input, for_candidate, expected) in [
-            (&wrong, &wrong, Verdict::Interesting),
-            (&wrong, &right, Verdict::Boring),
-            (&right, &right, Verdict::Interesting),
-        ] {
-            fs::write(&marked, for_input).unwrap();
-            oracle.calibrate(&words, Slot(0), &cancel).unwrap();
-            assert_eq!(oracle.warnings().len(), usize::from(*for_input == right));
-            fs::write(&marked, for_candidate).unwrap();
+        for (results, expected) in [(&wrong, Verdict::Interesting), (&right, Verdict::Boring)] {
+            fs::write(&marked, results).unwrap();
+            let calibrated = oracle.calibrate(&words, Slot(0), &cancel);
+            assert_eq!(calibrated.is_ok(), expected == Verdict::Interesting);
             assert_eq!(oracle.test(&words, Slot(0), &cancel).unwrap(), expected);
         }
     }

@@ -14,8 +14,16 @@ pub fn as_written(words: &[u32]) -> Option<Vec<u32>> {
         .filter_map(|it| it.id(0))
         .collect();
     let mark = Operand::Literal(Decoration::NoContraction as u32);
+    let mut floats = FxHashSet::default();
+    for it in all.iter() {
+        let is_of_floats =
+            matches!(it.op(), Op::TypeVector | Op::TypeMatrix) && floats.contains(&it.id(0));
+        if it.op() == Op::TypeFloat || is_of_floats {
+            floats.insert(it.result);
+        }
+    }
     let marks: Vec<_> = (all.iter())
-        .filter(|it| may_be_regrouped(it.op()))
+        .filter(|it| may_be_regrouped(it.op()) && floats.contains(&it.ty))
         .filter_map(|it| it.result.filter(|id| !marked.contains(id)))
         .map(|id| Instruction::statement(Op::Decorate, [Operand::Id(id), mark]))
         .collect();
@@ -39,6 +47,9 @@ fn may_be_regrouped(op: Op) -> bool {
             | FDiv
             | FRem
             | FMod
+            | FmaKHR
+            | ExtInst
+            | FConvert
             | Dot
             | OuterProduct
             | VectorTimesScalar

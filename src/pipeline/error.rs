@@ -2,7 +2,7 @@
 
 use spirv::ExecutionModel;
 
-use super::DescriptorKind;
+use super::{Binding, DescriptorKind};
 use crate::ir::ParseError;
 use crate::khronos::ToolError;
 
@@ -43,6 +43,8 @@ pub enum PlanError {
         expected: usize,
         given: usize,
     },
+    #[error("the image at {binding} does not fit the shader, which takes {demand}")]
+    ImageMisfit { binding: Binding, demand: String },
     #[error("a run does not support {0}")]
     NotSupplied(String),
     #[error("cannot assemble a part of the pipeline: {0}")]

@@ -3,20 +3,28 @@
 mod as_written;
 mod attributes;
 mod companions;
+mod defaults;
 mod demands;
 mod descriptors;
 mod error;
+mod hints;
+mod images;
 mod inputs;
 mod inputs_file;
 mod locations;
+mod members;
 mod results;
 mod run;
 mod shader;
 mod shape;
+mod sources;
 mod specialise;
 mod stages;
+mod subgroups;
 #[cfg(test)]
 mod tests;
+mod texels;
+mod variables;
 mod varyings;
 mod writer;
 
@@ -27,11 +35,18 @@ use spirv::{BuiltIn, Capability, ExecutionModel, Op, StorageClass};
 pub use as_written::as_written;
 pub use demands::Demands;
 pub use error::PlanError;
-pub use inputs::{Binding, DEPTH, Inputs, flat_input, interpolated_input};
+pub use hints::what_to_set;
+pub use images::{Comparison, Filter, Image, ImageShape, ImageType, Sampler, Wrap};
+pub use inputs::{
+    Binding, DEPTH, Inputs, RUNTIME_ARRAY_LENGTH, Resource, flat_input, interpolated_input,
+};
 pub use inputs_file::InputsError;
 pub use results::{Picture, Results};
 pub use run::{RunPlan, plan_run};
 use shader::Shader;
+pub use subgroups::{Seat, Subgroups};
+pub use texels::{DEPTH32, Encoding, RGBA8, TexelFormat};
+pub use variables::MOST_DESCRIPTORS;
 
 use crate::khronos::Tools;
 

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Binding, Numeric};
+use super::{Numeric, Resource};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Results {
-    /// Every storage buffer that the entry point uses, whole.
-    pub buffers: BTreeMap<Binding, Vec<u8>>,
+    /// Every buffer and image that the entry point could write to, whole. Texels are decoded.
+    pub buffers: BTreeMap<Resource, Vec<u8>>,
     /// A fragment shader's colour outputs, by location.
     pub pictures: BTreeMap<u32, Picture>,
 }

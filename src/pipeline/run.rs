@@ -1,24 +1,30 @@
 //! The pipeline that executes a compute or fragment shader on its inputs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use spirv::StorageClass::{Input, Output};
-use spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionModel, Op};
 
 use super::locations::parts;
+use super::variables::Variables;
 use super::varyings::varyings;
 use super::{
-    DescriptorKind, Inputs, Plan, PlanError, Shader, companions, descriptors, specialise, stages,
+    Binding, DescriptorKind, ImageType, Inputs, Plan, PlanError, Shader, companions, descriptors,
+    specialise, stages,
 };
 use crate::khronos::Tools;
 
 pub struct RunPlan {
-    /// Its descriptors are all buffers.
     pub pipeline: Plan,
     /// The location and component of all that the shader declares as a colour output.
     pub outputs: BTreeSet<(u32, u32)>,
     /// The size of the largest uniform block.
     pub uniform_bytes: u32,
+    /// Completed.
+    pub inputs: Inputs,
+    pub images: BTreeMap<Binding, ImageType>,
+    /// Without that, the device need not have addresses.
+    pub takes_addresses: bool,
 }
 
 pub fn plan_run(words: &[u32], inputs: &Inputs, tools: &Tools) -> Result<RunPlan, PlanError> {
@@ -34,6 +40,11 @@ pub fn plan_run(words: &[u32], inputs: &Inputs, tools: &Tools) -> Result<RunPlan
             outputs.extend(part.places());
         }
     }
+    let inputs = inputs.completed(&shader.module)?.into_owned();
+    let images = images(&Variables::of(&shader.module, &inputs))?;
+    let takes_addresses = shader
+        .module
+        .declares(Capability::PhysicalStorageBufferAddresses);
     let uniform_bytes = descriptors::uniform_bytes(&shader);
     let vertex = (shader.model == ExecutionModel::Fragment)
         .then(|| stages::generated(&companions::triangle(&shader)?, tools))
@@ -43,7 +54,26 @@ pub fn plan_run(words: &[u32], inputs: &Inputs, tools: &Tools) -> Result<RunPlan
         pipeline: Plan::of(&shaders, specialisation)?,
         outputs,
         uniform_bytes,
+        inputs,
+        images,
+        takes_addresses,
     })
+}
+
+fn images(variables: &Variables) -> Result<BTreeMap<Binding, ImageType>, PlanError> {
+    let (module, mut all) = (variables.module, BTreeMap::new());
+    let is_image = |ty| matches!(module.op_of(ty), Some(Op::TypeImage | Op::TypeSampledImage));
+    for variable in variables.all.iter().filter(|it| is_image(it.ty)) {
+        for binding in variable.resources.iter().filter_map(|it| it.binding()) {
+            let beyond = |thing| PlanError::NotSupplied(format!("{thing} ({binding})"));
+            let ty = ImageType::of(module, variable.ty).map_err(beyond)?;
+            let first = *all.entry(binding).or_insert(ty);
+            if (first.dim, first.is_arrayed) != (ty.dim, ty.is_arrayed) {
+                return Err(beyond("images of two kinds on one binding"));
+            }
+        }
+    }
+    Ok(all)
 }
 
 /// The first thing that the shader needs and `Inputs` cannot give.
@@ -55,22 +85,14 @@ fn beyond_a_run(shader: &Shader) -> Result<Option<String>, PlanError> {
     for descriptor in descriptors::descriptors(std::slice::from_ref(shader))? {
         use DescriptorKind::*;
         let thing = match descriptor.kind {
-            UniformBuffer | StorageBuffer => continue,
-            Sampler => "samplers",
-            CombinedImageSampler | SampledImage | StorageImage => "images",
-            UniformTexelBuffer | StorageTexelBuffer => "texel buffers",
             InputAttachment => "input attachments",
             AccelerationStructure => "acceleration structures",
+            _ => continue,
         };
         let (set, binding) = (descriptor.set, descriptor.binding);
         return Ok(Some(format!("{thing} (set {set} binding {binding})")));
     }
     let module = &shader.module;
-    let mut pointers =
-        (module.with_op(Op::TypePointer)).chain(module.with_op(Op::TypeUntypedPointerKHR));
-    if pointers.any(|(_, it)| it.word(0) == Some(StorageClass::PhysicalStorageBuffer as u32)) {
-        return Ok(Some("buffer addresses".into()));
-    }
     for built_in in [BuiltIn::ClipDistance, BuiltIn::CullDistance] {
         if shader.has_built_in(Input, built_in) {
             return Ok(Some(format!("the input {built_in:?}")));

@@ -75,11 +75,11 @@ fn run(
     // Before the driver is loaded, as it may print too.
     let output = results.map_or_else(process::take_stdout, File::create);
     let mut output = output.map_err(unwritten)?;
-    let inputs =
-        Inputs::from_json(&read(inputs)?).map_err(|cause| Message::Failed(cause.to_string()))?;
+    let inputs = Inputs::from_json(&read(inputs)?, Path::new(""))
+        .map_err(|cause| Message::Failed(cause.to_string()))?;
     let tools = Tools::in_process();
     let plan = pipeline::plan_run(&load(module, &tools)?, &inputs, &tools)?;
-    let results = vulkan::execute(&open(&plan.pipeline, order)?, &plan, &inputs)?;
+    let results = vulkan::execute(&open(&plan.pipeline, order)?, &plan)?;
     output.write_all(&results.to_bytes()).map_err(unwritten)?;
     Ok(Answer::Ran)
 }
@@ -120,6 +120,7 @@ impl From<PlanError> for Message {
             PlanError::UnknownEntryPoint { .. }
             | PlanError::SpecValue { .. }
             | PlanError::SpecSize { .. }
+            | PlanError::ImageMisfit { .. }
             | PlanError::StageClash(..) => Message::Misused(error.to_string()),
             _ => Message::Answer(Answer::Unhandled(error.to_string())),
         }

@@ -5,9 +5,11 @@ mod answer;
 mod child;
 mod order;
 mod parent;
+mod subgroups;
 
 pub use answer::{Answer, DeviceInfo, Message};
 #[cfg(feature = "vulkan")]
 pub use child::serve_if_asked;
 pub use order::{Target, specialisation};
 pub use parent::{Probe, ProbeError, Reply};
+pub use subgroups::divided_workgroup;

@@ -94,6 +94,14 @@ impl Report {
         ];
         sections.push(("Size", vec![Part::Table(sizes)]));
         sections.push(("Module", vec![Part::Code("text", assembly.clone())]));
+        if let Some(words) = self
+            .disagreement
+            .as_ref()
+            .and_then(|it| it.translation.as_ref())
+        {
+            let text = listing(words).unwrap_or_else(|error| format!("; {error}"));
+            sections.push(("Its translation", vec![Part::Code("text", text)]));
+        }
         if let Some(miss) = reduced
             .nearest_miss
             .as_deref()

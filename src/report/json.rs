@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::Report;
 use crate::interpreter::{Mismatch, Place};
 use crate::khronos::{Release, Rules};
+use crate::pipeline::Resource;
 use crate::reducer::{PassGain, Size};
 use crate::rules::Standard;
 
@@ -31,6 +32,7 @@ impl Report {
             "inputs": self.inputs.as_ref().map(|path| path.to_string_lossy()),
             "mismatches": self.disagreement.as_deref().map(|found| json!({
                 "count": found.count,
+                "fault": found.fault.as_ref().map(ToString::to_string),
                 "first": found.first.iter().map(mismatch).collect::<Value>(),
             })),
             "other_failures": others.collect::<Value>(),
@@ -55,11 +57,27 @@ impl Report {
 
 fn mismatch(mismatch: &Mismatch) -> Value {
     let place = match mismatch.place {
-        Place::Buffer { binding, offset } => json!({
+        Place::Buffer { resource, offset } => match resource {
+            Resource::Bound(binding) => json!({
+                "set": binding.set,
+                "binding": binding.binding,
+                "element": binding.element,
+                "offset": offset,
+            }),
+            Resource::Addressed(id) => json!({ "addressed_buffer": id, "offset": offset }),
+            Resource::PushConstants => json!({ "offset": offset }),
+        },
+        Place::Texel {
+            binding,
+            z,
+            y,
+            x,
+            component,
+        } => json!({
             "set": binding.set,
             "binding": binding.binding,
             "element": binding.element,
-            "offset": offset,
+            "x": x, "y": y, "z": z, "component": component,
         }),
         Place::Pixel {
             location,

@@ -1,5 +1,6 @@
 //! Views of one finished reduction.
 
+mod amber;
 mod bug;
 pub mod html;
 mod json;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use amber::script as amber_script;
 pub use picture::png;
 
 use crate::khronos::{Release, Tools};

@@ -16,6 +16,9 @@ pub struct Image {
 }
 
 pub fn section(found: &Disagreement) -> Section {
+    if found.fault.is_some() {
+        return ("What is wrong", vec![Part::Code("text", found.describe(0))]);
+    }
     let mut parts = Vec::new();
     let images = images(found);
     if !images.is_empty() {

@@ -91,6 +91,11 @@ impl<'a> Reducer<'a> {
         Self::of(Test::WrongResult)
     }
 
+    /// As `--miscompile`: the command prints a translation that means something else.
+    pub fn miscompile(command: impl Into<String>) -> Self {
+        Self::of(Test::Miscompile(command.into()))
+    }
+
     fn of(test: Test<'static>) -> Self {
         Reducer {
             request: Request::new(test),

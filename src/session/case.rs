@@ -15,7 +15,7 @@ use super::timer::Timer;
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::khronos::Rules;
-use crate::oracle::{Insistent, Oracle, Test};
+use crate::oracle::{Insistent, Oracle, OracleError, Test};
 use crate::pipeline::Inputs;
 use crate::probe::Target;
 use crate::process::Cancel;
@@ -24,7 +24,7 @@ use crate::report::Report;
 use crate::rules::Leniency;
 
 pub struct Case<'a> {
-    session: &'a Session<'a>,
+    pub(super) session: &'a Session<'a>,
     test: Test<'a>,
     target: Target,
     /// What the module must stay defined on, if it must.
@@ -57,12 +57,20 @@ impl<'a> Case<'a> {
         let (request, tools) = (&session.request, &session.context.tools);
         let mut target = request.target.clone();
         let fit = || inputs::fit(&request.inputs, &target, words, tools);
-        let inputs = request.uses_interpreter().then(fit).transpose()?;
+        let mut inputs = request.uses_interpreter().then(fit).transpose()?;
         if let (Some(inputs), Test::Driver(_)) = (&inputs, &test) {
             inputs::aim(&mut target, inputs, words, tools)?;
         }
         let demand = request.validation.demand();
         let guess = (demand.rules.loosest_of_client(words)).filter(|_| !demand.is_env_given);
+        if let (Some(inputs), Test::WrongResult) = (&mut inputs, &test) {
+            let refusal = |answer| {
+                OracleError::InputNotInteresting(format!(
+                    "cannot learn the device's subgroups: {answer}"
+                ))
+            };
+            inputs::learn_subgroups(inputs, &target, words, session.context)?.map_err(refusal)?;
+        }
         Ok(Case {
             rules: guess.unwrap_or(demand.rules),
             oracle: session.oracle(&test, &target, inputs.as_ref(), limit)?,
@@ -202,7 +210,7 @@ impl<'a> Case<'a> {
         let mut commands =
             test.commands(&self.target, &self.rules, inputs.unwrap_or(Path::new("")));
         // Under looser rules the result may be one that would be held back from the driver.
-        if test.uses_device() && !request.validation.is_default() {
+        if (test.uses_device() || test.runs_module()) && !request.validation.is_default() {
             commands[0] += " --no-validate";
         }
         Reproducer {

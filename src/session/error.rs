@@ -38,8 +38,10 @@ pub enum SessionError {
     Format { path: PathBuf, cause: DecodeError },
     #[error("cannot use the inputs in {path:?}: {cause}")]
     Inputs { path: PathBuf, cause: InputsError },
-    #[error("a report's name must end in .json, .md or .html, which {0:?} does not")]
+    #[error("a report's name must end in .json, .md, .html or .amber, which {0:?} does not")]
     ReportName(PathBuf),
+    #[error("cannot write the Amber script {path:?}: {cause}")]
+    Amber { path: PathBuf, cause: String },
     #[error("cannot use the folder {path:?}: {cause}")]
     Folder { path: PathBuf, cause: io::Error },
     #[error("cannot use the pattern: {0}")]

@@ -5,21 +5,23 @@ use std::path::Path;
 
 use spirv::{Decoration, Op};
 
-use super::context;
+use super::context::{self, Context};
 use super::error::SessionError;
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::khronos::Tools;
 use crate::pipeline::{self, Inputs};
-use crate::probe::Target;
+use crate::probe::{Answer, Target, divided_workgroup};
 
 pub fn read(path: Option<&Path>) -> Result<Inputs, SessionError> {
     let Some(path) = path else {
         return Ok(Inputs::default());
     };
-    Inputs::from_json(&context::read(path)?).map_err(|cause| SessionError::Inputs {
-        path: path.to_owned(),
-        cause,
+    Inputs::from_json(&context::read(path)?, path.parent().unwrap_or(path)).map_err(|cause| {
+        SessionError::Inputs {
+            path: path.to_owned(),
+            cause,
+        }
     })
 }
 
@@ -34,6 +36,23 @@ pub fn fit(
     inputs.entry = target.entry.clone().or(inputs.entry);
     (inputs.specialisation).extend(pipeline::specialisation(words, &target.spec, tools)?);
     Ok(inputs)
+}
+
+/// Puts into `inputs` how the device divides the module's workgroups, if the module could tell. If the
+/// device cannot say, its answer is why.
+pub fn learn_subgroups(
+    inputs: &mut Inputs,
+    target: &Target,
+    words: &[u32],
+    context: &Context,
+) -> Result<Result<(), Answer>, SessionError> {
+    let Some(workgroup) = divided_workgroup(&Analysis::new(Module::from_words(words)?), inputs)
+    else {
+        return Ok(Ok(()));
+    };
+    let found =
+        (context.probe()?).subgroups(workgroup, inputs.subgroup_size, target, &context.tools)?;
+    Ok(found.map(|found| *inputs = inputs.with_subgroups(found)))
 }
 
 /// The probe takes no inputs, so their entry point and constants go into its target.
@@ -63,9 +82,15 @@ pub fn strangers(
         .filter_map(|(_, variable)| variable.result)
         .filter_map(|id| number(id, Decoration::DescriptorSet).zip(number(id, Decoration::Binding)))
         .collect();
-    let buffers = (inputs.buffers.keys())
-        .filter(|at| !bindings.contains(&(at.set, at.binding)))
-        .map(|at| format!("the module has no buffer at {at}"));
+    let buffers = inputs
+        .buffers
+        .keys()
+        .filter_map(|it| Some(("buffer", it.binding()?)));
+    let images = inputs.images.keys().map(|&at| ("image", at));
+    let samplers = inputs.samplers.keys().map(|&at| ("sampler", at));
+    let buffers = (buffers.chain(images).chain(samplers))
+        .filter(|(_, at)| !bindings.contains(&(at.set, at.binding)))
+        .map(|(kind, at)| format!("the module has no {kind} at {at}"));
     let known: BTreeSet<_> = (module.globals())
         .filter_map(|(_, constant)| number(constant.result?, Decoration::SpecId))
         .collect();

@@ -46,6 +46,8 @@ impl Files {
 pub struct Outputs<'a> {
     pub module: Destination,
     pub reports: Vec<(View, Destination)>,
+    /// The reports that are Amber scripts.
+    pub scripts: Vec<Destination>,
     /// The other failures saved so far: each signature and its file.
     pub others: Vec<(String, PathBuf)>,
     files: &'a Files,
@@ -69,19 +71,30 @@ impl<'a> Outputs<'a> {
         if let Some(victim) = files.victim_of(&module).filter(|it| !is_meant(it)) {
             return Err(overwrite("output", &module, victim));
         }
-        let mut reports = Vec::new();
+        let (mut reports, mut scripts) = (Vec::new(), Vec::new());
         for path in &files.reports {
-            let view = View::of_path(path).ok_or_else(|| SessionError::ReportName(path.clone()))?;
+            let view = View::of_path(path);
+            if view.is_none()
+                && !path
+                    .extension()
+                    .is_some_and(|it| it.eq_ignore_ascii_case("amber"))
+            {
+                return Err(SessionError::ReportName(path.clone()));
+            }
             let report = Destination::new(path)?;
             let output = report.is_same_as(&module).then_some("output");
             if let Some(victim) = files.victim_of(&report).or(output) {
                 return Err(overwrite("report", &report, victim));
             }
-            reports.push((view, report));
+            match view {
+                Some(view) => reports.push((view, report)),
+                None => scripts.push(report),
+            }
         }
         Ok(Self {
             module,
             reports,
+            scripts,
             others: Vec::new(),
             files,
             steps: files.steps.as_deref().map(steps_folder).transpose()?,
@@ -120,20 +133,25 @@ impl<'a> Outputs<'a> {
         Ok(())
     }
 
-    /// Saves the inputs beside the result, under the first name that is not the user's.
-    pub fn save_inputs(&self, inputs: &Inputs) -> Result<PathBuf, SessionError> {
-        let mut path = self.beside("inputs.json");
-        for attempt in 2.. {
+    /// Beside the result, under the first name that is not the user's.
+    pub fn inputs_file(&self) -> Result<Destination, SessionError> {
+        let (mut path, mut attempt) = (self.beside("inputs.json"), 1);
+        loop {
             if !self.files.is_read_from(&path) {
                 let file = Destination::new(&path)?;
                 if self.reports.iter().all(|(_, it)| !it.is_same_as(&file)) {
-                    file.finish(inputs.to_json().as_bytes())?;
-                    break;
+                    return Ok(file);
                 }
             }
+            attempt += 1;
             path = self.beside(&format!("inputs-{attempt}.json"));
         }
-        Ok(path)
+    }
+
+    pub fn save_inputs(&self, inputs: &Inputs) -> Result<PathBuf, SessionError> {
+        let file = self.inputs_file()?;
+        file.finish(inputs.to_json().as_bytes())?;
+        Ok(file.path().to_owned())
     }
 
     /// A pipe or a device has no folder of its own to put files in.

@@ -12,7 +12,7 @@ use super::request::Validation;
 use super::{inputs, start};
 use crate::formats::Destination;
 use crate::ir::raw_instructions;
-use crate::report::Report;
+use crate::report::{Report, amber_script};
 
 /// Without `files`, nothing is written.
 pub fn reduce(
@@ -33,6 +33,16 @@ pub fn reduce(
     let output = outputs.as_ref().map(|outputs| outputs.module.path());
     let output = output.unwrap_or(Path::new("")).to_owned();
 
+    let script = outputs.as_ref().and_then(|it| it.scripts.first());
+    if let Some(script) = script.filter(|_| case.inputs.is_none()) {
+        let cause = "it needs --wrong-result, --miscompile or --defined for its values".to_owned();
+        let path = script.path().to_owned();
+        return Err(SessionError::Amber { path, cause });
+    }
+    // The result needs the inputs that it was reduced on, so those shrink only if they are saved.
+    let shrinks = request.test.runs_module() && outputs.is_some() && request.only.is_empty();
+    let mut earlier_inputs = None;
+
     let (mut words, mut validation) = (input.to_vec(), session.validation(input));
     if files.is_some_and(|files| files.resume) && output.is_file() {
         // The rules stay those of the input, though the result may pass stricter ones.
@@ -41,9 +51,18 @@ pub fn reduce(
             (demand.rules, demand.is_env_given) = (standard.rules, true);
         }
         words = context.load(&output)?;
+        let file = outputs
+            .as_ref()
+            .filter(|_| shrinks)
+            .map(Outputs::inputs_file)
+            .transpose()?;
+        earlier_inputs = file.and_then(|file| inputs::read(Some(file.path())).ok());
         observe(Event::Note(&format!("Resuming from {}", output.display())));
     }
-    let mut checked = case.check(&words, &validation, &context.abort)?;
+    let mut checked = match shrinks {
+        true => case.check_and_shrink(&words, &validation, earlier_inputs, &context.abort)?,
+        false => case.check(&words, &validation, &context.abort)?,
+    };
     checked.may_stop_validating &=
         raw_instructions(&words).count() == raw_instructions(input).count();
     observe(Event::Checked);
@@ -98,6 +117,8 @@ pub fn reduce(
     };
     let mut report = report.map_err(|cause| SessionError::Midway { cause, output })?;
     outputs.finish(&report.reduced.words)?;
+    let least_inputs = shrinks.then(|| case.shrink_for(&mut report)).transpose()?;
+    (least_inputs.as_ref().map(|it| outputs.save_inputs(it))).transpose()?;
     outputs.save_others(oracle.take_other_failures())?;
     report.others = outputs.others;
     for (view, file) in &outputs.reports {
@@ -105,6 +126,17 @@ pub fn reduce(
             Destination::new(&path)?.finish(&bytes)?;
         }
         file.finish(session.render(&report, *view, file.path()).as_bytes())?;
+    }
+    for (file, inputs) in (outputs.scripts.iter())
+        .flat_map(|file| Some(file).zip(least_inputs.as_ref().or(case.inputs.as_ref())))
+    {
+        let script = amber_script(&report.reduced.words, inputs, &context.saving_tools);
+        let path = file.path().to_owned();
+        file.finish(
+            script
+                .map_err(|cause| SessionError::Amber { path, cause })?
+                .as_bytes(),
+        )?;
     }
     Ok(report)
 }

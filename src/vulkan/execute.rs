@@ -7,11 +7,12 @@ use super::bindings::Bindings;
 use super::limits::within;
 use super::target::Target;
 use super::{Device, Layout, VulkanError, build_pipeline, commands};
-use crate::pipeline::{Inputs, Results, RunPlan};
+use crate::pipeline::{Results, RunPlan};
 
-pub fn execute(device: &Device, plan: &RunPlan, inputs: &Inputs) -> Result<Results, VulkanError> {
+pub fn execute(device: &Device, plan: &RunPlan) -> Result<Results, VulkanError> {
+    let inputs = &plan.inputs;
     let layout = Layout::new(device, &plan.pipeline)?;
-    let bindings = Bindings::new(device, &layout, plan, inputs)?;
+    let bindings = Bindings::new(device, &layout, plan)?;
     let draws = (plan.pipeline.stages.iter()).any(|stage| stage.model == ExecutionModel::Fragment);
     let (point, target) = if draws {
         (
@@ -30,22 +31,23 @@ pub fn execute(device: &Device, plan: &RunPlan, inputs: &Inputs) -> Result<Resul
     let (raw, [x, y, z]) = (&device.raw, inputs.groups);
     // SAFETY: the pipeline, the sets and the target are all of one plan, and within the limits.
     commands::submit(device, |commands| unsafe {
+        (bindings.images.values()).for_each(|it| it.upload(device, commands));
         raw.cmd_bind_pipeline(commands, point, pipeline);
         if !bindings.sets.is_empty() {
             raw.cmd_bind_descriptor_sets(commands, point, layout.raw, 0, &bindings.sets, &[]);
         }
         if let Some(range) = layout.push_constants {
-            let mut bytes = inputs.push_constants.clone();
-            bytes.resize(range.size as usize, 0);
+            let bytes = bindings.push_constants(inputs, range.size as usize);
             raw.cmd_push_constants(commands, layout.raw, range.stage_flags, 0, &bytes);
         }
         match &target {
             Some(target) => target.draw(device, commands),
             None => raw.cmd_dispatch(commands, x, y, z),
         }
+        (bindings.images.values()).for_each(|it| it.download(device, commands));
     })?;
     Ok(Results {
-        buffers: bindings.read_storage(),
+        buffers: bindings.read_storage(inputs),
         pictures: target.map(|target| target.read(plan)).unwrap_or_default(),
     })
 }

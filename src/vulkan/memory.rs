@@ -8,6 +8,7 @@ pub(super) fn allocate(
     device: &Device,
     needs: vk::MemoryRequirements,
     properties: Properties,
+    flags: vk::MemoryAllocateFlags,
 ) -> Result<vk::DeviceMemory, VulkanError> {
     let adapter = &device.adapter;
     // SAFETY: the handle is one of this instance's.
@@ -17,7 +18,9 @@ pub(super) fn allocate(
         .filter(|(index, _)| needs.memory_type_bits >> index & 1 != 0)
         .find(|(_, kind)| kind.property_flags.contains(properties))
         .ok_or_else(|| VulkanError::Lacks(format!("memory that is {properties:?}")))?;
+    let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(flags);
     let info = vk::MemoryAllocateInfo::default()
+        .push_next(&mut flags)
         .allocation_size(needs.size)
         .memory_type_index(index);
     // SAFETY: the type is one of the device's.
@@ -28,7 +31,7 @@ pub(super) fn allocate(
 pub(super) struct Buffer {
     pub raw: vk::Buffer,
     /// Mapped for good.
-    start: *const u8,
+    start: *mut u8,
     length: usize,
 }
 
@@ -50,6 +53,10 @@ impl Buffer {
             device,
             needs,
             Properties::HOST_VISIBLE | Properties::HOST_COHERENT,
+            match usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
+                true => vk::MemoryAllocateFlags::DEVICE_ADDRESS,
+                false => vk::MemoryAllocateFlags::empty(),
+            },
         )?;
         // SAFETY: the memory is new, visible to the host, and at least as long as the bytes.
         let start = device.call(|raw| unsafe {
@@ -63,6 +70,19 @@ impl Buffer {
             start: start.cast(),
             length: bytes.len(),
         })
+    }
+
+    /// It must have been made with that usage.
+    pub fn address(&self, device: &Device) -> u64 {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.raw);
+        // SAFETY: the buffer is this device's, and bound to memory.
+        unsafe { device.raw.get_buffer_device_address(&info) }
+    }
+
+    /// Before anything is submitted.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: `new` wrote this many bytes, and the device does not touch them yet.
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.length) }
     }
 
     pub fn read(&self) -> Vec<u8> {

@@ -14,6 +14,7 @@ mod execute;
 mod extensions;
 mod features;
 mod graphics;
+mod images;
 mod layout;
 mod limits;
 mod memory;

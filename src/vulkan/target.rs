@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use ash::vk::{self, AccessFlags as Access, ImageAspectFlags as Aspect, ImageLayout};
+use ash::vk::{self, AccessFlags as Access, ImageAspectFlags as Aspect};
 use ash::vk::{ImageUsageFlags as Usage, PipelineStageFlags as Stages};
 
 use super::commands::barrier;
+use super::images::{Image, LAYOUT};
 use super::limits::within;
-use super::memory::{Buffer, allocate};
+use super::memory::Buffer;
 use super::render_pass::{RenderPass, wide_format};
 use super::{Device, VulkanError};
 use crate::pipeline::{Attribute, Picture, RunPlan};
@@ -20,12 +21,6 @@ pub(super) struct Target {
     colours: Vec<(Attribute, Image, Buffer)>,
     /// Its tests always pass, so what it holds does not matter.
     depth: Option<Image>,
-}
-
-struct Image {
-    raw: vk::Image,
-    whole: vk::ImageSubresourceRange,
-    view: vk::ImageView,
 }
 
 impl Target {
@@ -52,12 +47,12 @@ impl Target {
         let zeros = vec![0; width as usize * height as usize * size_of::<[u32; 4]>()];
         let mut colours = Vec::new();
         for output in &plan.pipeline.colour_outputs {
-            let image = Image::new(device, wide_format(output), Aspect::COLOR, extent)?;
+            let image = attachment(device, wide_format(output), Aspect::COLOR, extent)?;
             let copy = Buffer::new(device, vk::BufferUsageFlags::TRANSFER_DST, &zeros)?;
             colours.push((*output, image, copy));
         }
         let depth = (pass.depth_format)
-            .map(|format| Image::new(device, format, Aspect::DEPTH | Aspect::STENCIL, extent))
+            .map(|format| attachment(device, format, Aspect::DEPTH | Aspect::STENCIL, extent))
             .transpose()?;
         let images = colours.iter().map(|(_, image, _)| image).chain(&depth);
         let views: Vec<_> = images.map(|image| image.view).collect();
@@ -82,23 +77,12 @@ impl Target {
     /// # Safety
     /// `commands` must be recording, with the plan's pipeline and its resources bound.
     pub unsafe fn draw(&self, device: &Device, commands: vk::CommandBuffer) {
-        const LAYOUT: ImageLayout = ImageLayout::GENERAL;
         let (raw, area) = (&device.raw, vk::Rect2D::from(self.extent));
         let (all, any) = (
             Stages::ALL_COMMANDS,
             Access::MEMORY_READ | Access::MEMORY_WRITE,
         );
-        let into_layout = |image: &Image| {
-            vk::ImageMemoryBarrier::default()
-                .dst_access_mask(any)
-                .new_layout(LAYOUT)
-                .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-                .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-                .image(image.raw)
-                .subresource_range(image.whole)
-        };
         let images = self.colours.iter().map(|(_, image, _)| image);
-        let layouts: Vec<_> = images.chain(&self.depth).map(into_layout).collect();
         let begin = vk::RenderPassBeginInfo::default()
             .render_pass(self.pass)
             .framebuffer(self.framebuffer)
@@ -114,10 +98,12 @@ impl Target {
         let region = vk::BufferImageCopy::default()
             .image_subresource(layer)
             .image_extent(self.extent.into());
-        let (no_flags, zero) = (vk::DependencyFlags::empty(), vk::ClearColorValue::default());
+        let zero = vk::ClearColorValue::default();
         // SAFETY: the caller's promise. The images have these usages, and each buffer fits its image.
         unsafe {
-            raw.cmd_pipeline_barrier(commands, all, all, no_flags, &[], &[], &layouts);
+            for image in images.chain(&self.depth) {
+                image.enter_layout(device, commands);
+            }
             for (_, image, _) in &self.colours {
                 raw.cmd_clear_color_image(commands, image.raw, LAYOUT, &zero, &[image.whole]);
             }
@@ -155,49 +141,22 @@ impl Target {
     }
 }
 
-impl Image {
-    fn new(
-        device: &Device,
-        format: vk::Format,
-        aspect: Aspect,
-        extent: vk::Extent2D,
-    ) -> Result<Self, VulkanError> {
-        let info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(format)
-            .extent(extent.into())
-            .mip_levels(1)
-            .array_layers(1)
-            .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(match aspect {
-                Aspect::COLOR => {
-                    Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST
-                }
-                _ => Usage::DEPTH_STENCIL_ATTACHMENT,
-            });
-        // SAFETY: `info` points to nothing, and is within the device's limits.
-        let image = device.call(|raw| unsafe { raw.create_image(&info, None) })?;
-        // SAFETY: the image is this device's.
-        let needs = unsafe { device.raw.get_image_memory_requirements(image) };
-        let memory = allocate(device, needs, vk::MemoryPropertyFlags::empty())?;
-        let whole = vk::ImageSubresourceRange::default()
-            .aspect_mask(aspect)
-            .level_count(1)
-            .layer_count(1);
-        let view = vk::ImageViewCreateInfo::default()
-            .image(image)
-            .view_type(vk::ImageViewType::TYPE_2D)
-            .format(format)
-            .subresource_range(whole);
-        // SAFETY: the memory is new, and as the image needs it.
-        let view = device.call(|raw| unsafe {
-            raw.bind_image_memory(image, memory, 0)?;
-            raw.create_image_view(&view, None)
-        })?;
-        Ok(Image {
-            raw: image,
-            whole,
-            view,
-        })
-    }
+fn attachment(
+    device: &Device,
+    format: vk::Format,
+    aspect: Aspect,
+    extent: vk::Extent2D,
+) -> Result<Image, VulkanError> {
+    let info = vk::ImageCreateInfo::default()
+        .image_type(vk::ImageType::TYPE_2D)
+        .format(format)
+        .extent(extent.into())
+        .mip_levels(1)
+        .array_layers(1)
+        .samples(vk::SampleCountFlags::TYPE_1)
+        .usage(match aspect {
+            Aspect::COLOR => Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST,
+            _ => Usage::DEPTH_STENCIL_ATTACHMENT,
+        });
+    Image::new(device, info, vk::ImageViewType::TYPE_2D, aspect)
 }

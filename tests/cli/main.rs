@@ -15,6 +15,7 @@ mod invalid;
 mod library;
 mod limits;
 mod listing;
+mod miscompile;
 mod misleading;
 mod options;
 mod peer_form;

@@ -243,7 +243,7 @@ fn what_cannot_be_run_is_named_and_never_reaches_the_driver() {
     assert_verdict(&run(&[MODULE]), 7, "invalid: ");
     for (name, thing) in [
         ("skinning.vert", "a Vertex stage"),
-        ("demo.frag", "images (set "),
+        ("paths.rgen", "a RayGenerationKHR stage"),
     ] {
         let module = format!("{}/corpus/{name}.spv", env!("CARGO_MANIFEST_DIR"));
         assert_verdict(
@@ -274,7 +274,7 @@ fn what_cannot_be_run_is_named_and_never_reaches_the_driver() {
 #[test]
 fn the_interpreter_needs_no_driver_and_each_of_its_endings_has_a_code() {
     let sandbox = Sandbox::new().holding(COMPUTE);
-    let image = format!("{}/corpus/demo.frag.spv", env!("CARGO_MANIFEST_DIR"));
+    let vertex = format!("{}/corpus/skinning.vert.spv", env!("CARGO_MANIFEST_DIR"));
     let run = |arguments: &[&str]| sandbox.run_on_mock("broken", &[&["run"], arguments].concat());
     let defined = run(&[MODULE, "--interpret", "--inputs", "inputs.json"]).succeeds();
     assert_eq!(
@@ -287,7 +287,7 @@ fn the_interpreter_needs_no_driver_and_each_of_its_endings_has_a_code() {
         assert!(divides_by_zero.stdout.contains("a division by zero"));
         let short = run(&[MODULE, mode, "--inputs", "inputs.json", "--max-steps", "3"]);
         assert_verdict(&short, 11, "endless: ");
-        assert_verdict(&run(&[&image, mode]), 12, "not interpreted: ");
+        assert_verdict(&run(&[&vertex, mode]), 12, "not interpreted: ");
     }
 }
 

@@ -93,7 +93,7 @@ OpFunctionEnd
 "#;
 
 /// Only the right half of the picture is divided.
-const FRAGMENT: &str = r#"
+pub const FRAGMENT: &str = r#"
 OpCapability Shader
 OpMemoryModel Logical GLSL450
 OpEntryPoint Fragment %main "main" %place %colour
@@ -350,7 +350,7 @@ fn the_inputs_reach_both_sides_and_the_users_file_stays() {
 }
 
 /// `data[0] = (data[0] - 3) + 0.1`, which lavapipe computes as `data[0] - 2.9`.
-const REGROUPED: &str = r#"
+pub const REGROUPED: &str = r#"
 OpCapability Shader
 OpMemoryModel Logical GLSL450
 OpEntryPoint GLCompute %main "main"
@@ -382,11 +382,11 @@ OpFunctionEnd
 "#;
 
 #[test]
-fn regrouped_floats_are_doubted_and_no_reduction_slides_to_them() {
+fn regrouped_floats_are_not_wrong_and_no_reduction_slides_to_them() {
     let Some(sandbox) = Sandbox::with_lavapipe() else {
         return;
     };
-    const DOUBT: &str = "may only have regrouped";
+    const DOUBT: &str = "only of regrouped floats";
     sandbox.build_faulty_loader(MISCOMPILER);
     sandbox.write(
         "in.json",
@@ -403,9 +403,9 @@ fn regrouped_floats_are_doubted_and_no_reduction_slides_to_them() {
     };
     sandbox.write(INPUT, binary(REGROUPED));
     let compared = run(&["run", "--compare", INPUT]);
-    assert_eq!(compared.stderr.contains(DOUBT), compared.code == Some(9));
+    let differs = compared.succeeds().stdout.starts_with("not wrong");
     let reduced = run(&[INPUT, "--wrong-result", "--step-limit=1"]);
-    assert_eq!(reduced.stderr.contains(DOUBT), compared.code == Some(9));
+    reduced.fails(1, &[if differs { DOUBT } else { "agrees" }]);
 
     let faulty = "%next = OpFAdd %float %sum %three
         %product = OpFMul %float %next %tenth

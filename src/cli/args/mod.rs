@@ -32,7 +32,7 @@ use crate::session::{Files, Request, SessionError, system};
 )]
 #[command(override_usage = "spv-reduce [OPTIONS] <INPUT> --test <CMD>
        spv-reduce [OPTIONS] <INPUT> --crash <CMD> | --hang <CMD> | --differ <CMD> <CMD>
-       spv-reduce [OPTIONS] <INPUT> --driver | --wrong-result | --invalid
+       spv-reduce [OPTIONS] <INPUT> --miscompile <CMD> | --driver | --wrong-result | --invalid
        spv-reduce [OPTIONS] <INPUT> -o <FILE> [--] <PROGRAM> [ARGS]...
        spv-reduce <COMMAND>")]
 #[command(after_help = "Examples:
@@ -68,10 +68,10 @@ pub struct Args {
     pub resume: bool,
 
     /// Reduce nothing, but find out whether the test is flaky, always true or tied to a folder
-    #[arg(long, conflicts_with_all = ["crash", "hang", "differ", "driver", "wrong_result"])]
+    #[arg(long, conflicts_with_all = ["crash", "hang", "differ", "driver", "wrong_result", "miscompile"])]
     pub check: bool,
 
-    /// Write a bug report (.md or .html), or the figures of the run (.json); may be repeated
+    /// Write a bug report (.md or .html), an Amber script (.amber), or the figures of the run (.json); may be repeated
     #[arg(long, value_name = "FILE")]
     pub report: Vec<PathBuf>,
 

@@ -46,12 +46,12 @@ impl RequestArgs {
                 (target.entry.is_some() || !target.spec.is_empty()) && !builds && !interprets,
                 (
                     "--entry and --spec",
-                    "--driver, --defined or --wrong-result",
+                    "--driver, --defined, --miscompile or --wrong-result",
                 ),
             ),
             (
                 self.test.inputs.is_some() && !interprets,
-                ("--inputs", "--defined or --wrong-result"),
+                ("--inputs", "--defined, --miscompile or --wrong-result"),
             ),
         ];
         if let Some((_, (flag, company))) = strays.into_iter().find(|(holds, _)| *holds) {

@@ -9,7 +9,7 @@ use crate::oracle::seconds;
 
 #[derive(clap::Args, Clone)]
 #[command(after_help = "Exit codes:
-  0 it ran, or both agree   5 hang                         9 the driver's result is wrong
+  0 it ran, or both agree   5 hang                         9 the result is wrong
   1 no run                  6 the device lacks something  10 undefined behaviour
   3 crash                   7 not valid Vulkan            11 no end within --max-steps
   4 driver's error          8 it needs what a run lacks   12 beyond the interpreter")]
@@ -22,10 +22,18 @@ pub struct RunArgs {
     pub interpret: bool,
 
     /// Use both, and list where the driver is wrong
-    #[arg(long, group = "interpreter", conflicts_with_all = ["all", "output"])]
+    #[arg(long, group = "interpreter", conflicts_with = "all")]
     pub compare: bool,
 
-    /// Print the storage buffers whole, and not only the rows that changed
+    /// Interpret this translation of the shader too, and list where it is wrong; - for standard input
+    #[arg(long, value_name = "FILE", group = "interpreter", conflicts_with_all = ["device", "all"])]
+    pub against: Option<PathBuf>,
+
+    /// Run nothing, and print the inputs as a file to start from, with the shader's own names
+    #[arg(long, conflicts_with_all = ["interpreter", "all", "output", "device"])]
+    pub print_inputs: bool,
+
+    /// Print the storage buffers whole, and not only the rows that changed, and every pixel
     #[arg(long)]
     pub all: bool,
 

@@ -34,6 +34,11 @@ pub struct TestArgs {
     #[arg(long, group = "oracle", conflicts_with = "test_format")]
     pub invalid: bool,
 
+    /// A command that prints a translation of the module, such as 'spirv-opt -O {} -o -'. That must
+    /// compute something else, as the interpreter sees it; implies --defined
+    #[arg(long, value_name = "CMD", group = "oracle")]
+    pub miscompile: Option<String>,
+
     /// What the failing command must print, in place of the message that it printed for the input
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     pub expect: Option<regex::Regex>,
@@ -102,6 +107,7 @@ impl TestArgs {
             .or(self.crash.clone().map(|line| Test::Crash(line, None)))
             .or(self.hang.clone().map(Test::hang))
             .or(self.differ.clone().try_into().ok().map(Test::Differ))
+            .or(self.miscompile.clone().map(Test::Miscompile))
             .or(self.driver.then_some(Test::Driver(None)))
             .or(self.wrong_result.then_some(Test::WrongResult))
             .or(self.invalid.then_some(Test::Invalid))

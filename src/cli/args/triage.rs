@@ -11,7 +11,7 @@ use crate::triage::Shard;
 #[derive(Args, Clone)]
 #[command(args_override_self = true)]
 #[command(
-    override_usage = "spv-reduce triage <FOLDER>... -o <OUT> --crash <CMD> | --driver | --hang <CMD> | --wrong-result | --test <CMD>
+    override_usage = "spv-reduce triage <FOLDER>... -o <OUT> --crash <CMD> | --driver | --hang <CMD> | --miscompile <CMD> | --wrong-result | --test <CMD>
        spv-reduce triage --recheck -o <OUT> [TEST]"
 )]
 #[command(after_help = "Examples:

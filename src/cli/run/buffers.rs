@@ -1,18 +1,18 @@
 //! A storage buffer as lines of text.
 
-use crate::pipeline::Binding;
+use crate::pipeline::Resource;
 
 const ROW_BYTES: usize = 16;
 
 /// Each row has its offset, its words in hexadecimal, and those that changed as numbers.
-pub fn lines(binding: Binding, before: &[u8], after: &[u8], all: bool) -> Vec<String> {
+pub fn lines(resource: Resource, before: &[u8], after: &[u8], all: bool) -> Vec<String> {
     let rows = || (before.chunks(ROW_BYTES).zip(after.chunks(ROW_BYTES))).enumerate();
     let changed = rows().filter(|(_, (old, new))| old != new).count();
     let extent = match changed {
         0 => "unchanged".to_owned(),
         _ => format!("{changed} of {} rows changed", rows().len()),
     };
-    let mut lines = vec![format!("{binding}: {} bytes, {extent}", after.len())];
+    let mut lines = vec![format!("{resource}: {} bytes, {extent}", after.len())];
     for (index, (old, new)) in rows().filter(|(_, (old, new))| all || old != new) {
         let (mut digits, mut numbers) = (String::new(), String::new());
         for (old, new) in old.chunks(4).zip(new.chunks(4)) {
@@ -41,6 +41,7 @@ fn number(word: u32) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pipeline::Binding;
 
     #[test]
     fn rows_that_did_not_change_are_left_out_unless_all_are_wanted() {
@@ -54,7 +55,7 @@ mod tests {
         after[36] = 7;
         let words = |all| -> Vec<String> {
             let squeeze = |line: &String| Vec::from_iter(line.split_whitespace()).join(" ");
-            lines(binding, &[0; 38], &after, all)
+            lines(binding.into(), &[0; 38], &after, all)
                 .iter()
                 .map(squeeze)
                 .collect()

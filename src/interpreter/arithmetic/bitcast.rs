@@ -4,8 +4,8 @@ use spirv::{GlslStd450Op as Glsl, Op};
 
 use super::integer::mask;
 use super::shapes::signature;
-use super::{Operands, Operation, Rule, Site, scalar};
-use crate::interpreter::scalar::{Kind, Scalars, Shape};
+use super::{Operands, Operation, Rule, Site, to_f64};
+use crate::interpreter::scalar::{Kind, Scalar, Scalars, Shape};
 
 pub(super) fn rule(operation: Operation) -> Option<Rule> {
     let is_bitcast = matches!(
@@ -36,13 +36,23 @@ fn bitcast(site: &Site, operands: Operands) -> Scalars {
     }
     let (from_bits, to_bits) = (usize::from(from.bits), usize::from(to.bits));
     let gather = |lane: usize| {
-        let mut bits = 0;
+        let (mut bits, mut is_presumed) = (0, false);
         for offset in (0..to_bits).step_by(from_bits) {
             let start = lane * to_bits + offset;
-            let source = site.exact(site.lane(operands, 0, start / from_bits))?;
+            let source = site.lane(operands, 0, start / from_bits);
+            let (source, is_fragile) = match from.kind {
+                Kind::Float => site.bits_of(source, from.bits)?,
+                _ => (site.exact(source)?, false),
+            };
+            is_presumed |= is_fragile;
             bits |= source >> (start % from_bits) << offset;
         }
-        Ok(bits & mask(to.bits))
+        bits &= mask(to.bits);
+        if site.flushes && to.kind == Kind::Float && to_bits < from_bits {
+            is_presumed |= to_f64(bits, to.bits).abs() < site.format(to).smallest_normal();
+        }
+        Ok(Scalar::Exact(bits).presumed_if(is_presumed))
     };
-    site.lanes().map(|lane| scalar(gather(lane))).collect()
+    let lane = |lane| gather(lane).unwrap_or_else(Scalar::Undefined);
+    site.lanes().map(lane).collect()
 }

@@ -44,10 +44,6 @@ pub(super) fn rule(operation: Operation) -> Option<Rule> {
 }
 
 pub fn resize(value: Scalar, from: Format, to: Format) -> Scalar {
-    // Ignoring the sign of zero gives a driver no reason to negate one.
-    if value == Scalar::Exact(0) {
-        return value;
-    }
     Real::read(value, from)
         .then(|value| Real::rounded(value, to))
         .scalar()
@@ -86,10 +82,7 @@ fn from_integer<const SIGNED: bool>(site: &Site, operands: Operands) -> Scalars 
         if nearest as i128 != integer {
             value = value.widen(|_| 0.0);
         }
-        match integer {
-            0 => Scalar::Exact(0),
-            _ => Real::rounded(value, site.format(site.result[0])).scalar(),
-        }
+        Real::rounded(value, site.format(site.result[0])).scalar()
     };
     let lane = |lane| {
         site.exact(site.lane(operands, 0, lane))

@@ -262,7 +262,7 @@ pub fn extends_to(narrow: u64, full: u64) -> bool {
 pub fn trap(site: &Site, operands: Operands, signed: bool) -> Option<Origin> {
     let bits = site.result[0].bits;
     site.lanes().find_map(|lane| {
-        let operand = |operand| site.exact(site.lane(operands, operand, lane));
+        let operand = |operand| site.exact(site.lane(operands, operand, lane).granted());
         match operand(1) {
             Err(origin) => Some(origin),
             Ok(0) => Some(site.origin(Undefined::DivisionByZero)),

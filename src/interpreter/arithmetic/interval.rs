@@ -45,6 +45,15 @@ impl Interval {
         self.low.abs().max(self.high.abs())
     }
 
+    pub fn least_magnitude(self) -> f64 {
+        self.low.max(-self.high).max(0.0)
+    }
+
+    /// Either of the two. This one is the likelier.
+    pub fn join(self, other: Self) -> Self {
+        Self::spanning(self.likely, [self.low, self.high, other.low, other.high])
+    }
+
     /// The image under a function that only rises or only falls.
     pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
         let likely = function(self.likely);

@@ -1,5 +1,6 @@
 //! The instructions whose result depends on the values of their operands alone.
 
+mod addresses;
 mod bitcast;
 mod compare;
 mod convert;
@@ -9,6 +10,7 @@ mod format;
 mod geometry;
 mod integer;
 mod interval;
+mod limits;
 mod logical;
 mod matrix;
 mod pack;
@@ -22,9 +24,10 @@ mod wide;
 use spirv::{GlslStd450Op, Op};
 
 pub use format::{from_f64, to_f64};
+pub use interval::Interval;
 
 use super::Undefined;
-use super::scalar::{Origin, Scalar, Scalars, Shape};
+use super::scalar::{Kind, Origin, Scalar, Scalars, Shape, granting};
 use format::Format;
 use real::{Real, Reals};
 
@@ -47,6 +50,10 @@ pub struct Site {
     pub relaxed_precision: bool,
     pub no_signed_wrap: bool,
     pub no_unsigned_wrap: bool,
+    /// Whether `SignedZeroInfNanPreserve` holds for all of its floats.
+    pub preserves: bool,
+    /// Whether `DenormFlushToZero` holds for its result.
+    pub flushes: bool,
 }
 
 impl Site {
@@ -57,11 +64,22 @@ impl Site {
     /// The bits of a scalar, if all drivers agree on them.
     #[inline]
     fn exact(&self, scalar: Scalar) -> Result<u64, Origin> {
-        match scalar {
-            Scalar::Exact(bits) => Ok(bits),
-            Scalar::Rounded { .. } => Err(self.origin(Undefined::Rounding)),
-            Scalar::Undefined(origin) => Err(origin),
-        }
+        super::pure::exact(scalar, self.at)
+    }
+
+    /// The bits of a float, and whether they are only presumed, as the sign of a zero is.
+    fn bits_of(&self, scalar: Scalar, width: u8) -> Result<(u64, bool), Origin> {
+        let bits = match scalar {
+            Scalar::Rounded { bits, low, high } if low == 0.0 && high == 0.0 => {
+                return Ok((bits, true));
+            }
+            _ => self.exact(scalar)?,
+        };
+        let number = to_f64(bits, width);
+        Ok((
+            bits,
+            !self.preserves && (number == 0.0 || !number.is_finite()),
+        ))
     }
 
     /// One scalar of an operand. A scalar operand is the same in every lane.
@@ -140,11 +158,68 @@ pub fn supports(site: &Site) -> bool {
 
 /// The result of a supported site. What is undefined becomes an undefined scalar.
 pub fn evaluate(site: &Site, operands: &[&[Scalar]]) -> Scalars {
-    match rule(site.operation) {
-        Some(Rule::Integer(_, function)) => integer::evaluate(site, operands, function),
+    let is_rare = |it: &Scalar| matches!(it, Scalar::Presumed { .. } | Scalar::Address(_));
+    match operands.iter().any(|it| it.iter().any(is_rare)) {
+        true => evaluate_rare(site, operands),
+        false => evaluate_plain(site, operands),
+    }
+}
+
+#[inline]
+fn evaluate_plain(site: &Site, operands: Operands) -> Scalars {
+    let mut result = match rule(site.operation) {
+        Some(Rule::Integer(_, function)) => return integer::evaluate(site, operands, function),
         Some(Rule::Float(_, function)) => float::evaluate(site, operands, function),
         Some(Rule::Whole(_, function)) => function(site, operands),
         None => Scalars::new(),
+    };
+    limits::mend(site, operands, &mut result);
+    result
+}
+
+#[cold]
+fn evaluate_rare(site: &Site, operands: Operands) -> Scalars {
+    let grant = |values: &&[Scalar]| values.iter().map(|it| it.granted()).collect();
+    let granted: Vec<Scalars> = operands.iter().map(grant).collect();
+    let mut result = evaluate_plain(site, &Vec::from_iter(granted.iter().map(|it| &it[..])));
+    let is_by_lane = !matches!(rule(site.operation), Some(Rule::Whole(..)));
+    for (lane, value) in result.iter_mut().enumerate() {
+        let takes_one = |operand| site.lane(operands, operand, lane).is_presumed();
+        let is_presumed = match is_by_lane {
+            true => (0..operands.len()).any(takes_one),
+            false => operands.iter().any(|it| it.iter().any(Scalar::is_presumed)),
+        };
+        *value =
+            addresses::evaluate(site, operands, lane).unwrap_or(value.presumed_if(is_presumed));
+    }
+    result
+}
+
+/// The sum, in any order, of floats of the type that `site` gives. There must be at least one.
+pub fn sum(site: &Site, terms: &[Scalar]) -> Scalar {
+    let read = |term: &Scalar| Real::read(term.granted(), site.format(site.result[0]));
+    let total = Real::sum(&Vec::from_iter(terms.iter().map(read))).scalar();
+    total.presumed_if(terms.iter().any(Scalar::is_presumed))
+}
+
+/// Allows for a denormal that becomes zero, if `value` is a float of the type that `site` gives.
+pub fn flushable(site: &Site, value: Scalar) -> Scalar {
+    granting([value], |[value]| {
+        let shape = site.result[0];
+        match shape.kind == Kind::Float && to_f64(value.likeliest(), shape.bits).is_finite() {
+            true => Real::read(value, site.format(shape)).scalar(),
+            false => value,
+        }
+    })
+}
+
+/// The likeliest value of a float of `width` bits, and its bounds.
+pub fn bounds_of(value: Scalar, width: u8) -> Result<Interval, Origin> {
+    let likely = to_f64(value.likeliest(), width);
+    match value.granted() {
+        Scalar::Rounded { low, high, .. } => Ok(Interval { likely, low, high }),
+        Scalar::Undefined(origin) => Err(origin),
+        _ => Ok(Interval::point(likely)),
     }
 }
 
@@ -162,7 +237,9 @@ pub fn trap(site: &Site, operands: &[&[Scalar]]) -> Option<Origin> {
 /// `a - b`, for floats of `bits` bits.
 pub fn difference(a: Scalar, b: Scalar, bits: u8, at: u32) -> Scalar {
     let format = Format::new(bits, false, at);
-    (Real::read(a, format) - Real::read(b, format)).scalar()
+    granting([a, b], |[a, b]| {
+        (Real::read(a, format) - Real::read(b, format)).scalar()
+    })
 }
 
 /// A float that is likeliest `nominal`, and that a driver may make anything from `low` to `high`.

@@ -14,8 +14,8 @@ use crate::interpreter::scalar::{Kind, Origin, Scalar, Scalars, Shape};
 
 const WORD: Shape = vector(Kind::Int, 32, 1);
 
-/// Gives a lane's bits from a float, or the reverse.
-type Pack = fn(&Site, Scalar, u8) -> Result<u64, Origin>;
+/// Gives a lane's bits from a float, and whether they are only presumed; or the reverse.
+type Pack = fn(&Site, Scalar, u8) -> Result<(u64, bool), Origin>;
 type Unpack = fn(&Site, u64, u8) -> Scalar;
 
 pub(super) fn rule(operation: Operation) -> Option<Rule> {
@@ -60,11 +60,13 @@ fn unpacks<const LANES: u8>(site: &Site) -> bool {
 fn pack(site: &Site, operands: Operands, encode: Pack) -> Scalars {
     let lanes = site.operands[0].rows;
     let bits = 32 / lanes;
+    let mut is_presumed = false;
     let word = (0..lanes).try_fold(0, |word, lane| {
-        let field = encode(site, site.lane(operands, 0, lane.into()), bits)?;
+        let (field, is_fragile) = encode(site, site.lane(operands, 0, lane.into()), bits)?;
+        is_presumed |= is_fragile;
         Ok(word | (field & mask(bits)) << (lane * bits))
     });
-    smallvec::smallvec![scalar(word)]
+    smallvec::smallvec![scalar(word).presumed_if(is_presumed)]
 }
 
 fn unpack(site: &Site, operands: Operands, decode: Unpack) -> Scalars {
@@ -80,11 +82,15 @@ fn full(site: &Site, width: u8) -> Format {
     Format::new(width, false, site.at)
 }
 
-fn to_fixed<const SIGNED: bool>(site: &Site, value: Scalar, bits: u8) -> Result<u64, Origin> {
+fn to_fixed<const SIGNED: bool>(
+    site: &Site,
+    value: Scalar,
+    bits: u8,
+) -> Result<(u64, bool), Origin> {
     let least = if SIGNED { -1.0 } else { 0.0 };
     let x = Real::read(value, full(site, 32)).map(|x| x.clamp(least, 1.0));
     let one = x.constant(mask(bits - u8::from(SIGNED)) as f64);
-    Ok(round(x * one).point()? as i64 as u64)
+    Ok((round(x * one).point()? as i64 as u64, false))
 }
 
 fn from_fixed<const SIGNED: bool>(site: &Site, field: u64, bits: u8) -> Scalar {
@@ -105,8 +111,8 @@ fn from_fixed<const SIGNED: bool>(site: &Site, field: u64, bits: u8) -> Scalar {
         .scalar()
 }
 
-fn to_half(site: &Site, value: Scalar, _: u8) -> Result<u64, Origin> {
-    site.exact(resize(value, full(site, 32), full(site, 16)))
+fn to_half(site: &Site, value: Scalar, _: u8) -> Result<(u64, bool), Origin> {
+    site.bits_of(resize(value, full(site, 32), full(site, 16)), 16)
 }
 
 fn from_half(site: &Site, field: u64, _: u8) -> Scalar {

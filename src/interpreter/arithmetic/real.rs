@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::format::{Format, bit_span, from_f64, significant_bits, to_f64};
 use super::interval::Interval;
-use super::within;
+use super::{bounds_of, within};
 use crate::interpreter::Undefined;
 use crate::interpreter::scalar::{Origin, Scalar};
 
@@ -71,19 +71,9 @@ impl Real {
     }
 
     pub fn read(scalar: Scalar, format: Format) -> Self {
-        let value = match scalar {
-            Scalar::Exact(bits) => Interval::point(to_f64(bits, format.width)),
-            Scalar::Rounded { bits, low, high } => Interval {
-                likely: to_f64(bits, format.width),
-                low,
-                high,
-            },
-            Scalar::Undefined(origin) => {
-                return Self {
-                    format,
-                    value: Err(origin),
-                };
-            }
+        let value = match bounds_of(scalar, format.width) {
+            Ok(value) => value,
+            value => return Self { format, value },
         };
         if format.relaxed {
             Self::rounded(value, format)
@@ -130,9 +120,7 @@ impl Real {
 
     /// Whichever of the two a driver likes. The first is likelier.
     pub fn or(self, other: Self) -> Self {
-        self.both(other, |a, b| {
-            self.exactly(Interval::spanning(a.likely, [a.low, a.high, b.low, b.high]))
-        })
+        self.both(other, |a, b| self.exactly(a.join(b)))
     }
 
     /// Where Vulkan derives a precision from a formula, its error may fall on either side.

@@ -1,42 +1,59 @@
 //! Barriers and atomics.
 
-use spirv::{MemoryModel, MemorySemantics, Op, Scope};
+use spirv::{MemorySemantics, Op, Scope};
 
 use super::{Decoded, Decoder, Malformed, Refusal, require};
-use crate::interpreter::program::{Action, Atomic, AtomicOperation, Fenced, Space, Span};
+use crate::interpreter::program::{Action, Atomic, AtomicOperation, Fenced, Sharing, Space, Span};
 use crate::interpreter::scalar::Scalar;
 use crate::ir::{Id, Instruction};
 use crate::pipeline::Numeric;
 
 impl Decoder<'_> {
-    fn scope(&self, id: Option<Id>) -> Decoded<Scope> {
+    pub(super) fn scope(&self, id: Option<Id>) -> Decoded<Scope> {
         let scope = self.known(id)?.try_into().ok();
         scope.and_then(Scope::from_u32).ok_or(Malformed)
     }
 
-    /// What the memory scope and semantics from operand `first` on order within a workgroup.
+    /// What the memory scope and semantics from operand `first` on order.
     pub(super) fn fenced(&self, it: &Instruction, first: usize) -> Decoded<Fenced> {
         let semantics = MemorySemantics::from_bits_retain(self.known(it.id(first + 1))? as u32);
-        let orders = spans_workgroup(self.scope(it.id(first))?)
-            && semantics.intersects(
-                MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT,
-            );
+        let scope = self.scope(it.id(first))?;
+        let orders = semantics.intersects(
+            MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT,
+        );
+        let only_if = |holds: bool| {
+            if holds && orders {
+                semantics
+            } else {
+                MemorySemantics::empty()
+            }
+        };
         Ok(Fenced {
-            workgroup: orders && semantics.contains(MemorySemantics::WORKGROUP_MEMORY),
-            buffers: orders && semantics.contains(MemorySemantics::UNIFORM_MEMORY),
+            in_workgroup: only_if(spans_workgroup(scope)),
+            in_subgroup: only_if(spans_workgroup(scope) || scope == Scope::Subgroup),
         })
     }
 
     pub(super) fn barrier(&mut self, it: &Instruction) -> Decoded {
-        if self.scope(it.id(0))? != Scope::Workgroup || self.is_fragment() {
-            return Err(Refusal::unsupported("subgroup barriers"));
-        }
-        let model = self.module.with_op(Op::MemoryModel).next();
-        if model.and_then(|(_, model)| model.word(1)) == Some(MemoryModel::Vulkan as u32) {
-            return Err(Refusal::unsupported("barriers in the Vulkan memory model"));
-        }
-        self.emit(Span::default(), Action::Barrier(self.fenced(it, 1)?));
+        let action = match self.scope(it.id(0))? {
+            _ if self.is_fragment() => {
+                return Err(Refusal::unsupported("barriers in a fragment shader"));
+            }
+            Scope::Workgroup => Action::Barrier(self.fenced(it, 1)?),
+            Scope::Subgroup => Action::SubgroupBarrier(self.fenced(it, 1)?),
+            _ => return Err(Malformed),
+        };
+        self.emit(Span::default(), action);
         Ok(())
+    }
+
+    /// For an access in the Vulkan memory model, which may make itself available or visible in a scope.
+    pub(super) fn sharing_of(&self, is_shared: bool, scope: Option<Id>) -> Decoded<Sharing> {
+        Ok(match scope {
+            _ if !is_shared => Sharing::Private,
+            Some(_) if spans_workgroup(self.scope(scope)?) => Sharing::Coherent,
+            _ => Sharing::Ordered,
+        })
     }
 
     pub(super) fn atomic(&mut self, it: &Instruction) -> Decoded {
@@ -58,8 +75,8 @@ impl Decoder<'_> {
             Op::AtomicXor => (Xor, Some(3)),
             _ => return Err(Refusal::of(it)),
         };
-        let (address, scope) = (self.address(it.id(0))?, self.scope(it.id(1))?);
-        let (ty, space) = (address.pointee.ty, self.space(&address)?);
+        let (mut address, scope) = (self.address(it.id(0))?, self.scope(it.id(1))?);
+        let (ty, space) = (address.pointee.ty, self.space(&mut address, &[])?);
         if !spans_workgroup(scope) || matches!(space, Space::Registers) {
             return Err(Refusal::unsupported(
                 "atomics within a subgroup or an invocation",

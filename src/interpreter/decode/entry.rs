@@ -1,12 +1,12 @@
 //! The entry point: what it can reach, and its execution modes.
 
 use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use super::{Decoded, Decoder, Malformed, Refusal, require};
 use crate::analysis::{Analysis, Function};
 use crate::interpreter::Stop;
-use crate::interpreter::program::Stage;
+use crate::interpreter::program::{Reconvergence, Stage};
 use crate::ir::{Id, Instruction, OpExt};
 use crate::pipeline::Inputs;
 
@@ -36,11 +36,11 @@ impl<'a> Entry<'a> {
             Some(ExecutionModel::GLCompute) => Stage::Compute([0; 3]),
             Some(ExecutionModel::Fragment) => Stage::Fragment,
             Some(model) => return Err(Stop::Unsupported(format!("the {model:?} stage"))),
-            None => return Err(Malformed.explain(module, at)),
+            None => return Err(Malformed.explain(module, inputs, at)),
         };
         let functions = module.call_trees(entry.id(1));
         if functions.is_empty() {
-            return Err(Malformed.explain(module, at));
+            return Err(Malformed.explain(module, inputs, at));
         }
         if recurses(module, &functions) {
             return Err(Stop::Unsupported("recursion".to_owned()));
@@ -146,15 +146,21 @@ impl Decoder<'_> {
                 LocalSizeId => {
                     size = [2, 3, 4].map(|index| self.known(mode.id(index)).unwrap_or(0))
                 }
-                // There is no depth test, and nothing here can tell how invocations reconverge.
-                OriginUpperLeft
-                | EarlyFragmentTests
-                | DepthReplacing
-                | DepthGreater
-                | DepthLess
-                | DepthUnchanged
-                | MaximallyReconvergesKHR => {}
-                SubgroupUniformControlFlowKHR => {}
+                // There is no depth test, and a float's interval allows for any rounding or flushing.
+                OriginUpperLeft | EarlyFragmentTests | DepthReplacing | DepthGreater
+                | DepthLess | DepthUnchanged => {}
+                DenormPreserve | RoundingModeRTE | RoundingModeRTZ | FPFastMathDefault => {}
+                DenormFlushToZero => self.program.floats.flushed |= mode.word(2).unwrap_or(0) as u8,
+                SignedZeroInfNanPreserve if !self.module.declares(Capability::FloatControls2) => {
+                    self.program.floats.preserved |= mode.word(2).unwrap_or(0) as u8;
+                }
+                // Its decorations can take the promise back for any one instruction.
+                SignedZeroInfNanPreserve => {}
+                MaximallyReconvergesKHR => self.program.reconvergence = Reconvergence::Maximal,
+                SubgroupUniformControlFlowKHR => {
+                    self.program.reconvergence =
+                        self.program.reconvergence.max(Reconvergence::Subgroup);
+                }
                 other => {
                     return Err(Refusal::unsupported(format!(
                         "the execution mode {other:?}"

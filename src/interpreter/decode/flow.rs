@@ -6,7 +6,7 @@ use spirv::Op;
 use super::entry::{Entry, is_remark};
 use super::{Decoded, Decoder, Malformed, Refusal, Value, require};
 use crate::analysis::Function;
-use crate::interpreter::program::{Action, Edge, Pure, Span};
+use crate::interpreter::program::{Action, Construct, Edge, Pure, Span};
 use crate::interpreter::scalar::Kind;
 use crate::ir::{Id, Instruction};
 
@@ -18,6 +18,8 @@ pub struct Links {
     /// The label that each edge leads to.
     targets: Vec<Id>,
     edges: FxHashMap<(Id, Id), u32>,
+    /// The positions of each merge instruction and of its terminator.
+    merges: Vec<(usize, usize)>,
 }
 
 /// The block in hand.
@@ -48,6 +50,14 @@ impl Decoder<'_> {
         for (edge, label) in self.program.edges.iter_mut().zip(&self.links.targets) {
             edge.target = *self.links.starts.get(label).ok_or(Malformed)?;
         }
+        for &(at, terminator) in &self.links.merges {
+            let start = |index| self.links.starts.get(&self.module[at].id(index)?).copied();
+            let construct = Construct {
+                merge: start(0).ok_or(Malformed)?,
+                continues: start(1),
+            };
+            self.program.constructs.insert(terminator as u32, construct);
+        }
         Ok(())
     }
 
@@ -63,6 +73,7 @@ impl Decoder<'_> {
         for block in &function.blocks {
             let label = block.label;
             self.visit(block.range.start)?;
+            (self.links.merges).extend(block.merge.map(|at| (at, block.terminator())));
             (self.links.starts).insert(label, self.program.steps.len() as u32);
             let leave = (headers.get(&label)).map(|&header| Action::LeaveLoop(header as u32));
             let iterate = loop_merge(block.merge).map(|_| Action::Iterate);
@@ -78,9 +89,10 @@ impl Decoder<'_> {
                 .iter()
                 .filter(|_| label == function.blocks[0].label)
             {
-                let parameter = self.visit(at)?;
-                let parameter = self.value(parameter.result)?;
+                let id = self.visit(at)?.result;
+                let parameter = self.value(id)?;
                 if self.types.pointer(parameter.ty).is_err() {
+                    self.relax(parameter, self.is_relaxed(id))?;
                     self.emit(Span::default(), Action::Nothing);
                     self.show(parameter.span);
                 }

@@ -63,7 +63,7 @@ impl Decoder<'_> {
             let ty = &self.types[placed.ty];
             let before = pending.len();
             match ty.form {
-                Form::Scalar => {
+                Form::Scalar | Form::Address(_) => {
                     let format = ty.format.ok_or(Malformed)?;
                     self.program.granule = self.program.granule.min(format.bytes());
                     fields.push(Field { offset, format });
@@ -86,7 +86,7 @@ impl Decoder<'_> {
                         pending.push((part, offset.saturating_add(start)));
                     }
                 }
-                Form::Empty | Form::Pointer(..) => return Err(Malformed),
+                Form::Empty | Form::Pointer(..) | Form::Opaque { .. } => return Err(Malformed),
             }
             self.burn(pending.len() - before)?;
         }

@@ -9,25 +9,29 @@ mod concurrency;
 mod constants;
 mod entry;
 mod flow;
+mod images;
 mod interface;
 mod layout;
 mod operations;
+mod precision;
 mod refusal;
+mod subgroups;
 mod types;
 mod variables;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use spirv::Op;
+use spirv::{Capability, MemoryModel, Op};
 
-use super::program::{Action, Field, Program, SCALAR_LIMIT, Span, Stage, Step};
+use super::images::ImageOperation;
+use super::program::{Action, Field, Program, Pure, SCALAR_LIMIT, Source, Span, Stage, Step};
 use super::pure::undefined;
 use super::scalar::Scalar;
 use super::{Stop, Undefined};
 use crate::analysis::Analysis;
 use crate::ir::{Id, Instruction, OpExt};
-use crate::pipeline::{Binding, Inputs};
+use crate::pipeline::Inputs;
 use entry::Entry;
 use layout::Placed;
 use refusal::Refusal::{self, Malformed};
@@ -44,9 +48,13 @@ struct Decoder<'a> {
     /// For the pointers that know more of their target than their type does.
     targets: FxHashMap<Id, access::Target>,
     fields: FxHashMap<Placed, Rc<[Field]>>,
-    buffers: FxHashMap<Option<Binding>, variables::Bound>,
+    buffers: FxHashMap<Source, variables::Bound>,
     links: flow::Links,
     atomics: u32,
+    has_vulkan_memory_model: bool,
+    has_descriptor_arrays: bool,
+    /// The ids of the buffers that have an address, in order. They have the first views.
+    addressed: Vec<u32>,
     /// How many more parts of types may be walked.
     fuel: usize,
     /// The position of the instruction in hand.
@@ -66,19 +74,8 @@ pub fn decode(module: &Analysis, inputs: &Inputs) -> Result<Program, Stop> {
         inputs,
         program: Program {
             stage: entry.stage,
-            steps: Vec::new(),
-            edges: Vec::new(),
-            registers: Vec::new(),
-            workgroup: Vec::new(),
-            buffers: Vec::new(),
-            views: Vec::new(),
             granule: 8,
-            built_ins: Vec::new(),
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-            sample_mask: None,
-            has_derivatives: false,
-            uses_atomic_results: false,
+            ..Program::default()
         },
         types: Types::default(),
         values: FxHashMap::default(),
@@ -87,17 +84,24 @@ pub fn decode(module: &Analysis, inputs: &Inputs) -> Result<Program, Stop> {
         buffers: FxHashMap::default(),
         links: flow::Links::default(),
         atomics: 0,
+        has_vulkan_memory_model: (module.with_op(Op::MemoryModel).next())
+            .is_some_and(|(_, model)| model.word(1) == Some(MemoryModel::Vulkan as u32)),
+        has_descriptor_arrays: false,
+        addressed: (inputs.addressed().into_iter())
+            .filter(|_| module.declares(Capability::PhysicalStorageBufferAddresses))
+            .collect(),
         fuel: SCALAR_LIMIT,
         at: 0,
     };
     match decoder.all(&entry) {
         Ok(()) => Ok(decoder.program),
-        Err(refusal) => Err(refusal.explain(module, decoder.at as usize)),
+        Err(refusal) => Err(refusal.explain(module, inputs, decoder.at as usize)),
     }
 }
 
 impl<'a> Decoder<'a> {
     fn all(&mut self, entry: &Entry) -> Decoded {
+        self.addressed_buffers()?;
         for &at in &entry.globals {
             let global = self.visit(at)?;
             match global.op() {
@@ -172,13 +176,31 @@ impl<'a> Decoder<'a> {
     fn emit(&mut self, result: Span, action: Action) {
         let work = match &action {
             Action::Store { value, .. } => value.len,
+            Action::Disturb { gaps, .. } => gaps
+                .iter()
+                .map(|it| it.len() as u32)
+                .fold(0, u32::saturating_add),
+            Action::Image(access)
+                if matches!(
+                    access.operation,
+                    ImageOperation::Sample | ImageOperation::Gather(_)
+                ) =>
+            {
+                images::SAMPLING_WORK
+            }
             Action::Call(edge) => {
                 let moves = &self.program.edges[*edge as usize].moves;
                 moves.iter().map(|(from, _)| from.len + 1).sum()
             }
-            Action::Pure(super::program::Pure::Chain(chain)) => chain.indices.len() as u32,
+            Action::Pure(Pure::Chain(chain)) => chain.indices.len() as u32,
             _ => result.len,
         };
+        self.program.chooses |= matches!(
+            action,
+            Action::Branch { .. } | Action::Switch { .. } | Action::Pure(Pure::Select { .. })
+        );
+        let is_collective = matches!(action, Action::Collective(_) | Action::SubgroupBarrier(_));
+        self.program.is_in_lockstep |= is_collective && !self.is_fragment();
         self.program.steps.push(Step {
             at: self.at,
             cost: 1 + work / 5,

@@ -7,13 +7,16 @@ use super::types::{Form, Ty};
 use super::{Decoded, Decoder, Malformed, Refusal, Value, require};
 use crate::interpreter::arithmetic::{self, Operation, Site};
 use crate::interpreter::program::{Action, Derivative, Pure};
-use crate::interpreter::scalar::Kind;
+use crate::interpreter::scalar::{Kind, Shape};
 use crate::ir::Instruction;
 
 impl Decoder<'_> {
     pub(super) fn operation(&self, it: &Instruction) -> Decoded<Operation> {
-        if it.op() != Op::ExtInst {
-            return Ok(Operation::Core(it.op()));
+        match it.op() {
+            Op::ExtInst => {}
+            // An address is an integer of 64 bits.
+            Op::ConvertUToPtr | Op::ConvertPtrToU => return Ok(Operation::Core(Op::Bitcast)),
+            op => return Ok(Operation::Core(op)),
         }
         match extended_set(self.module, it).ok_or(Malformed)?.as_str() {
             "GLSL.std.450" => (it.word(1).and_then(GlslStd450Op::from_u32))
@@ -41,7 +44,7 @@ impl Decoder<'_> {
             .map_err(refusal)
     }
 
-    fn site(
+    pub(super) fn site(
         &self,
         it: &Instruction,
         operation: Operation,
@@ -49,17 +52,38 @@ impl Decoder<'_> {
         operands: &[Value],
     ) -> Decoded<Pure> {
         let shape = |ty: Ty| self.types[ty].shape.ok_or(Malformed);
+        let results = results
+            .iter()
+            .map(|&ty| shape(ty))
+            .collect::<Decoded<_>>()?;
+        let shapes = operands
+            .iter()
+            .map(|it| shape(it.ty))
+            .collect::<Decoded<_>>()?;
+        let site = self.site_of(it, operation, results, shapes)?;
+        let operands = operands.iter().map(|operand| operand.span).collect();
+        Ok(Pure::Arithmetic(Box::new(site), operands))
+    }
+
+    pub(super) fn site_of(
+        &self,
+        it: &Instruction,
+        operation: Operation,
+        result: Vec<Shape>,
+        operands: Vec<Shape>,
+    ) -> Decoded<Site> {
+        let controls = self.program.floats;
+        let mut floats = result
+            .iter()
+            .chain(&operands)
+            .filter(|it| it.kind == Kind::Float);
         let mut site = Site {
             operation,
             at: self.at,
-            result: results
-                .iter()
-                .map(|&ty| shape(ty))
-                .collect::<Decoded<_>>()?,
-            operands: operands
-                .iter()
-                .map(|it| shape(it.ty))
-                .collect::<Decoded<_>>()?,
+            preserves: floats.all(|it| controls.preserves(it.bits)),
+            flushes: result.iter().any(|it| controls.flushed & it.bits != 0),
+            result,
+            operands,
             relaxed_precision: false,
             no_signed_wrap: false,
             no_unsigned_wrap: false,
@@ -74,15 +98,14 @@ impl Decoder<'_> {
                 RelaxedPrecision => site.relaxed_precision = true,
                 NoSignedWrap => site.no_signed_wrap = true,
                 NoUnsignedWrap => site.no_unsigned_wrap = true,
-                FPRoundingMode | FPFastMathMode | SaturatedConversion => {
+                SaturatedConversion => {
                     return Err(Refusal::unsupported(format!("the decoration {kind:?}")));
                 }
                 _ => {}
             }
         }
         require(arithmetic::supports(&site))?;
-        let operands = operands.iter().map(|operand| operand.span).collect();
-        Ok(Pure::Arithmetic(Box::new(site), operands))
+        Ok(site)
     }
 
     /// `Modf` or `Frexp`: runs the form that gives a struct, and stores its second member.
@@ -98,7 +121,11 @@ impl Decoder<'_> {
         let (first_len, second_len) = (result.span.len, self.types[second].scalars);
         let span = self.allocate(first_len + second_len)?;
         self.emit(span, Action::Pure(both));
-        self.store(it.id(3), span.part(first_len, second_len), second)?;
+        let stored = Value {
+            span: span.part(first_len, second_len),
+            ty: second,
+        };
+        self.store(it.id(3), stored, &[])?;
         self.emit(
             result.span,
             Action::Pure(Pure::Copy(span.part(0, first_len))),
@@ -106,13 +133,21 @@ impl Decoder<'_> {
         Ok(())
     }
 
+    pub(super) fn allow_derivatives(&mut self) -> Decoded {
+        self.program.has_derivatives = true;
+        match self.is_fragment() {
+            true => Ok(()),
+            false => Err(Refusal::unsupported("derivatives in a compute shader")),
+        }
+    }
+
     pub(super) fn derivative(&mut self, it: &Instruction, result: Value) -> Decoded {
         use Op::*;
-        if !self.is_fragment() {
-            return Err(Refusal::unsupported("derivatives in a compute shader"));
-        }
-        self.program.has_derivatives = true;
-        let operand = self.moved(it.id(0), result.ty)?;
+        self.allow_derivatives()?;
+        let span = self.moved(it.id(0), result.ty)?;
+        let operand = self
+            .relaxed(Value { span, ..result }, self.is_relaxed(it.result))?
+            .span;
         let bits = self.types.lanes_of(result.ty, Kind::Float)?.bits;
         let along = |is_vertical| {
             Action::Derivative(Box::new(Derivative {

@@ -3,10 +3,11 @@
 use spirv::Op;
 
 use crate::analysis::Analysis;
-use crate::interpreter::Stop;
-use crate::interpreter::fault::describe;
+use crate::interpreter::fault::{describe, hint};
 use crate::interpreter::scalar::Origin;
+use crate::interpreter::{Stop, Undefined};
 use crate::ir::{Instruction, OpExt};
+use crate::pipeline::Inputs;
 
 pub enum Refusal {
     Malformed,
@@ -14,6 +15,8 @@ pub enum Refusal {
     Unsupported(String),
     /// The inputs do not fit it.
     Unfit(String),
+    /// It is the type of an array.
+    NoLength,
     /// An operand that must be known before the run, such as the length of an array, is not.
     Undefined(Origin),
 }
@@ -29,25 +32,31 @@ impl Refusal {
         let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
         Self::Unsupported(match instruction.op() {
             Op::Nop => format!("the opcode {}", instruction.opcode),
-            _ if has(&["Image", "Sampler"]) => "textures and images".to_owned(),
-            _ if has(&["Group", "Subgroup"]) => "subgroup operations".to_owned(),
+            _ if has(&["ImageSparse"]) => "sparse images".to_owned(),
             _ if has(&["Ray", "AccelerationStructure"]) => "ray tracing".to_owned(),
             _ if has(&["Untyped"]) => "untyped pointers".to_owned(),
             _ => format!("Op{name}"),
         })
     }
 
-    pub fn explain(self, module: &Analysis, at: usize) -> Stop {
+    pub fn explain(self, module: &Analysis, inputs: &Inputs, at: usize) -> Stop {
         let instruction = describe(module, at);
         match self {
             Self::Malformed => Stop::Unfit(format!("{instruction} is malformed")),
+            Self::NoLength => Stop::Unfit(format!(
+                "{instruction} has a length of 0{}",
+                hint(module, inputs, at as u32)
+            )),
             Self::TooLarge => Stop::Unsupported(format!("so much data: {instruction}")),
             Self::Unsupported(what) => Stop::Unsupported(format!("{what}: {instruction}")),
             Self::Undefined(Origin { at, cause }) => {
                 let source = describe(module, at as usize);
-                let message = format!(
+                let mut message = format!(
                     "{instruction} has an undefined operand, which comes from {cause}: {source}"
                 );
+                if cause == Undefined::DivisionByZero {
+                    message += &hint(module, inputs, at);
+                }
                 Stop::Undefined { cause, message }
             }
             Self::Unfit(why) => Stop::Unfit(format!("{why}: {instruction}")),

@@ -11,6 +11,7 @@ use super::{Decoded, Decoder, Malformed, Refusal, require};
 use crate::interpreter::program::{Format, Qualifiers};
 use crate::interpreter::scalar::{Kind, Shape};
 use crate::ir::{Id, Instruction};
+use crate::pipeline::ImageType;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Ty(usize);
@@ -32,6 +33,7 @@ pub struct Type {
     pub format: Option<Format>,
     /// Whether it is a matrix or an array of them.
     pub takes_matrix_layout: bool,
+    pub has_relaxed_member: bool,
     /// Equal for types that differ only in decorations and signedness.
     signature: u64,
 }
@@ -51,6 +53,13 @@ pub enum Form {
         is_block: bool,
     },
     Pointer(StorageClass, Ty),
+    /// A physical pointer, whose pointee may be declared later. It is also an integer of 64 bits.
+    Address(Id),
+    /// An image, a sampler or both.
+    Opaque {
+        image: Option<ImageType>,
+        has_sampler: bool,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -129,6 +138,10 @@ impl Types {
     pub fn pointer(&self, ty: Ty) -> Decoded<(StorageClass, Ty)> {
         match self[ty].form {
             Form::Pointer(class, pointee) => Ok((class, pointee)),
+            Form::Address(pointee) => Ok((
+                StorageClass::PhysicalStorageBuffer,
+                self.named(Some(pointee))?,
+            )),
             _ => Err(Malformed),
         }
     }
@@ -152,6 +165,9 @@ fn sign(parts: impl std::hash::Hash) -> u64 {
 impl Decoder<'_> {
     pub(super) fn declare_type(&mut self, declared: &Instruction) -> Decoded {
         let id = declared.result.ok_or(Malformed)?;
+        if self.types.by_id.contains_key(&id) {
+            return Ok(());
+        }
         let mut ty = Type {
             id,
             form: Form::Empty,
@@ -159,6 +175,7 @@ impl Decoder<'_> {
             shape: None,
             format: None,
             takes_matrix_layout: false,
+            has_relaxed_member: false,
             signature: 0,
         };
         match declared.op() {
@@ -168,6 +185,28 @@ impl Decoder<'_> {
                 self.sequence(declared, &mut ty)?;
             }
             Op::TypeStruct => self.structure(declared, &mut ty)?,
+            Op::TypeImage | Op::TypeSampledImage | Op::TypeSampler => {
+                let image =
+                    (declared.op() != Op::TypeSampler).then(|| ImageType::of(self.module, id));
+                let (image, has_sampler) = (
+                    image.transpose().map_err(Refusal::unsupported)?,
+                    declared.op() != Op::TypeImage,
+                );
+                ty.scalars = u32::from(image.is_some()) + u32::from(has_sampler);
+                (ty.form, ty.signature) =
+                    (Form::Opaque { image, has_sampler }, sign(declared.opcode));
+            }
+            Op::TypePointer if is_physical(declared) => {
+                let (kind, bits) = (Kind::Int, 64);
+                (ty.form, ty.scalars) = (Form::Address(declared.id(1).ok_or(Malformed)?), 1);
+                ty.shape = Some(Shape {
+                    kind,
+                    bits,
+                    rows: 1,
+                    columns: 1,
+                });
+                (ty.format, ty.signature) = (Format::new(kind, bits, false), sign("address"));
+            }
             Op::TypePointer => {
                 let class = supported_class(declared)?;
                 let pointee = self.part_type(declared.id(1))?;
@@ -181,17 +220,18 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn part_type(&self, id: Option<Id>) -> Decoded<Ty> {
+    fn part_type(&mut self, id: Option<Id>) -> Decoded<Ty> {
         // Only a physical pointer may be used before it is declared.
-        if let Some(pointer) = id.and_then(|id| self.module.def(id))
-            && pointer.op() == Op::TypePointer
+        if let Some(pointer) = id
+            .and_then(|id| self.module.def(id))
+            .filter(|it| is_physical(it))
         {
-            supported_class(pointer)?;
+            self.declare_type(pointer)?;
         }
         self.types.named(id)
     }
 
-    fn sequence(&self, declared: &Instruction, ty: &mut Type) -> Decoded {
+    fn sequence(&mut self, declared: &Instruction, ty: &mut Type) -> Decoded {
         let part = self.part_type(declared.id(0))?;
         let inner = &self.types[part];
         let length = match declared.op() {
@@ -215,9 +255,11 @@ impl Decoder<'_> {
                 Some(count)
             }
         };
-        require(length != Some(0))?;
+        if length == Some(0) {
+            return Err(Refusal::NoLength);
+        }
         ty.scalars = length.map_or(u32::MAX, |length| length.saturating_mul(inner.scalars));
-        ty.format = inner.format;
+        (ty.format, ty.has_relaxed_member) = (inner.format, inner.has_relaxed_member);
         ty.takes_matrix_layout = inner.takes_matrix_layout || declared.op() == Op::TypeMatrix;
         ty.signature = sign((declared.opcode, length, inner.signature));
         ty.form = Form::Sequence {
@@ -228,7 +270,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn structure(&self, declared: &Instruction, ty: &mut Type) -> Decoded {
+    fn structure(&mut self, declared: &Instruction, ty: &mut Type) -> Decoded {
         let mut members = Vec::new();
         for index in 0..declared.operands.len() {
             let part = self.part_type(declared.id(index))?;
@@ -262,6 +304,8 @@ impl Decoder<'_> {
                 _ => member.marks.add(kind, parameter),
             }
         }
+        let is_relaxed = |it: &Member| it.marks.is_relaxed || self.types[it.ty].has_relaxed_member;
+        ty.has_relaxed_member = members.iter().any(is_relaxed);
         ty.form = Form::Struct { members, is_block };
         Ok(())
     }
@@ -286,13 +330,15 @@ fn scalar(declared: &Instruction, ty: &mut Type) -> Decoded {
     Ok(())
 }
 
+fn is_physical(ty: &Instruction) -> bool {
+    ty.op() == Op::TypePointer && ty.storage_class() == Some(StorageClass::PhysicalStorageBuffer)
+}
+
 fn supported_class(pointer: &Instruction) -> Decoded<StorageClass> {
     use StorageClass::*;
     match pointer.storage_class().ok_or(Malformed)? {
         class @ (Function | Private | Input | Output | Workgroup) => Ok(class),
-        class @ (Uniform | StorageBuffer | PushConstant) => Ok(class),
-        PhysicalStorageBuffer => Err(Refusal::unsupported("physical pointers")),
-        Image => Err(Refusal::unsupported("textures and images")),
+        class @ (Uniform | StorageBuffer | PushConstant | UniformConstant | Image) => Ok(class),
         class => Err(Refusal::unsupported(format!("the storage class {class:?}"))),
     }
 }

@@ -1,22 +1,22 @@
 //! Atomic instructions, and what of them does not depend on the order of invocations.
 
 use super::history::Contention;
-use super::{Actor, MayHalt, Memory, Pointer};
+use super::{MayHalt, Memory, Pointer, Visitor};
 use crate::interpreter::Undefined;
 use crate::interpreter::program::{Atomic, AtomicOperation};
 use crate::interpreter::pure::{exact, undefined};
-use crate::interpreter::scalar::{Origin, Scalar};
+use crate::interpreter::scalar::{Origin, Scalar, granting};
 
 impl Memory<'_> {
     /// Takes the value and the comparator, and returns what the memory held.
     pub fn atomic(
         &mut self,
-        actor: Actor,
+        visitor: Visitor,
         atomic: &Atomic,
         pointer: Pointer,
         operands: [Scalar; 2],
     ) -> MayHalt<Scalar> {
-        let access = self.access(actor, &atomic.space, pointer);
+        let (actor, access) = (visitor.actor, self.access(visitor, &atomic.space, pointer));
         let mut cell = self.cell(actor, &atomic.space, pointer, 0)?;
         let mut contention = Contention::default();
         cell.record(|history| {
@@ -28,8 +28,9 @@ impl Memory<'_> {
         })?;
         let (before, unordered) = (cell.get(actor), undefined(actor.at, Undefined::Order));
         if atomic.operation != AtomicOperation::Load {
-            let after =
-                update(atomic, before, operands, actor.at).unwrap_or_else(Scalar::Undefined);
+            let after = granting([before, operands[0], operands[1]], |[before, rest @ ..]| {
+                update(atomic, before, rest, actor.at).unwrap_or_else(Scalar::Undefined)
+            });
             let commutes = match atomic.operation {
                 AtomicOperation::Exchange => after == before,
                 AtomicOperation::CompareExchange => false,

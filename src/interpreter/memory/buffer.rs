@@ -4,18 +4,20 @@ use super::history::History;
 use super::{Actor, Cell, MayHalt};
 use crate::interpreter::execution::{Expected, little_endian};
 use crate::interpreter::fault::Harm;
-use crate::interpreter::program::{self, Format};
+use crate::interpreter::program::{self, Format, Source};
 use crate::interpreter::pure::undefined;
-use crate::interpreter::scalar::Scalar;
+use crate::interpreter::scalar::{Address, Scalar};
 use crate::interpreter::{Place, Stop, Undefined};
-use crate::pipeline::{Binding, Inputs, Numeric};
+use crate::pipeline::{Inputs, Numeric, Resource};
 
 /// An aligned scalar never lies across two pages.
 const PAGE_BYTES: u32 = 128;
 
 pub struct Buffer<'a> {
     declared: &'a program::Buffer,
-    initial: &'a [u8],
+    pub initial: &'a [u8],
+    /// The end of the last scalar that was touched.
+    pub reach: u32,
     granule: u32,
     pages: Vec<Option<Box<Page>>>,
 }
@@ -44,16 +46,35 @@ pub struct Stored<'a> {
     bytes: &'a mut [u8],
     granules: &'a mut [Granule],
     format: Format,
+    /// What it is while any of it has never been written, if not its bytes.
+    unwritten: Option<Scalar>,
 }
+
+/// Far more than any device has.
+static WORKGROUP: [u8; 1 << 20] = [0; _];
 
 impl<'a> Buffer<'a> {
     pub fn new(declared: &'a program::Buffer, granule: u32, inputs: &'a Inputs) -> Self {
         Self {
             declared,
-            initial: (declared.binding).map_or(&inputs.push_constants, |it| inputs.buffer(it)),
+            initial: match declared.source {
+                Source::Given(resource) => inputs.contents(resource),
+                Source::Image(binding) => inputs.contents(binding.into()),
+                Source::Workgroup => &WORKGROUP,
+            },
+            reach: 0,
             granule,
             pages: Vec::new(),
         }
+    }
+
+    /// Returns how many granules it no longer tracks.
+    pub fn start_workgroup(&mut self) -> usize {
+        if self.declared.source != Source::Workgroup {
+            return 0;
+        }
+        let pages = self.pages.drain(..).flatten();
+        pages.map(|page| page.granules.len()).sum()
     }
 
     pub fn len(&self) -> u32 {
@@ -67,17 +88,23 @@ impl<'a> Buffer<'a> {
         format: Format,
         room: &mut usize,
     ) -> MayHalt<Cell<'_>> {
+        self.reach = self.reach.max(offset.saturating_add(format.bytes()));
         let from = |offset: u32, len: u32| {
             let rest = self.initial.get(offset as usize..).unwrap_or_default();
             &rest[..rest.len().min(len as usize)]
         };
         let (size, initial) = (format.bytes(), from(offset, format.bytes()));
         // Zeros follow the push constants.
-        if initial.len() < size as usize && self.declared.binding.is_some() {
+        if initial.len() < size as usize
+            && self.declared.source != Source::Given(Resource::PushConstants)
+        {
             return Err(actor.commits(Undefined::OutOfBounds));
         }
+        let unwritten = self.unwritten(actor.at, offset, format);
         if !self.declared.is_storage {
-            return Ok(Cell::Constant(little_endian(initial)));
+            return Ok(Cell::Constant(
+                unwritten.unwrap_or(Scalar::Exact(little_endian(initial))),
+            ));
         }
         let (number, within) = ((offset / PAGE_BYTES) as usize, offset % PAGE_BYTES);
         if self.pages.len() <= number {
@@ -96,13 +123,40 @@ impl<'a> Buffer<'a> {
                 vacant.insert(Box::new(Page { bytes, granules }))
             }
         };
-        Ok(Cell::Storage(page.stored(within, format, self.granule)))
+        Ok(Cell::Storage(Stored {
+            unwritten,
+            ..page.stored(within, format, self.granule)
+        }))
     }
 
-    /// The bytes of a storage buffer, unless something undefined is left in it.
-    pub fn finish(self, all: &mut Vec<Expected>) -> MayHalt<Option<(Binding, Vec<u8>)>> {
-        let Some(binding) = self.declared.binding.filter(|_| self.declared.is_storage) else {
-            return Ok(None);
+    /// What a scalar starts as, if its bytes do not say.
+    fn unwritten(&self, at: u32, offset: u32, format: Format) -> Option<Scalar> {
+        if self.declared.source == Source::Workgroup {
+            return Some(undefined(at, Undefined::Uninitialised));
+        }
+        let all = &self.declared.addresses;
+        let &(start, view) = all.get(all.partition_point(|it| it.0 + 8 <= offset))?;
+        let half = match (format.numeric, format.bits, offset.checked_sub(start)) {
+            _ if offset.saturating_add(format.bytes()) <= start => return None,
+            (Numeric::Signed | Numeric::Unsigned, 64, Some(0)) => None,
+            (Numeric::Signed | Numeric::Unsigned, 32, Some(within)) => Some(within as u8 / 4),
+            _ => return Some(undefined(at, Undefined::AddressBits)),
+        };
+        let (offset, qualifiers) = Default::default();
+        Some(Scalar::Address(Address {
+            view,
+            offset,
+            half,
+            qualifiers,
+        }))
+    }
+
+    /// The bytes of a storage buffer or image, unless something undefined is left in it.
+    pub fn finish(self, all: &mut Vec<Expected>) -> MayHalt<Option<(Resource, Vec<u8>)>> {
+        let resource = match self.declared.source {
+            Source::Given(resource) if self.declared.is_storage => resource,
+            Source::Image(binding) if self.declared.is_storage => binding.into(),
+            _ => return Ok(None),
         };
         let mut bytes = self.initial.to_vec();
         for (number, page) in self.pages.into_iter().enumerate() {
@@ -112,7 +166,7 @@ impl<'a> Buffer<'a> {
             let mut within = 0;
             while let Some(granule) = page.granules.get((within / self.granule) as usize) {
                 let offset = start as u32 + within;
-                let place = Place::Buffer { binding, offset };
+                let place = Place::Buffer { resource, offset };
                 let Some(Written { mut format, by, .. }) = granule.written else {
                     within += self.granule;
                     continue;
@@ -127,16 +181,17 @@ impl<'a> Buffer<'a> {
                     Scalar::Undefined(origin) => {
                         return Err(by.suffers(origin, Harm::Output(place)));
                     }
-                    value => all.push(Expected {
+                    Scalar::Address(_) => all.push(Expected::new(
                         place,
                         format,
-                        value,
-                    }),
+                        Scalar::Exact(0).presumed_if(true),
+                    )),
+                    value => all.push(Expected::new(place, format, value)),
                 }
                 within += format.bytes();
             }
         }
-        Ok(Some((binding, bytes)))
+        Ok(Some((resource, bytes)))
     }
 }
 
@@ -148,6 +203,7 @@ impl Page {
             bytes: &mut self.bytes[start..end],
             granules: &mut self.granules[start >> shift..end >> shift],
             format,
+            unwritten: None,
         }
     }
 }
@@ -164,14 +220,30 @@ impl Stored<'_> {
     }
 
     pub fn get(&self, at: u32) -> Scalar {
-        let mut written = self.granules.iter().filter_map(|it| it.written.as_ref());
-        let inexact = written.find(|it| !matches!(it.value, Scalar::Exact(_)));
-        match inexact.map(|it| it.value) {
-            None => Scalar::Exact(little_endian(self.bytes)),
-            Some(value @ Scalar::Undefined(_)) => value,
-            Some(rounded) if self.is_whole() => rounded,
-            Some(_) => undefined(at, Undefined::Rounding),
+        let (mut value, mut is_presumed) = (Scalar::Exact(little_endian(self.bytes)), false);
+        for granule in &*self.granules {
+            let Some(written) = &granule.written else {
+                match self.unwritten {
+                    Some(value) if self.granules.iter().all(|it| it.written.is_none()) => {
+                        return value;
+                    }
+                    Some(Scalar::Address(_)) => return undefined(at, Undefined::AddressBits),
+                    Some(value) => return value,
+                    None => continue,
+                }
+            };
+            is_presumed |= written.value.is_presumed();
+            match written.value.granted() {
+                Scalar::Exact(bits) => {
+                    is_presumed |= written.format != self.format && written.format.is_fragile(bits);
+                }
+                Scalar::Undefined(origin) => return Scalar::Undefined(origin),
+                inexact if self.is_whole() => value = inexact,
+                Scalar::Address(_) => return undefined(at, Undefined::AddressBits),
+                _ => return undefined(at, Undefined::Rounding),
+            }
         }
+        value.presumed_if(is_presumed)
     }
 
     pub fn set(&mut self, by: Actor, value: Scalar) {

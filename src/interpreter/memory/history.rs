@@ -1,38 +1,50 @@
 //! Who has touched one scalar of shared memory, which is enough to find every race on it.
 //!
 //! Barriers cut a workgroup's run into epochs. Two accesses are ordered if they are by one
-//! invocation, or in different epochs of one workgroup.
+//! invocation, or in different epochs of one workgroup, or in different phases of one subgroup.
 
 use crate::interpreter::Undefined;
 use crate::interpreter::fault::{Actor, MayHalt};
-use crate::interpreter::program::{Atomic, AtomicOperation};
+use crate::interpreter::program::{Atomic, AtomicOperation, Sharing};
 
 #[derive(Clone, Copy, Default)]
 pub struct Clock {
     epoch: u32,
     /// The first epoch of the running workgroup.
     start: u32,
+    /// The writes of earlier epochs have been made available and visible by a barrier.
+    flushed: u32,
 }
 
 impl Clock {
-    pub fn tick(&mut self) {
+    pub fn tick(&mut self, flushes: bool) {
         self.epoch = self.epoch.saturating_add(1);
+        if flushes {
+            self.flushed = self.epoch;
+        }
     }
 
     pub fn start_workgroup(&mut self) {
-        self.tick();
+        self.tick(false);
         self.start = self.epoch;
     }
 
-    pub fn access(self, actor: Actor, is_coherent: bool, alias: u16) -> Access {
-        let epoch = self.epoch;
+    pub fn access(
+        self,
+        actor: Actor,
+        [subgroup, phase]: [u32; 2],
+        sharing: Sharing,
+        alias: u16,
+    ) -> Access {
         Access {
             stamp: Stamp {
                 actor,
-                epoch,
-                is_coherent,
+                epoch: self.epoch,
+                subgroup: subgroup as u16,
+                phase,
+                sharing,
             },
-            start: self.start,
+            clock: self,
             alias,
         }
     }
@@ -42,20 +54,25 @@ impl Clock {
 struct Stamp {
     actor: Actor,
     epoch: u32,
-    is_coherent: bool,
+    phase: u32,
+    subgroup: u16,
+    sharing: Sharing,
 }
 
 /// A stamp as it happens.
 #[derive(Clone, Copy)]
 pub struct Access {
     stamp: Stamp,
-    start: u32,
+    clock: Clock,
     alias: u16,
 }
 
 impl Access {
     fn is_past_barrier(&self, earlier: &Stamp) -> bool {
-        (self.start..self.stamp.epoch).contains(&earlier.epoch)
+        let own = &self.stamp;
+        (self.clock.start..own.epoch).contains(&earlier.epoch)
+            || (earlier.epoch, earlier.subgroup) == (own.epoch, own.subgroup)
+                && earlier.phase < own.phase
     }
 
     fn is_own(&self, earlier: &Stamp) -> bool {
@@ -63,13 +80,14 @@ impl Access {
     }
 
     fn follows(&self, earlier: &Stamp) -> bool {
-        self.is_own(earlier) || self.is_past_barrier(earlier)
+        let is_shared = earlier.sharing.min(self.stamp.sharing) > Sharing::Private;
+        self.is_own(earlier) || (is_shared && self.is_past_barrier(earlier))
     }
 
-    /// A barrier shows a write to other invocations only through coherent variables.
     fn sees(&self, write: &Stamp) -> bool {
-        let is_coherent = write.is_coherent && self.stamp.is_coherent;
-        self.is_own(write) || (is_coherent && self.is_past_barrier(write))
+        let is_coherent = write.sharing.min(self.stamp.sharing) == Sharing::Coherent;
+        self.is_own(write)
+            || (self.follows(write) && (is_coherent || write.epoch < self.clock.flushed))
     }
 
     fn races(&self, other: Option<&Stamp>) -> MayHalt {
@@ -85,15 +103,26 @@ struct Stamps([Option<Stamp>; 2]);
 
 impl Stamps {
     fn add(&mut self, access: Access) {
-        match self.0[0] {
-            // Nothing will ever follow a stamp of an earlier workgroup.
-            Some(first) if first.epoch < access.start => {}
-            Some(first) if first.epoch == access.stamp.epoch => {
-                if !access.is_own(&first) {
-                    self.0[1] = Some(access.stamp);
-                }
-            }
-            _ => self.0 = [Some(access.stamp), None],
+        let new = access.stamp;
+        let [Some(first), second] = self.0 else {
+            self.0[0] = Some(new);
+            return;
+        };
+        let is_mixed = second.is_some_and(|it| it.subgroup != first.subgroup);
+        // Nothing will ever follow a stamp of an earlier workgroup.
+        if first.epoch < access.clock.start {
+            return;
+        }
+        if new.sharing == Sharing::Private && first.sharing != Sharing::Private {
+            let other = self.find(|it| !access.is_own(it)).copied();
+            self.0 = [Some(new), other];
+        } else if first.sharing != Sharing::Private
+            && access.is_past_barrier(&first)
+            && (first.epoch < new.epoch || !is_mixed)
+        {
+            self.0 = [Some(new), None];
+        } else if !access.is_own(&first) && (!is_mixed || new.subgroup != first.subgroup) {
+            self.0[1] = Some(new);
         }
     }
 
@@ -151,9 +180,8 @@ impl History {
         Ok(())
     }
 
-    pub fn atomic(&mut self, mut access: Access, atomic: &Atomic) -> MayHalt<Contention> {
+    pub fn atomic(&mut self, access: Access, atomic: &Atomic) -> MayHalt<Contention> {
         let updates = atomic.operation != AtomicOperation::Load;
-        access.stamp.is_coherent = true;
         self.check_write(access, updates)?;
         access.races(self.reads.find(|read| updates && !access.follows(read)))?;
 
@@ -169,7 +197,7 @@ impl History {
         all.is_local |= atomic.is_local;
         let update = all.updates.find(|update| !access.follows(update));
         let other = update.or(all.loads.find(|load| updates && !access.follows(load)));
-        access.races(other.filter(|other| all.is_local && other.epoch < access.start))?;
+        access.races(other.filter(|other| all.is_local && other.epoch < access.clock.start))?;
         let mut contention = Contention {
             marks: other.map_or(0, |_| all.marks),
             has_other_updates: update.is_some(),

@@ -5,23 +5,41 @@ mod buffer;
 mod history;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+
+use spirv::MemorySemantics;
 
 use super::execution::Expected;
 use super::fault::{Actor, MayHalt};
 use super::pointer::Pointer;
-use super::program::{Fenced, Program, SCALAR_LIMIT, Space};
+use super::program::{Format, Program, SCALAR_LIMIT, Sharing, Source, Space};
 use super::scalar::Scalar;
 use super::{Stop, Undefined};
-use crate::pipeline::{Binding, Inputs};
+use crate::pipeline::{Inputs, Numeric, Resource};
 use buffer::Buffer;
 use history::{Access, Clock, History};
+
+/// The kinds of memory, each of which has barriers of its own.
+pub const KINDS: [MemorySemantics; 3] = [
+    MemorySemantics::WORKGROUP_MEMORY,
+    MemorySemantics::UNIFORM_MEMORY,
+    MemorySemantics::IMAGE_MEMORY,
+];
+
+/// Who makes an access, and how.
+#[derive(Clone, Copy)]
+pub struct Visitor {
+    pub actor: Actor,
+    pub subgroup: u32,
+    pub phases: [u32; 3],
+    pub sharing: Sharing,
+}
 
 pub struct Memory<'a> {
     program: &'a Program,
     workgroup: Vec<(Scalar, History)>,
     buffers: Vec<Buffer<'a>>,
-    workgroup_clock: Clock,
-    buffer_clock: Clock,
+    clocks: [Clock; 3],
     /// How many more granules of buffers may be tracked.
     room: usize,
     /// The marks of the atomics whose results depend on the order of invocations.
@@ -37,8 +55,7 @@ impl<'a> Memory<'a> {
             buffers: buffers
                 .map(|buffer| Buffer::new(buffer, program.granule, inputs))
                 .collect(),
-            workgroup_clock: Clock::default(),
-            buffer_clock: Clock::default(),
+            clocks: Default::default(),
             room: SCALAR_LIMIT / 2,
             contended,
         }
@@ -48,16 +65,64 @@ impl<'a> Memory<'a> {
         let fresh = self.program.workgroup.iter();
         self.workgroup.clear();
         (self.workgroup).extend(fresh.map(|&value| (value, History::default())));
-        self.buffer_clock.start_workgroup();
+        self.clocks.iter_mut().for_each(Clock::start_workgroup);
+        for buffer in &mut self.buffers {
+            self.room += buffer.start_workgroup();
+        }
     }
 
-    pub fn pass_barrier(&mut self, fenced: Fenced) {
-        if fenced.workgroup {
-            self.workgroup_clock.tick();
+    /// Takes the barrier's own semantics, and those of the memory barriers that all ran before it.
+    pub fn pass_barrier(&mut self, own: MemorySemantics, fenced: MemorySemantics) {
+        let flush = MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE;
+        for (clock, kind) in self.clocks.iter_mut().zip(KINDS) {
+            if (own | fenced).contains(kind) {
+                clock.tick(own.contains(kind | flush));
+            }
         }
-        if fenced.buffers {
-            self.buffer_clock.tick();
+    }
+
+    pub fn kind(&self, space: &Space, pointer: Pointer) -> MemorySemantics {
+        KINDS[self.locate(space, pointer).0]
+    }
+
+    /// The index of the kind, and the bit of the variable.
+    fn locate(&self, space: &Space, pointer: Pointer) -> (usize, u16) {
+        match (space, self.program.views.get(usize::from(pointer.view))) {
+            (Space::Buffer(_), Some(view)) => match self.program.buffers[view.buffer].source {
+                Source::Workgroup => (0, view.alias),
+                Source::Given(_) => (1, view.alias),
+                Source::Image(_) => (2, view.alias),
+            },
+            _ => (0, 1),
         }
+    }
+
+    /// Makes what the padding holds presumed.
+    pub fn disturb(&mut self, actor: Actor, pointer: Pointer, gaps: &[Range<u32>]) -> MayHalt {
+        let Some(view) = self.program.views.get(usize::from(pointer.view)) else {
+            return Ok(());
+        };
+        let (buffer, granule) = (&mut self.buffers[view.buffer], self.program.granule);
+        let format = Format {
+            numeric: Numeric::Unsigned,
+            bits: 8 * granule as u8,
+        };
+        let length = buffer.len();
+        for gap in gaps {
+            let [start, end] =
+                [gap.start, gap.end].map(|it| it.saturating_add(pointer.offset).min(length));
+            for index in start.div_ceil(granule)..end / granule {
+                let mut cell = buffer.cell(actor, index * granule, format, &mut self.room)?;
+                let held = Scalar::Exact(cell.get(actor).likeliest());
+                cell.set(actor, held.presumed_if(true));
+            }
+        }
+        Ok(())
+    }
+
+    /// What lies behind a view before the run.
+    pub fn initial(&self, view: u16) -> &'a [u8] {
+        self.buffers[self.program.views[usize::from(view)].buffer].initial
     }
 
     /// How much of its buffer lies beyond a pointer.
@@ -69,12 +134,12 @@ impl<'a> Memory<'a> {
 
     pub fn load(
         &mut self,
-        actor: Actor,
+        visitor: Visitor,
         space: &Space,
         pointer: Pointer,
         values: &mut [Scalar],
     ) -> MayHalt {
-        let access = self.access(actor, space, pointer);
+        let (actor, access) = (visitor.actor, self.access(visitor, space, pointer));
         for (index, value) in values.iter_mut().enumerate() {
             let mut cell = self.cell(actor, space, pointer, index)?;
             cell.record(|history| history.read(access))?;
@@ -85,12 +150,12 @@ impl<'a> Memory<'a> {
 
     pub fn store(
         &mut self,
-        actor: Actor,
+        visitor: Visitor,
         space: &Space,
         pointer: Pointer,
         values: &[Scalar],
     ) -> MayHalt {
-        let access = self.access(actor, space, pointer);
+        let (actor, access) = (visitor.actor, self.access(visitor, space, pointer));
         for (index, &value) in values.iter().enumerate() {
             let mut cell = self.cell(actor, space, pointer, index)?;
             cell.record(|history| history.write(access))?;
@@ -99,22 +164,34 @@ impl<'a> Memory<'a> {
         Ok(())
     }
 
+    /// How far into each buffer the run has gone.
+    pub fn reaches(&self) -> BTreeMap<Resource, u32> {
+        let all = self.program.buffers.iter().zip(&self.buffers);
+        all.filter_map(|(declared, buffer)| match declared.source {
+            Source::Given(resource) if resource != Resource::PushConstants => {
+                Some((resource, buffer.reach))
+            }
+            _ => None,
+        })
+        .collect()
+    }
+
     /// The storage buffers. Adds what the shader left in them to `written`.
-    pub fn finish(self, written: &mut Vec<Expected>) -> MayHalt<BTreeMap<Binding, Vec<u8>>> {
+    pub fn finish(self, written: &mut Vec<Expected>) -> MayHalt<BTreeMap<Resource, Vec<u8>>> {
         let buffers = self.buffers.into_iter();
         buffers
             .filter_map(|buffer| buffer.finish(written).transpose())
             .collect()
     }
 
-    fn access(&self, actor: Actor, space: &Space, pointer: Pointer) -> Access {
-        let view = self.program.views.get(usize::from(pointer.view));
-        match (space, view) {
-            (Space::Buffer(_), Some(view)) => {
-                (self.buffer_clock).access(actor, pointer.qualifiers.coherent, view.alias)
-            }
-            _ => self.workgroup_clock.access(actor, true, 1),
-        }
+    fn access(&self, visitor: Visitor, space: &Space, pointer: Pointer) -> Access {
+        let (kind, alias) = self.locate(space, pointer);
+        let sharing = match pointer.qualifiers.coherent {
+            true => Sharing::Coherent,
+            false => visitor.sharing,
+        };
+        let place = [visitor.subgroup, visitor.phases[kind]];
+        self.clocks[kind].access(visitor.actor, place, sharing, alias)
     }
 
     /// One scalar of the value that a pointer leads to.
@@ -146,7 +223,7 @@ enum Cell<'a> {
     Workgroup(&'a mut (Scalar, History)),
     Storage(buffer::Stored<'a>),
     /// In a buffer that nothing may write.
-    Constant(u64),
+    Constant(Scalar),
 }
 
 impl Cell<'_> {
@@ -162,7 +239,7 @@ impl Cell<'_> {
         match self {
             Self::Workgroup((value, _)) => *value,
             Self::Storage(stored) => stored.get(actor.at),
-            Self::Constant(bits) => Scalar::Exact(*bits),
+            Self::Constant(value) => *value,
         }
     }
 

@@ -4,32 +4,12 @@ use super::*;
 
 #[test]
 fn what_is_not_supported_is_refused_by_name_even_if_it_never_runs() {
-    let dead = "%image = OpTypeImage %float 2D 0 0 0 1 Unknown
+    let dead = "%image = OpTypeImage %float 2D 0 0 1 1 Unknown
         %pImage = OpTypePointer UniformConstant %image; %t = OpVariable %pImage UniformConstant ---
         OpReturn; %dead = OpLabel; %v = OpLoad %image %t";
-    assert_refused(run_one(dead), "textures");
+    assert_refused(run_one(dead), "multisampled images");
     run_one(&dead.replace("%v = OpLoad %image %t", "")).unwrap();
 
-    let changed = |code, old, new| run_on(&compute(1, code).replacen(old, new, 1), &inputs());
-    let elect = "%v = OpGroupNonUniformElect %bool %u3";
-    assert_refused(
-        changed(elect, "Int64", "GroupNonUniform"),
-        "subgroup operations",
-    );
-    let flushing = compute(1, "")
-        .replace(
-            "Int64",
-            "DenormFlushToZero\nOpExtension \"SPV_KHR_float_controls\"\nOpCapability Int64",
-        )
-        .replace(
-            "OpName",
-            "OpExecutionMode %main DenormFlushToZero 32\nOpName",
-        );
-    let words = Tools::in_process().assemble(&flushing).unwrap();
-    assert_refused(
-        run(&analyse(&words), &inputs(), 100, &mut ()),
-        "DenormFlushToZero",
-    );
     let vertex = "OpMemoryModel Logical GLSL450; OpEntryPoint Vertex %main \"main\"";
     assert_refused(
         run_on(&complete(vertex, "", ""), &inputs()),

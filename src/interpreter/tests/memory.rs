@@ -33,7 +33,7 @@ fn with_other(decorations: &str, ty: &str, code: &str) -> Result<Execution, Stop
 fn buffers_follow_their_layout() {
     let mut inputs = inputs();
     let counting = (0..20u32).flat_map(u32::to_le_bytes).collect();
-    (inputs.buffers).insert(Binding { binding: 1, ..OUT }, counting);
+    (inputs.buffers).insert(Binding { binding: 1, ..OUT }.into(), counting);
     assert_words(run_on(&compute(1, LAYOUT), &inputs), &[16, 5, 9, 8]);
     let by_columns = compute(1, &LAYOUT.replace("RowMajor", "ColMajor"));
     assert_words(run_on(&by_columns, &inputs), &[13, 8, 9, 8]);
@@ -56,7 +56,8 @@ fn descriptor_arrays_push_constants_and_variable_pointers() {
             set,
             element,
             ..OUT
-        },
+        }
+        .into(),
         vec![7, 0, 0, 0],
     );
     inputs.push_constants = vec![1];
@@ -125,7 +126,7 @@ fn mismatches_have_types_and_tolerances() {
     assert!(!execution.is_exact());
     let found = |words: [u32; 8]| {
         let mut actual = execution.results.clone();
-        (actual.buffers).insert(OUT, bytemuck::pod_collect_to_vec(&words));
+        (actual.buffers).insert(OUT.into(), bytemuck::pod_collect_to_vec(&words));
         let all = execution.mismatches(&actual).into_iter();
         Vec::from_iter(all.map(|it| format!("{} / {}", it.expected, it.actual)))
     };

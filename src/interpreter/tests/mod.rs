@@ -1,15 +1,20 @@
 //! Small shaders in assembly, with what they must give or why they are undefined.
 
+mod addresses;
 mod concurrency;
 mod fragments;
 mod hostile;
+mod images;
 mod memory;
+mod presumed;
+mod subgroups;
+mod uniformity;
 mod values;
 
 use super::*;
 use crate::ir::Module;
 use crate::khronos::{Rules, Tools};
-use crate::pipeline::Binding;
+use crate::pipeline::{Binding, Results};
 
 const OUT: Binding = Binding {
     set: 0,
@@ -72,6 +77,35 @@ fn compute(invocations: u32, parts: &str) -> String {
     complete(&header, globals, parts)
 }
 
+/// An empty `extension` is left out.
+fn declaring(text: &str, capability: &str, extension: &str) -> String {
+    let text = text.replacen(
+        "OpCapability",
+        &format!("OpCapability {capability}\nOpCapability"),
+        1,
+    );
+    match extension {
+        "" => text,
+        _ => text.replacen(
+            "OpExtension",
+            &format!("OpExtension \"{extension}\"\nOpExtension"),
+            1,
+        ),
+    }
+}
+
+fn with_mode(text: &str, mode: &str) -> String {
+    text.replacen(
+        "OpExecutionMode",
+        &format!("OpExecutionMode %main {mode}\nOpExecutionMode"),
+        1,
+    )
+}
+
+fn bytes_mut(results: &mut Results, binding: Binding) -> &mut Vec<u8> {
+    results.buffers.get_mut(&binding.into()).unwrap()
+}
+
 fn assemble(text: &str) -> Vec<u32> {
     let tools = Tools::in_process();
     let words = (tools.assemble(text)).unwrap_or_else(|error| panic!("{error}\n{text}"));
@@ -87,7 +121,7 @@ fn analyse(words: &[u32]) -> Analysis {
 /// With eight words of zero at [`OUT`].
 fn inputs() -> Inputs {
     Inputs {
-        buffers: [(OUT, vec![0; 32])].into(),
+        buffers: [(OUT.into(), vec![0; 32])].into(),
         ..Inputs::default()
     }
 }
@@ -106,7 +140,8 @@ fn run_one(parts: &str) -> Result<Execution, Stop> {
 
 #[track_caller]
 fn assert_words(result: Result<Execution, Stop>, expected: &[u32]) {
-    let words: Vec<u32> = bytemuck::pod_collect_to_vec(&result.unwrap().results.buffers[&OUT]);
+    let words: Vec<u32> =
+        bytemuck::pod_collect_to_vec(&result.unwrap().results.buffers[&OUT.into()]);
     assert_eq!(&words[..expected.len()], expected);
 }
 

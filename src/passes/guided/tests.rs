@@ -170,7 +170,12 @@ fn a_tap_stores_the_last_value_or_a_mix_of_all_and_drops_what_follows() {
         .filter(has_no_sum)
         .map(|result| stored(result, 1)[0])
         .collect();
-    let first = i32::from_le_bytes(*Inputs::default().buffer(BINDING).first_chunk().unwrap());
+    let first = i32::from_le_bytes(
+        *Inputs::default()
+            .contents(BINDING.into())
+            .first_chunk()
+            .unwrap(),
+    );
     let mix = |held: i32, square| held.reverse_bits().wrapping_mul(3).wrapping_add(square);
     values.retain(|&value| value == 9 || value == [0, 1, 4, 9].into_iter().fold(first, mix));
     assert_eq!(values.len(), 2);

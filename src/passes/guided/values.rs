@@ -9,8 +9,8 @@ use crate::interpreter::{Executed, Scalar, Trace};
 /// The likeliest bits of a value, unless any of it is undefined.
 pub fn bits(value: &[Scalar]) -> Option<Vec<u64>> {
     let bits = value.iter().map(|scalar| match *scalar {
-        Scalar::Exact(bits) | Scalar::Rounded { bits, .. } => Some(bits),
-        Scalar::Undefined(_) => None,
+        Scalar::Address(_) | Scalar::Undefined(_) => None,
+        _ => Some(scalar.likeliest()),
     });
     bits.collect::<Option<Vec<_>>>()
         .filter(|bits| !bits.is_empty())

@@ -3,12 +3,17 @@ use super::*;
 /// It must always open, so it never changes.
 const VERSION_1: &str = include_str!("../../../tests/data/inputs-v1.json");
 
-fn at(set: u32, binding: u32, element: u32) -> Binding {
+fn at(set: u32, binding: u32, element: u32) -> Resource {
     Binding {
         set,
         binding,
         element,
     }
+    .into()
+}
+
+fn read(bytes: &[u8]) -> Result<Inputs, InputsError> {
+    Inputs::from_json(bytes, Path::new(""))
 }
 
 #[test]
@@ -27,12 +32,10 @@ fn version_1_keeps_its_meaning() {
                 bytes("ff 80 0201 feff 0000 ffffffffffffffff 0100000000000080"),
             ),
         ]),
+        ..Inputs::default()
     };
-    assert_eq!(Inputs::from_json(VERSION_1.as_bytes()).unwrap(), expected);
-    assert_eq!(
-        Inputs::from_json(br#"{"version": 1}"#).unwrap(),
-        Inputs::default()
-    );
+    assert_eq!(read(VERSION_1.as_bytes()).unwrap(), expected);
+    assert_eq!(read(br#"{"version": 1}"#).unwrap(), Inputs::default());
 }
 
 #[test]
@@ -45,12 +48,9 @@ fn the_way_that_it_was_saved_changes_nothing() {
         wide(u16::to_le_bytes),
         wide(u16::to_be_bytes),
     ] {
-        assert_eq!(
-            Inputs::from_json(&saved).unwrap(),
-            Inputs::from_json(clean.as_bytes()).unwrap()
-        );
+        assert_eq!(read(&saved).unwrap(), read(clean.as_bytes()).unwrap());
     }
-    let latin = Inputs::from_json(b"{\"version\": 1, \"entry\": \"gr\xf6\xdfe\"}");
+    let latin = read(b"{\"version\": 1, \"entry\": \"gr\xf6\xdfe\"}");
     assert!(matches!(latin, Err(InputsError::Encoding)));
 }
 
@@ -73,11 +73,10 @@ fn what_is_saved_is_read_back_exactly() {
                 (at(0, 0, 0), data(4)),
             ]
             .into(),
+            subgroup_size: (round % 3 == 0).then_some(1 << (round % 8)),
+            ..Inputs::default()
         };
-        assert_eq!(
-            Inputs::from_json(inputs.to_json().as_bytes()).unwrap(),
-            inputs
-        );
+        assert_eq!(read(inputs.to_json().as_bytes()).unwrap(), inputs);
     }
 }
 
@@ -150,10 +149,80 @@ fn a_mistake_is_refused_with_its_place() {
         ),
         (part(&format!("{large}, {large}")), &["data[2]: ", "64 MiB"]),
     ] {
-        let message = Inputs::from_json(text.as_bytes()).unwrap_err().to_string();
+        let message = read(text.as_bytes()).unwrap_err().to_string();
         assert!(
             phrases.iter().all(|it| message.contains(it)),
             "{text}: {message}"
         );
     }
+}
+
+#[test]
+fn images_samplers_and_addresses_are_saved_as_they_were_read() {
+    let file = r#"{"version": 1,
+        "push_constants": [{"name": "count", "u32": [2]}, {"address": 5}],
+        "addressed_buffers": [{"id": 5, "data": [{"address": 5}, {"pattern_to": 24}]}],
+        "images": [
+            {"binding": 1, "format": "r8", "size": [2, 2], "levels": 2, "data": [{"u8": [255, 0, 0, 51]}]},
+            {"binding": 2, "format": "rgba16f", "size": [4, 4], "layers": 6}],
+        "samplers": [{"binding": 1, "filter": "linear", "wrap": "clamp_to_edge", "compare": "less"}]}"#;
+    let inputs = read(file.as_bytes()).unwrap();
+    let texels: Vec<f32> = bytemuck::pod_collect_to_vec(inputs.contents(at(0, 1, 0)));
+    assert_eq!(texels, [1.0, 0.0, 0.0, 0.2, 1.0]);
+    assert_eq!(
+        Vec::from_iter(inputs.addresses_in(Resource::PushConstants)),
+        [(4, 5)]
+    );
+    assert_eq!(
+        inputs.contents(Resource::Addressed(5))[8..],
+        inputs.contents(at(9, 9, 9))[8..32]
+    );
+    assert_eq!(read(inputs.to_json().as_bytes()).unwrap(), inputs);
+
+    for (old, new, why) in [
+        (
+            "255, 0, ",
+            "",
+            "images[0].data: the image takes 4 bytes, or 5 with all levels, not 2",
+        ),
+        ("\"r8\"", "\"r9\"", "images[0].format"),
+        ("\"levels\": 2", "\"levels\": 3", "images[0].levels"),
+        ("[4, 4]", "[65536, 65536, 65536]", "64 MiB"),
+        ("\"binding\": 2", "\"binding\": 1", "given twice"),
+        (
+            "\"u32\": [2]",
+            "\"u8\": [2]",
+            "push_constants[1]: an address must start",
+        ),
+        (
+            "\"version\": 1",
+            "\"version\": 1, \"subgroup_size\": 24",
+            "power of two",
+        ),
+    ] {
+        let error = read(file.replacen(old, new, 1).as_bytes())
+            .unwrap_err()
+            .to_string();
+        assert!(error.contains(why), "{error}");
+    }
+}
+
+#[test]
+fn a_png_is_found_beside_the_file_and_may_hold_layers() {
+    let (folder, mut bytes) = (tempfile::tempdir().unwrap(), Vec::new());
+    let mut writer = png::Encoder::new(&mut bytes, 1, 2).write_header().unwrap();
+    writer.write_image_data(&[51, 255]).unwrap();
+    writer.finish().unwrap();
+    std::fs::write(folder.path().join("grey.png"), bytes).unwrap();
+    let file = br#"{"version": 1, "images": [{"binding": 0, "png": "grey.png", "layers": 2}]}"#;
+    let inputs = Inputs::from_json(file, folder.path()).unwrap();
+    let texels: Vec<f32> = bytemuck::pod_collect_to_vec(inputs.contents(at(0, 0, 0)));
+    assert_eq!(texels, [0.2, 0.2, 0.2, 1.0, 1.0, 1.0, 1.0, 1.0]);
+    assert_eq!(read(inputs.to_json().as_bytes()).unwrap(), inputs);
+    assert!(
+        read(file)
+            .unwrap_err()
+            .to_string()
+            .contains("cannot read \"grey.png\"")
+    );
 }

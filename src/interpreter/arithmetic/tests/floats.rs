@@ -35,10 +35,10 @@ fn small_whole_numbers_stay_exact() {
 fn the_sign_of_a_zero_is_open() {
     let zero = floats(Op::FMul, &[-1.0, 0.0]);
     assert_eq!(bounds(zero, 32), Some((0.0, 0.0)));
-    assert_eq!(
-        convert(Op::Bitcast, INT, zero),
-        undefined(Undefined::Rounding)
-    );
+    assert!(convert(Op::Bitcast, INT, zero).is_presumed());
+    assert!(convert(Op::Bitcast, INT, float(0.0)).is_presumed());
+    let converted = run(&site(Op::ConvertSToF, &[FLOAT], &[INT]), &[int(0)])[0];
+    assert!(matches!(converted, Scalar::Rounded { .. }));
     assert_eq!(convert(Op::ConvertFToS, INT, zero), int(0));
 }
 
@@ -109,16 +109,50 @@ fn infinities_and_nans_are_undefined() {
     assert_eq!(floats(Op::FMul, &[1e30, 1e30]), not_finite);
     assert_eq!(floats(Op::FDiv, &[1.0, 0.0]), not_finite);
     assert_eq!(floats(Glsl::FMin, &[f32::NAN, 0.0]), not_finite);
-    assert_eq!(convert(Op::IsInf, BOOL, float(f32::INFINITY)), not_finite);
     assert_eq!(convert(Op::IsNan, BOOL, float(1.0)), int(0));
     assert_eq!(
         convert(Op::FConvert, vector(Kind::Float, 16, 1), float(1e5)),
         not_finite
     );
+    assert_eq!(floats(Op::FSub, &[f32::INFINITY; 2]), not_finite);
+    assert_eq!(floats(Op::FMul, &[f32::INFINITY, 1e-40]), not_finite);
+}
+
+#[test]
+fn what_comes_of_an_infinity_is_presumed_unless_the_mode_binds_it() {
+    let (infinity, presumed) = (f32::INFINITY, |value: Scalar| value.presumed_if(true));
+    assert_eq!(floats(Glsl::FMax, &[-infinity, 2.0]), presumed(float(2.0)));
     assert_eq!(
-        convert(Op::Bitcast, INT, float(f32::INFINITY)),
-        int(0x7f80_0000)
+        floats(Op::FSub, &[-infinity, 2.0]),
+        presumed(float(-infinity))
     );
+    assert_eq!(
+        bounds(floats(Glsl::Exp, &[-infinity]), 32),
+        Some((0.0, 0.0))
+    );
+    assert_eq!(convert(Op::IsInf, BOOL, float(infinity)), presumed(int(1)));
+    assert_eq!(
+        convert(Op::Bitcast, INT, float(infinity)),
+        presumed(int(0x7f80_0000))
+    );
+    assert_eq!(
+        on(FLOAT, Op::FAdd, &[presumed(float(1.0)), float(2.0)]),
+        presumed(float(3.0))
+    );
+
+    let preserving = |operation: Operation, operands: [f32; 2]| {
+        let site = Site {
+            preserves: true,
+            ..site(operation, &[FLOAT], &[FLOAT; 2])
+        };
+        run(&site, &operands.map(float))[0]
+    };
+    assert_eq!(
+        preserving(Op::FAdd.into(), [infinity, 1.0]),
+        float(infinity)
+    );
+    assert_eq!(preserving(Op::FMul.into(), [-2.0, 0.0]), float(-0.0));
+    assert!(preserving(Glsl::FMax.into(), [-infinity, 1.0]).is_presumed());
 }
 
 #[test]

@@ -4,7 +4,6 @@ mod properties;
 
 use super::shapes::vector;
 use super::*;
-use crate::interpreter::scalar::Kind;
 
 const AT: u32 = 7;
 const INT: Shape = vector(Kind::Int, 32, 1);
@@ -31,6 +30,8 @@ fn site(operation: impl Into<Operation>, result: &[Shape], operands: &[Shape]) -
         relaxed_precision: false,
         no_signed_wrap: false,
         no_unsigned_wrap: false,
+        preserves: false,
+        flushes: false,
     }
 }
 
@@ -63,9 +64,5 @@ fn undefined(cause: Undefined) -> Scalar {
 }
 
 fn bounds(scalar: Scalar, width: u8) -> Option<(f64, f64)> {
-    match scalar {
-        Scalar::Exact(bits) => Some((to_f64(bits, width), to_f64(bits, width))),
-        Scalar::Rounded { low, high, .. } => Some((low, high)),
-        Scalar::Undefined(_) => None,
-    }
+    bounds_of(scalar, width).ok().map(|it| (it.low, it.high))
 }

@@ -196,7 +196,7 @@ fn any_supported_site_gives_a_result_of_its_type() {
                     Scalar::Rounded { bits, low, high } => {
                         assert!((low..=high).contains(&to_f64(bits, shape.bits)))
                     }
-                    Scalar::Undefined(_) => {}
+                    _ => {}
                 }
             }
             evaluated += 1;
