@@ -52,6 +52,7 @@ mod search;
 mod session;
 #[cfg(feature = "cli")]
 mod triage;
+mod trust;
 #[cfg(feature = "vulkan")]
 mod vulkan;
 

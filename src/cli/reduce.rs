@@ -31,7 +31,7 @@ pub fn run(input: &Path, args: &Args) -> ExitCode {
         let display = Arc::new(Display::new(args.quiet));
         let shared = Arc::downgrade(&display);
         let mut waiting = Some(Timer::after(PATIENCE, move || {
-            let note = "Still checking the input. Its test has no time limit without --timeout; for a hang, see --hang";
+            let note = "Still checking the input. Its test is repeated if it fails, and has no time limit without --timeout; for a hang, see --hang";
             shared.upgrade().inspect(|display| display.note(note));
         }));
         let report = session::reduce(&session, &words, Some(&args.files(input)), &mut |event| {

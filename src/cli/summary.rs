@@ -35,6 +35,7 @@ pub fn summary(report: &Report) -> String {
         format!("Result: {}", report.output.display()),
     ]
     .into_iter()
+    .chain((report.confidence.flakiness()).map(|rates| format!("Flaky: {rates}")))
     .chain((report.inputs.as_ref()).map(|path| format!("Inputs: {}", path.display())))
     .chain((report.disagreement.as_ref()).map(|found| found.describe(SHOWN_MISMATCHES)))
     .chain(others)
@@ -43,7 +44,7 @@ pub fn summary(report: &Report) -> String {
 }
 
 /// Reasons to doubt the result.
-pub fn warnings(report: &Report) -> impl Iterator<Item = &'static str> {
+pub fn warnings(report: &Report) -> impl Iterator<Item = String> {
     // Only built-in tests have a signature, and --check is not for them.
     let trivial = match report.signature {
         Some(_) => {
@@ -53,15 +54,10 @@ pub fn warnings(report: &Report) -> impl Iterator<Item = &'static str> {
             "the result is a trivial module, so the test probably accepts anything; --check will tell"
         }
     };
-    let flaky = "the result failed when it was tested once more, so the test is flaky; see --confirm and --retries";
-    let slow = "many tests timed out, which can leave the result large; on a busy machine, raise --timeout or lower -j";
-    let reduced = &report.reduced;
-    let doubts = [
-        (reduced.is_trivial, trivial),
-        (reduced.confirmed == Some(false), flaky),
-        (reduced.timeouts * 4 > reduced.tests, slow),
-    ];
-    doubts
-        .into_iter()
-        .filter_map(|(holds, warning)| holds.then_some(warning))
+    let abandoned = report.confidence.abandoned;
+    let slow = format!(
+        "the run is not complete: {abandoned} candidates timed out twice, and were left out; if they are not endless, raise --timeout or lower -j, and --resume"
+    );
+    let trivial = report.reduced.is_trivial.then(|| trivial.to_owned());
+    trivial.into_iter().chain((abandoned > 0).then_some(slow))
 }

@@ -1,15 +1,23 @@
 //! A file that is replaced atomically.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::fd::IntoRawFd;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf, is_separator};
 
+use rustix::fs::XattrFlags;
+
+use super::readers::Readers;
 use crate::process::{Temporary, finish_stdout};
 
 /// Enough to need a block of its own, which a full disk cannot give.
 const PROBE: [u8; 4096] = [0; 4096];
 
 const STANDARD_OUTPUT: &str = "-";
+
+/// An extended attribute.
+const ORIGIN: &str = "user.spv-reduce.input";
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {path:?}: {cause}")]
@@ -18,6 +26,7 @@ pub struct WriteError {
     cause: io::Error,
 }
 
+#[derive(Clone)]
 pub struct Destination {
     /// The path as the user gave it.
     path: PathBuf,
@@ -25,6 +34,10 @@ pub struct Destination {
     target: PathBuf,
     /// A device or a pipe, such as `/dev/null`, must not be replaced, and takes only the last word.
     is_stream: bool,
+    /// Of a new file, before the umask.
+    mode: u32,
+    readers: Readers,
+    origin: Option<String>,
 }
 
 impl Destination {
@@ -71,9 +84,12 @@ impl Destination {
             path: path.to_owned(),
             target,
             is_stream,
+            mode: 0o666,
+            readers: Readers::ANYONE,
+            origin: None,
         };
         if !is_stream {
-            destination.draft(&PROBE)?;
+            destination.draft(&PROBE, false)?;
         }
         Ok(destination)
     }
@@ -91,23 +107,53 @@ impl Destination {
         self.target == other.target
     }
 
-    /// Saves contents that later ones may supersede.
-    pub fn update(&self, bytes: &[u8]) -> Result<(), WriteError> {
-        if self.is_stream {
-            Ok(())
-        } else {
-            self.finish(bytes)
+    /// With links followed. A pipe or a device has none.
+    pub fn real_path(&self) -> Option<&Path> {
+        (!self.is_stream).then_some(&self.target)
+    }
+
+    pub fn for_readers(self, readers: Readers) -> Self {
+        Destination { readers, ..self }
+    }
+
+    pub fn executable(self) -> Self {
+        Destination {
+            mode: 0o777,
+            ..self
         }
     }
 
-    /// Saves the final contents.
+    /// What is written will say that it was made from `origin`, where the file system allows that.
+    pub fn made_from(self, origin: String) -> Self {
+        let origin = Some(origin);
+        Destination { origin, ..self }
+    }
+
+    /// Whether the file that is there says that it was made from something else.
+    pub fn is_of_other_origin(&self) -> bool {
+        let mut value = [0; 64];
+        let length = rustix::fs::getxattr(&self.target, ORIGIN, &mut value[..]);
+        length
+            .is_ok_and(|length| Some(&value[..length]) != self.origin.as_deref().map(str::as_bytes))
+    }
+
+    /// Saves the contents so that they survive a power cut.
     pub fn finish(&self, bytes: &[u8]) -> Result<(), WriteError> {
+        self.write(bytes, true)
+    }
+
+    /// Saves contents that can be made again, and does not wait for the disk.
+    pub fn sketch(&self, bytes: &[u8]) -> Result<(), WriteError> {
+        self.write(bytes, false)
+    }
+
+    fn write(&self, bytes: &[u8], syncs: bool) -> Result<(), WriteError> {
         let written = if self.target == Path::new(STANDARD_OUTPUT) {
             finish_stdout(bytes)
         } else if self.is_stream {
             fs::write(&self.target, bytes)
         } else {
-            self.replace(bytes)
+            self.replace(bytes, syncs)
         };
         written.map_err(|cause| WriteError {
             path: self.path.clone(),
@@ -115,14 +161,38 @@ impl Destination {
         })
     }
 
-    fn replace(&self, bytes: &[u8]) -> io::Result<()> {
-        fs::rename(self.draft(bytes)?.path(), &self.target)
+    fn replace(&self, bytes: &[u8], syncs: bool) -> io::Result<()> {
+        fs::rename(self.draft(bytes, syncs)?.path(), &self.target)?;
+        if syncs {
+            // Not every folder can be opened or synced.
+            let _ = File::open(self.folder()).and_then(|folder| folder.sync_all());
+        }
+        Ok(())
     }
 
-    /// A file beside the target, with the target's permissions.
-    fn draft(&self, bytes: &[u8]) -> io::Result<Temporary> {
-        let folder = self.target.parent().unwrap_or(&self.target);
-        let permissions = fs::metadata(&self.target).map(|old| old.permissions());
-        Temporary::file(folder, bytes, permissions.ok())
+    /// A file beside the target, which is never more readable than the target will be.
+    fn draft(&self, bytes: &[u8], syncs: bool) -> io::Result<Temporary> {
+        let old = fs::metadata(&self.target).map(|old| old.permissions().mode());
+        let mode = self.readers.limit(*old.as_ref().unwrap_or(&self.mode));
+        let (draft, mut file) = Temporary::file(self.folder(), mode)?;
+        // Some file systems have neither permissions nor attributes.
+        if old.is_ok() {
+            let _ = file.set_permissions(Permissions::from_mode(mode));
+        }
+        if let Some(origin) = &self.origin {
+            let _ = rustix::fs::fsetxattr(&file, ORIGIN, origin.as_bytes(), XattrFlags::empty());
+        }
+        file.write_all(bytes)?;
+        if syncs {
+            file.sync_all()?;
+        }
+        // A network file system may report a full disk only now, and dropping would ignore that.
+        // SAFETY: the descriptor is ours, and is not used again.
+        unsafe { rustix::io::try_close(file.into_raw_fd()) }?;
+        Ok(draft)
+    }
+
+    fn folder(&self) -> &Path {
+        self.target.parent().unwrap_or(&self.target)
     }
 }

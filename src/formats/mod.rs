@@ -11,12 +11,14 @@ mod embedded;
 mod foreign;
 mod form;
 mod numbers;
+mod readers;
 mod source;
 
 pub use decode::{decode, decode_up_to};
 pub use decoded::{DecodeError, Decoded};
 pub use destination::{Destination, WriteError};
 pub use form::Form;
+pub use readers::Readers;
 pub use source::{head, read};
 
 #[cfg(test)]

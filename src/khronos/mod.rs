@@ -21,6 +21,7 @@ mod text;
 mod worker;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use spirv::{Capability, Op};
 
@@ -40,8 +41,9 @@ use crate::ir::{Instruction, Module, Version, WordRole};
 use crate::process::Cancel;
 
 /// A handle on SPIRV-Tools that many threads can use at once.
+#[derive(Clone)]
 pub struct Tools {
-    workers: Option<worker::Workers>,
+    workers: Option<Arc<worker::Workers>>,
     looks_for_installed: bool,
     stop: Cancel,
 }
@@ -68,14 +70,17 @@ impl Tools {
     /// version.
     pub fn with_worker(program: PathBuf) -> Self {
         Tools {
-            workers: Some(worker::Workers::new(program)),
+            workers: Some(Arc::new(worker::Workers::new(program))),
             ..Self::newest_in_process()
         }
     }
 
-    /// Makes requests to workers fail at once when `stop` is cancelled.
-    pub fn stopped_by(self, stop: Cancel) -> Self {
-        Tools { stop, ..self }
+    /// The same workers, whose requests fail at once when `stop` is cancelled.
+    pub fn stopped_by(&self, stop: Cancel) -> Self {
+        Tools {
+            stop,
+            ..self.clone()
+        }
     }
 
     fn installed(&self) -> Option<&'static Installed> {

@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::fs;
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use super::OracleError;
+use crate::formats::Readers;
 use crate::process::Temporary;
 
 pub struct Candidate<'a> {
@@ -13,17 +16,19 @@ pub struct Candidate<'a> {
     /// Absolute.
     path: PathBuf,
     bytes: Cow<'a, [u8]>,
+    readers: Readers,
     used: Cell<bool>,
 }
 
 impl<'a> Candidate<'a> {
     /// `path` is absolute, or else relative to the new folder.
-    pub fn new(path: &Path, bytes: Cow<'a, [u8]>) -> Result<Self, OracleError> {
+    pub fn new(path: &Path, bytes: Cow<'a, [u8]>, readers: Readers) -> Result<Self, OracleError> {
         let folder = Temporary::folder().map_err(OracleError::Scratch)?;
         Ok(Candidate {
             path: folder.path().join(path),
             folder,
             bytes,
+            readers,
             used: Cell::new(false),
         })
     }
@@ -46,9 +51,13 @@ impl<'a> Candidate<'a> {
         if self.used.replace(true) {
             self.folder.empty().map_err(OracleError::Scratch)?;
         }
-        fs::write(&self.path, &self.bytes).map_err(|cause| match self.path.clone() {
-            path if path.starts_with(self.folder()) => OracleError::Scratch(cause),
-            path => OracleError::Candidate { path, cause },
-        })
+        let mut options = File::options();
+        options.write(true).create(true).truncate(true);
+        let file = options.mode(self.readers.limit(0o666)).open(&self.path);
+        file.and_then(|mut file| file.write_all(&self.bytes))
+            .map_err(|cause| match self.path.clone() {
+                path if path.starts_with(self.folder()) => OracleError::Scratch(cause),
+                path => OracleError::Candidate { path, cause },
+            })
     }
 }

@@ -127,7 +127,7 @@ impl Oracle for Crash {
             }
             signature = signature.saying(&format!("/{expect}/"));
         }
-        self.tool.runner.settle_limit(run.elapsed);
+        self.tool.runner.expect_time(run.elapsed);
         if signature.is_silent() {
             let site = self.learn_site(&trial, &signature)?;
             self.no_site = site.as_ref().err().copied();

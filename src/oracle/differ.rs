@@ -80,10 +80,10 @@ impl Oracle for Differ {
             return Ok(());
         };
         let mut printed = Vec::new();
-        for (tool, subject) in self.tools.iter_mut().zip(SUBJECTS) {
+        for (tool, subject) in self.tools.iter().zip(SUBJECTS) {
             let (run, digest) = digested(&trial, tool.first_run(&trial, Manner::Printing)?)?;
             match run.outcome {
-                Outcome::Succeeded => tool.runner.settle_limit(run.elapsed),
+                Outcome::Succeeded => tool.runner.expect_time(run.elapsed),
                 Outcome::Cancelled => return Ok(()),
                 _ => return Err(tool.refusal(subject, &run, "but both must succeed")),
             }

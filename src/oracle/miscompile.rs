@@ -179,7 +179,7 @@ impl Oracle for Miscompile {
     fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
         match self.translate_twice(input, slot, cancel)? {
             (Translated::Wrongly(found), elapsed) => {
-                self.tool.runner.settle_limit(elapsed);
+                self.tool.runner.expect_time(elapsed);
                 self.kind = Some(found.kind());
                 self.reference.found.remember(input, Arc::new(found));
                 Ok(())

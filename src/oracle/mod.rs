@@ -6,9 +6,9 @@ mod crash;
 mod differ;
 mod disagreement;
 mod hang;
-mod insistent;
 mod invalid;
 mod miscompile;
+mod missed;
 mod others;
 mod outputs;
 mod pool;
@@ -22,25 +22,24 @@ mod tool;
 mod translation;
 mod wrong_result;
 
-use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, io};
 
 #[cfg(test)]
 pub use closure::Closure;
 pub use closure::{Predicate, PredicateError};
 pub use disagreement::{Disagreement, MAY_BE_REGROUPED};
-pub use insistent::Insistent;
 pub use others::OtherFailure;
 pub use pool::{Pool, Slot};
-pub use runner::RunOptions;
+pub use runner::{LIMIT_FACTOR, RunOptions};
 pub use script::{CommandLine, Script};
 pub use signature::Symptom;
 pub use test::{ArgumentError, Setup, Test, quoted, seconds};
 pub use translation::compare_translation;
 
-use tool::Tool;
+pub use tool::Tool;
 
 use crate::khronos::ToolError;
 use crate::pipeline::Inputs;
@@ -78,13 +77,26 @@ impl From<Verdict> for Screening {
     }
 }
 
-impl From<Screening> for Verdict {
-    fn from(screening: Screening) -> Self {
+impl From<&Screening> for Verdict {
+    fn from(screening: &Screening) -> Self {
         match screening {
             Screening::Fails(_) => Self::Interesting,
             Screening::Passes(_) | Screening::Untested(_) | Screening::Unstarted(_) => Self::Boring,
             Screening::TimedOut => Self::TimedOut,
             Screening::Cancelled => Self::Cancelled,
+        }
+    }
+}
+
+impl fmt::Display for Screening {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fails(_) => out.write_str("it shows the bug"),
+            Self::Passes(reason) => out.write_str(reason),
+            Self::Untested(reason) => out.write_str(reason),
+            Self::Unstarted(error) => error.fmt(out),
+            Self::TimedOut => out.write_str("it times out"),
+            Self::Cancelled => out.write_str("it was cancelled"),
         }
     }
 }
@@ -108,6 +120,13 @@ pub enum OracleError {
     Disassembly(ToolError),
     #[error("the input is not interesting: {0}")]
     InputNotInteresting(String),
+    #[error(
+        "the test looks for {0:?} in its private folder, and only the current folder has that; \
+         run tests here with --cwd . (and -j 1, if they write files), or give the test absolute paths"
+    )]
+    MissedFile(String),
+    #[error("the best module has stopped showing the bug: {0}")]
+    BugGone(String),
 }
 
 pub trait Oracle: Sync {
@@ -115,7 +134,7 @@ pub trait Oracle: Sync {
     fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError>;
 
     fn test(&self, candidate: &[u32], slot: Slot, cancel: &Cancel) -> Result<Verdict, OracleError> {
-        self.screen(candidate, slot, cancel).map(Verdict::from)
+        Ok(Verdict::from(&self.screen(candidate, slot, cancel)?))
     }
 
     /// Tests the unreduced input, before any candidate, and learns what it can from that run.
@@ -167,6 +186,11 @@ pub trait Oracle: Sync {
     /// The time that one command may take.
     fn time_limit(&self) -> Option<Duration> {
         self.tools().iter().filter_map(Tool::time_limit).max()
+    }
+
+    /// Sets the default time limit for tests that take this long.
+    fn expect_time(&self, time: Duration) {
+        (self.tools().iter()).for_each(|tool| tool.runner.expect_time(time));
     }
 
     /// The different failures that candidates have shown. Each signature is handed out once.

@@ -4,26 +4,27 @@ use std::borrow::Cow;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::candidate::Candidate;
 use super::shell::{SyntaxError, Template};
 use super::signature::Status;
 use super::{OracleError, Slot};
+use crate::formats::Readers;
 use crate::khronos::{ToolError, Tools};
-use crate::process::{self, Cancel, Finished, Limits};
+use crate::process::{self, Cancel, Finished, Limits, locked};
 
-/// The default time limit is this many times the first run, and no less than the minimum.
-const LIMIT_FACTOR: u32 = 10;
+/// The default time limit is this many times the expected time, and no less than the minimum.
+pub const LIMIT_FACTOR: u32 = 10;
 const MINIMUM_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Default)]
 pub struct RunOptions {
     /// Without it, each test runs in a private folder.
     pub cwd: Option<PathBuf>,
-    /// Without it, calibration sets one.
+    /// Without it, the limit follows the times of recent runs.
     pub timeout: Option<Duration>,
     /// Bytes of address space, for each process of a test.
     pub memory_limit: Option<u64>,
@@ -33,6 +34,8 @@ pub struct RunOptions {
     pub assembly: Option<Arc<Tools>>,
     /// Whether to remember what the test printed for the modules that it passed.
     pub keep_output: bool,
+    /// Who may read a candidate that stays.
+    pub readers: Readers,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +53,8 @@ pub struct Runner {
     pub template: Template,
     pub options: RunOptions,
     written: AtomicUsize,
+    started: AtomicUsize,
+    default_limit: Mutex<Option<Duration>>,
 }
 
 impl Runner {
@@ -68,6 +73,8 @@ impl Runner {
             template: template(&folder)?,
             options,
             written: AtomicUsize::new(0),
+            started: AtomicUsize::new(0),
+            default_limit: Mutex::default(),
         })
     }
 
@@ -80,7 +87,7 @@ impl Runner {
             Some(Err(ToolError::Cancelled)) => return Ok(None),
             Some(Err(error)) => return Err(OracleError::Disassembly(error)),
         };
-        Candidate::new(&self.next_path(extension)?, bytes).map(Some)
+        Candidate::new(&self.next_path(extension)?, bytes, self.options.readers).map(Some)
     }
 
     fn next_path(&self, extension: &str) -> Result<PathBuf, OracleError> {
@@ -93,16 +100,17 @@ impl Runner {
         std::path::absolute(&path).map_err(|cause| OracleError::Candidate { path, cause })
     }
 
-    /// Runs the command in the options' folder, or else in the candidate's folder.
+    /// Runs the command in `cwd`, or else in the candidate's folder.
     pub fn start(
         &self,
         candidate: &Candidate,
         slot: Slot,
+        cwd: Option<&Path>,
         manner: Manner,
         cancel: &Cancel,
     ) -> Result<Finished, OracleError> {
         candidate.lay_out()?;
-        let cwd = self.options.cwd.as_deref();
+        self.started.fetch_add(1, Ordering::Relaxed);
         let mut command = self.template.command(candidate.path());
         if manner == Manner::Printing {
             command = redirected(&command, &candidate.stdout_file());
@@ -112,16 +120,24 @@ impl Runner {
         command.env("SPV_REDUCE_SLOT", slot.0.to_string());
         command.current_dir(cwd.unwrap_or(candidate.folder()));
         let limits = Limits {
-            time: self.options.timeout,
+            time: self.time_limit(),
             memory: self.options.memory_limit,
             trace: manner == Manner::Traced,
         };
         process::run(command, limits, cancel).map_err(|error| self.cannot_start(&error, cwd))
     }
 
-    /// Sets a time limit by the first run, if there is none.
-    pub fn settle_limit(&mut self, first_run: Duration) {
-        self.options.timeout.get_or_insert(default_limit(first_run));
+    pub fn runs(&self) -> usize {
+        self.started.load(Ordering::Relaxed)
+    }
+
+    pub fn time_limit(&self) -> Option<Duration> {
+        self.options.timeout.or(*locked(&self.default_limit))
+    }
+
+    /// Sets the default time limit for runs that take this long.
+    pub fn expect_time(&self, time: Duration) {
+        *locked(&self.default_limit) = Some(default_limit(time));
     }
 
     /// Lines to follow the news that a run went wrong: what it printed, and likely causes.
@@ -135,12 +151,6 @@ impl Runner {
         }
         if let Some(bytes) = self.options.memory_limit {
             text += &format!("\nnote: --memory-limit gives it {bytes} bytes of address space");
-        }
-        if let (None, Some(file)) = (&self.options.cwd, self.template.relative_files.first()) {
-            text += &format!(
-                "\nnote: the test runs in a private folder; if it reads {file:?}, \
-                 give an absolute path or use --cwd"
-            );
         }
         text
     }
@@ -185,8 +195,8 @@ fn redirected(command: &Command, stdout: &Path) -> Command {
     shell
 }
 
-fn default_limit(first_run: Duration) -> Duration {
-    (first_run * LIMIT_FACTOR).max(MINIMUM_LIMIT)
+fn default_limit(expected: Duration) -> Duration {
+    expected.saturating_mul(LIMIT_FACTOR).max(MINIMUM_LIMIT)
 }
 
 #[cfg(test)]

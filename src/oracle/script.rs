@@ -62,12 +62,14 @@ impl Oracle for Script {
     }
 
     fn calibrate(&mut self, input: &[u32], slot: Slot, cancel: &Cancel) -> Result<(), OracleError> {
-        let Some((verdict, run)) = self.run(input, slot, cancel)? else {
+        let Some(trial) = self.0.trial(input, slot, cancel)? else {
             return Ok(());
         };
-        let why = match (verdict, self.0.time_limit()) {
-            (Verdict::Interesting, _) => {
-                self.0.runner.settle_limit(run.elapsed);
+        let run = self.0.run(&trial, Manner::Plain)?;
+        self.0.refuse_missed_files(&trial, &run)?;
+        let why = match (self.verdict(input, &run), self.0.time_limit()) {
+            (Verdict::Interesting | Verdict::Cancelled, _) => {
+                self.0.runner.expect_time(run.elapsed);
                 return Ok(());
             }
             (Verdict::TimedOut, Some(limit)) => format!(" after {} s", limit.as_secs_f64()),

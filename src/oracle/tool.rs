@@ -7,6 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::candidate::Candidate;
+use super::missed::Copies;
 use super::others::Others;
 use super::outputs::Outputs;
 use super::runner::{Manner, RunOptions, Runner};
@@ -102,7 +103,7 @@ impl Tool {
     }
 
     pub fn time_limit(&self) -> Option<Duration> {
-        self.runner.options.timeout
+        self.runner.time_limit()
     }
 
     /// Remembers what was printed for an interesting module, if that is wanted.
@@ -141,7 +142,17 @@ impl Tool {
     }
 
     pub fn run(&self, trial: &Trial, manner: Manner) -> Result<Run, OracleError> {
-        let finished = (self.runner).start(&trial.candidate, trial.slot, manner, trial.cancel)?;
+        self.run_in(self.runner.options.cwd.as_deref(), trial, manner)
+    }
+
+    fn run_in(
+        &self,
+        cwd: Option<&Path>,
+        trial: &Trial,
+        manner: Manner,
+    ) -> Result<Run, OracleError> {
+        let finished =
+            (self.runner).start(&trial.candidate, trial.slot, cwd, manner, trial.cancel)?;
         let stdout = match manner {
             Manner::Printing => start_of(&trial.candidate.stdout_file()).unwrap_or_default(),
             Manner::Plain | Manner::Traced => finished.stdout.to_string(),
@@ -213,7 +224,27 @@ impl Tool {
     /// The first run of all. Its failure to start is an error, and no finding.
     pub fn first_run(&self, trial: &Trial, manner: Manner) -> Result<Run, OracleError> {
         let run = self.run(trial, manner)?;
+        self.refuse_missed_files(trial, &run)?;
         self.unstarted(&run).map_or(Ok(run), Err)
+    }
+
+    /// Fails if the command's very first run went without a file that it would find in our folder.
+    pub fn refuse_missed_files(&self, trial: &Trial, run: &Run) -> Result<(), OracleError> {
+        let runner = &self.runner;
+        if runner.options.cwd.is_some() || runner.runs() > 1 {
+            return Ok(());
+        }
+        let copies = Copies::of_files_named_by(&runner.text, &run.output());
+        let Some(copies) = copies.map_err(OracleError::Scratch)? else {
+            return Ok(());
+        };
+        let again = self.run_in(Some(&copies.folder), trial, Manner::Plain)?;
+        match copies.missed(&run.output(), &again.output()) {
+            Some(name) if !trial.cancel.is_cancelled() => {
+                Err(OracleError::MissedFile(name.clone()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Runs the command, and has `read` say what that shows, if the command has run at all.

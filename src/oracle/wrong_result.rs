@@ -190,7 +190,7 @@ impl Oracle for WrongResult {
         if let Some(why) = why {
             return Err(OracleError::InputNotInteresting(why.to_owned()));
         }
-        self.tool.runner.settle_limit(run.elapsed);
+        self.tool.runner.expect_time(run.elapsed);
         self.remember(input, expected, actual);
         Ok(())
     }

@@ -12,6 +12,8 @@ pub struct DeviceInfo {
     pub description: String,
     /// The `x` of Vulkan 1.x.
     pub minor_version: u32,
+    /// Differs between builds of the driver that have one version.
+    pub build: String,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -162,6 +162,7 @@ fn announce(adapter: &Adapter) {
     send(&Message::Device(DeviceInfo {
         description: adapter.description(),
         minor_version: adapter.minor_version(),
+        build: adapter.build(),
     }));
 }
 

@@ -1,9 +1,8 @@
 //! Files and folders that go when dropped, or, if we are killed first, when the janitor sees it.
 
 use std::fs::{self, DirBuilder, File, Permissions};
-use std::io::{self, Write};
-use std::os::fd::IntoRawFd;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::janitor::{self, Chore};
@@ -31,18 +30,23 @@ impl Temporary {
         Ok(folder)
     }
 
-    /// A hidden file in `folder`, with a new file's usual permissions unless others are given.
-    pub fn file(folder: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<Self> {
-        let (temporary, mut file) = Self::create(folder, ".spv-reduce", |at| File::create_new(at))?;
-        if let Some(permissions) = permissions {
-            // Some file systems have no permissions to set.
-            let _ = file.set_permissions(permissions);
-        }
-        file.write_all(bytes)?;
-        // A network file system may report a full disk only now, and dropping would ignore that.
-        // SAFETY: the descriptor is ours, and is not used again.
-        unsafe { rustix::io::try_close(file.into_raw_fd()) }?;
-        Ok(temporary)
+    /// A new, hidden file in `folder`, with what the umask leaves of `mode`.
+    pub fn file(folder: &Path, mode: u32) -> io::Result<(Self, File)> {
+        let create = |at: &Path| {
+            File::options()
+                .write(true)
+                .create_new(true)
+                .mode(mode)
+                .open(at)
+        };
+        Self::create(folder, ".spv-reduce", create)
+    }
+
+    /// Takes charge of a file that is there already, by its absolute path.
+    pub fn adopt(path: PathBuf) -> Self {
+        janitor::tell(Chore::Remove, &path);
+        let is_reusable = false;
+        Temporary { path, is_reusable }
     }
 
     /// The janitor learns the name first, so that the file never exists without its knowing.

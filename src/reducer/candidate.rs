@@ -90,7 +90,7 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// A module as it is: the start of a candidate, or a second test of the best.
+    /// A module as it is: the start of a candidate.
     pub fn unchanged(specimen: &Arc<Specimen>) -> Self {
         Self {
             specimen: Arc::clone(specimen),

@@ -33,7 +33,6 @@ impl From<Measure> for Size {
 pub struct Progress {
     pub size: Size,
     pub pass: &'static str,
-    pub tests: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -69,8 +68,6 @@ pub struct Reduced {
     pub nearest_miss: Option<Vec<u32>>,
     /// Whether nothing but empty functions is left.
     pub is_trivial: bool,
-    /// Whether the result passed when it was tested once more. `None` if the run was aborted first.
-    pub confirmed: Option<bool>,
 }
 
 #[derive(Default)]

@@ -59,8 +59,6 @@ pub struct Job<'a> {
     pub pool: &'a Pool,
     /// Ends the reduction early, with the best module so far.
     pub stop: Cancel,
-    /// Also does without the last test of the result. `stop` must be this or a child of it.
-    pub abort: Cancel,
     pub settings: Settings,
 }
 
@@ -111,14 +109,13 @@ pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Reduced, Re
             followed_at = run.best.measure.instructions;
         }
         let beliefs = run.beliefs().clone();
-        let mut candidates = composer.next_round(&run, beliefs);
+        let candidates = composer.next_round(&run, beliefs);
         if candidates.is_empty() {
             if follow_the_run(&mut run, LONG_PATIENCE)? || run.reconsider() {
                 continue;
             }
             break;
         }
-        run.add_retest_if_last(&mut candidates);
         run.test(&candidates, |passed, other| {
             candidates[passed].supersedes(&candidates[other])
         })?;

@@ -31,8 +31,6 @@ pub struct Run<'a> {
     misses: Misses,
     /// Whether failures from before a real gain still rule edits out.
     has_undoubted_failures: bool,
-    /// What a second test said of `best`.
-    retest: Option<Verdict>,
     before: Size,
     observe: Observer<'a>,
 }
@@ -56,7 +54,6 @@ impl<'a> Run<'a> {
             steps: 0,
             misses: Misses::default(),
             has_undoubted_failures: false,
-            retest: None,
             before,
             observe,
         }
@@ -80,18 +77,6 @@ impl<'a> Run<'a> {
 
     fn width(&self) -> usize {
         self.job.settings.width.unwrap_or(self.job.pool.jobs())
-    }
-
-    /// The result is tested once more at the end. Where a round looks like the last and has a slot
-    /// to spare, that costs no round of its own.
-    pub fn add_retest_if_last(&self, round: &mut Vec<Candidate>) {
-        let no_gain: f64 = round
-            .iter()
-            .map(|candidate| 1.0 - candidate.chance())
-            .product();
-        if self.retest.is_none() && round.len() < self.width() && no_gain > 0.5 {
-            round.push(Candidate::unchanged(&self.best));
-        }
     }
 
     pub fn beliefs(&mut self) -> &Beliefs {
@@ -152,7 +137,6 @@ impl<'a> Run<'a> {
             self.gate.rebase(&self.best);
             self.has_undoubted_failures =
                 doubt == Doubt::None && (self.has_undoubted_failures || !only_looks);
-            self.retest = None;
             self.ledger.accepted(winner);
             let (words, progress) = (self.best.module.to_words(), self.progress(winner));
             (self.observe)(Update::Best {
@@ -167,10 +151,6 @@ impl<'a> Run<'a> {
         let ledger = &mut self.ledger;
         ledger.tested(candidate);
         ledger.timeouts += usize::from(verdict == Verdict::TimedOut);
-        if candidate.steps.is_empty() {
-            self.retest = Some(verdict).filter(|&verdict| verdict != Verdict::Cancelled);
-            return;
-        }
         self.steps += 1;
         if verdict == Verdict::Boring {
             self.misses.note(&candidate.specimen);
@@ -194,25 +174,11 @@ impl<'a> Run<'a> {
         Progress {
             size: self.best.measure.into(),
             pass: candidate.steps.first().map_or("", |step| step.pass.name),
-            tests: self.ledger.tests,
         }
     }
 
     pub fn finish(mut self) -> Result<Reduced, ReduceError> {
         let stopped = self.is_stopped();
-        if self.retest.is_none() && !self.job.abort.is_cancelled() {
-            let again = Candidate::unchanged(&self.best);
-            let (verdicts, failure) = round::test_all(
-                self.job,
-                &self.job.abort,
-                std::slice::from_ref(&again),
-                |_, _| false,
-            );
-            failure.map_or(Ok(()), Err)?;
-            verdicts
-                .into_iter()
-                .for_each(|verdict| self.learn(&again, verdict));
-        }
         let validations = std::mem::take(&mut *self.gate.validator.validations());
         if let Some(outage) = validations.outage {
             return Err(outage);
@@ -246,7 +212,6 @@ impl<'a> Run<'a> {
                 .nearest(&self.best)
                 .map(|module| module.to_words()),
             is_trivial: super::measure::is_trivial(&self.best.module),
-            confirmed: self.retest.map(|verdict| verdict == Verdict::Interesting),
         })
     }
 }

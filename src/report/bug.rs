@@ -71,10 +71,8 @@ impl Report {
         );
         sections.extend(self.disagreement.as_deref().map(wrong::section));
         let mut reproduce = vec![Part::Code("sh", self.reproduce.to_owned())];
-        if reduced.confirmed == Some(false) {
-            reproduce.push(Part::Prose(
-                "The last run of this did not show the bug, so it may take several.",
-            ));
+        if let Some(flakiness) = self.confidence.flakiness() {
+            reproduce.extend([Part::Prose("It may take several runs:"), text([flakiness])]);
         }
         sections.extend((!self.reproduce.is_empty()).then_some(("To reproduce", reproduce)));
         sections.push((

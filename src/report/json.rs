@@ -15,7 +15,7 @@ const VERSION: u32 = 1;
 
 impl Report {
     pub(super) fn to_json(&self) -> String {
-        let reduced = &self.reduced;
+        let (reduced, confidence) = (&self.reduced, self.confidence);
         let history = reduced
             .history
             .iter()
@@ -46,8 +46,11 @@ impl Report {
             "timeouts": reduced.timeouts,
             "seconds": self.elapsed.as_secs_f64(),
             "interrupted": self.interrupted,
-            "complete": !reduced.stopped,
-            "confirmed": reduced.confirmed,
+            "complete": !reduced.stopped && confidence.abandoned == 0,
+            "confirmed": confidence.is_confirmed.then_some(true),
+            "flaky": confidence.is_flaky,
+            "bug_rate": confidence.with_bug.rate(),
+            "accident_rate": confidence.without_bug.rate(),
             "passes": reduced.passes.iter().map(pass).collect::<Value>(),
             "history": history.collect::<Value>(),
         });

@@ -20,6 +20,7 @@ use crate::khronos::{Release, Tools};
 use crate::oracle::Disagreement;
 use crate::reducer::Reduced;
 use crate::rules::Standard;
+use crate::trust::Confidence;
 
 /// Everything that a view may show.
 pub struct Report {
@@ -43,6 +44,7 @@ pub struct Report {
     pub elapsed: Duration,
     /// Whether a signal ended the run.
     pub interrupted: bool,
+    pub confidence: Confidence,
     /// Its counts include the tests of the input, and repeats.
     pub reduced: Reduced,
 }

@@ -179,7 +179,8 @@ impl<'a> Reducer<'a> {
         self
     }
 
-    /// Calls `callback`, on the calling thread, with each module that is the best so far.
+    /// Calls `callback`, on the calling thread, with each module that is the best so far. If the
+    /// test has passed one by accident, an earlier and larger one follows.
     pub fn on_best(mut self, callback: impl FnMut(&[u32]) + 'a) -> Self {
         self.on_best = Box::new(callback);
         self
@@ -280,6 +281,7 @@ impl<'a> Reducer<'a> {
                 (self.on_best)(words);
                 (self.on_progress)(&progress);
             }
+            Event::Back(words) => (self.on_best)(words),
             Event::Testing(progress) => (self.on_progress)(&progress),
             _ => {}
         });

@@ -13,15 +13,16 @@ use super::request::Validation;
 use super::start::{self, Checked};
 use super::timer::Timer;
 use crate::analysis::Analysis;
-use crate::ir::Module;
+use crate::ir::{Module, raw_instructions};
 use crate::khronos::Rules;
-use crate::oracle::{Insistent, Oracle, OracleError, Test};
+use crate::oracle::{Oracle, OracleError, Test, Verdict};
 use crate::pipeline::Inputs;
 use crate::probe::Target;
 use crate::process::Cancel;
-use crate::reducer::{self, Constraints, Job, ReduceError, Reduced, Settings, Update};
+use crate::reducer::{self, Constraints, Job, ReduceError, Settings, Update};
 use crate::report::Report;
 use crate::rules::Leniency;
+use crate::trust::{self, CONFIRMATIONS, Chances, Change, Tally, Wary, first_pass};
 
 pub struct Case<'a> {
     pub(super) session: &'a Session<'a>,
@@ -88,18 +89,46 @@ impl<'a> Case<'a> {
         self.inputs.as_ref().map_or(Ok(()), run)
     }
 
-    /// Finds the module fit to be reduced, and then interesting. The time limit runs from here.
+    /// Finds the module fit to be reduced, and then interesting. The time limit runs from here. With
+    /// `is_invalid`, its fault is no reason to refuse it.
     pub fn check(
         &mut self,
         words: &[u32],
-        validation: &Validation,
+        is_invalid: bool,
         abort: &Cancel,
     ) -> Result<Checked, SessionError> {
-        let (session, stop) = (self.session, abort.child());
-        let (request, expiring) = (&session.request, stop.clone());
-        let time_limit =
-            (request.time_limit).map(|time| Timer::after(time, move || expiring.cancel()));
-        let (mut module, tools) = (start::parse(words)?, &session.context.tools);
+        let (stop, limit) = (abort.child(), self.session.request.time_limit);
+        let started = Instant::now();
+        let _time_limit = limit.map(|time| stop_after(time, &stop));
+        let (mut checked, test_time) = match self.check_until(words, is_invalid, &stop, abort) {
+            _ if abort.is_cancelled() => return Err(SessionError::Stopped),
+            _ if stop.is_cancelled() => return Err(SessionError::OutOfTime),
+            checked => checked?,
+        };
+        // The search ends early enough for its result to be confirmed in time.
+        let left = limit.map(|limit| limit.saturating_sub(started.elapsed()));
+        let confirming = test_time * CONFIRMATIONS as u32;
+        checked._time_limit = left.map(|left| stop_after(left - confirming.min(left / 2), &stop));
+        Ok(checked)
+    }
+
+    /// Also gives the time that a test takes.
+    fn check_until(
+        &mut self,
+        words: &[u32],
+        is_invalid: bool,
+        stop: &Cancel,
+        abort: &Cancel,
+    ) -> Result<(Checked, Duration), SessionError> {
+        let (session, request) = (self.session, &self.session.request);
+        let (mut module, tools) = (
+            start::parse(words)?,
+            &session.context.tools.stopped_by(stop.clone()),
+        );
+        let mut validation = session.validation(words, tools);
+        if is_invalid {
+            validation = validation.keeping_fault();
+        }
         tools.explain(&mut module);
         let find = |name| reducer::find_function(&Analysis::new(module.clone()), name);
         let settings = Settings {
@@ -107,7 +136,7 @@ impl<'a> Case<'a> {
                 target_function: request.target_function.as_deref().map_or(Ok(None), find)?,
                 ..request.constraints.clone()
             },
-            standard: start::standard(&module, validation, tools)?,
+            standard: start::standard(&module, &validation, tools)?,
             passes: session.passes.clone(),
             step_limit: request.step_limit,
             fail_on_invalid: request.fail_on_invalid,
@@ -120,26 +149,81 @@ impl<'a> Case<'a> {
         let may_stop_validating = settings.standard.is_some()
             && validation.demand().leniency == Leniency::KeepFault
             && !matches!(self.test, Test::Invalid);
-        let run = |inputs| start::run_defined(module.clone(), inputs, &stop);
+        let run = |inputs| start::run_defined(module.clone(), inputs, stop);
         let run = self.inputs.as_ref().map(run).transpose()?;
         let lease = session.pool.acquire();
-        let validator = start::validator(words, validation, lease.slot(), &stop)?;
-        let question = (words, lease.slot(), &stop);
-        let tests = Insistent::calibrate(&mut *self.oracle, request.retries, question)?;
-        if stop.is_cancelled() {
-            return Err(SessionError::Stopped);
-        }
-        Ok(Checked {
+        let validator = start::validator(words, &validation, lease.slot(), stop)?;
+        let (chances, started) = (self.chances(), Instant::now());
+        let (calibrated, tries) = first_pass(
+            chances,
+            || self.oracle.calibrate(words, lease.slot(), stop),
+            |answer| {
+                matches!(answer, Err(OracleError::InputNotInteresting(_))) && !stop.is_cancelled()
+            },
+        );
+        calibrated?;
+        let checked = Checked {
             module,
             settings,
             may_stop_validating,
             validator,
-            tests,
+            validation,
+            tries,
             is_inexact: run.is_some_and(|run| !run.is_exact()),
-            stop,
+            stop: stop.clone(),
             abort: abort.clone(),
-            _time_limit: time_limit,
-        })
+            _time_limit: None,
+        };
+        Ok((checked, started.elapsed() / self.runs().max(tries) as u32))
+    }
+
+    fn chances(&self) -> Chances {
+        Chances {
+            retries: self.session.request.retries,
+            is_generous: true,
+            limit: self.oracle.time_limit(),
+        }
+    }
+
+    /// How often the test's command has run, which a built-in test does several times to learn from it.
+    fn runs(&self) -> usize {
+        (self.oracle.tools().first()).map_or(0, |tool| tool.runner.runs())
+    }
+
+    /// Takes `words` in place of the checked module, if they obey the same rules and show the same failure.
+    pub fn adopt(&self, checked: &mut Checked, words: &[u32]) -> Result<bool, SessionError> {
+        let (stop, lease) = (&checked.stop, self.session.pool.acquire());
+        let (tools, mut validation) = (
+            self.session.context.tools.stopped_by(stop.clone()),
+            checked.validation.clone(),
+        );
+        // The rules stay those of the input, though the other module may pass stricter ones.
+        if let (Some(standard), Validation::Tools(demand)) =
+            (&checked.settings.standard, &mut validation)
+        {
+            (demand.rules, demand.is_env_given) = (standard.rules.clone(), true);
+        }
+        let fit = start::parse(words).and_then(|mut module| {
+            tools.explain(&mut module);
+            self.check_defined(words, stop)?;
+            start::validator(words, &validation, lease.slot(), stop)?;
+            Ok((start::standard(&module, &validation, &tools)?, module))
+        });
+        let test = || self.oracle.test(words, lease.slot(), stop);
+        let is_miss = |answer: &_| matches!(answer, Ok(Verdict::Boring | Verdict::TimedOut));
+        match fit.map(|fit| (fit, first_pass(self.chances(), test, is_miss))) {
+            _ if checked.abort.is_cancelled() => Err(SessionError::Stopped),
+            _ if stop.is_cancelled() => Err(SessionError::OutOfTime),
+            Ok(((standard, module), (Ok(Verdict::Interesting), tries))) => {
+                checked.may_stop_validating &=
+                    module.instructions.len() == checked.module.instructions.len();
+                (checked.settings.standard, checked.module, checked.tries) =
+                    (standard, module, tries);
+                Ok(true)
+            }
+            Ok((_, (Err(error), _))) => Err(error.into()),
+            _ => Ok(false),
+        }
     }
 
     pub fn reduce(
@@ -148,41 +232,44 @@ impl<'a> Case<'a> {
         search: Search,
         observe: &mut dyn FnMut(Event) -> io::Result<()>,
     ) -> Result<Report, ReduceError> {
-        let request = &self.session.request;
-        let oracle = Insistent::new(search.oracle, request.retries, request.confirm);
+        let (request, abort) = (&self.session.request, &checked.abort);
+        let first = Tally {
+            shown: 1,
+            runs: checked.tries,
+        };
+        let repeats = (request.retries, request.confirm);
+        let wary = Wary::new(
+            search.oracle,
+            (&checked.module.to_words(), first),
+            search.width,
+            repeats,
+        );
+        wary.count(self.runs().saturating_sub(checked.tries));
+        drop(checked.module);
         let mut job = Job {
-            tools: &self.session.context.tools,
-            oracle: &oracle,
+            tools: &self.session.context.tools.stopped_by(checked.stop.clone()),
+            oracle: &wary,
             validator: checked.validator.as_ref().map(|it| it as &dyn Oracle),
             pool: &self.session.pool,
             stop: checked.stop,
-            abort: checked.abort,
             settings: Settings {
                 width: Some(search.width),
                 ..checked.settings
             },
         };
-        let mut reduced = search_from(checked.module, &job, checked.tests, observe)?;
+        let (mut reduced, mut confidence) =
+            trust::reduce(&wary, &job, abort, None, &mut |it| tell(it, &wary, observe))?;
         let is_stuck =
             !reduced.stopped && reduced.after.instructions >= reduced.before.instructions;
-        if is_stuck
-            && checked.may_stop_validating
-            && let Ok(mut module) = Module::from_words(&reduced.words)
-        {
+        if is_stuck && checked.may_stop_validating {
             let note =
                 "No instruction can go without a new fault, so the test alone judges from here";
             observe(Event::Note(note))?;
-            job.tools.explain(&mut module);
             job.settings.standard = None;
-            let steps = reduced.tests - checked.tests;
-            job.settings.step_limit = request.step_limit.map(|it| it.saturating_sub(steps));
-            let earlier = reduced;
-            reduced = search_from(module, &job, earlier.tests, observe)?;
-            reduced.before = earlier.before;
-            reduced.timeouts += earlier.timeouts;
-            reduced.history.splice(..1, earlier.history);
+            (reduced, confidence) = trust::reduce(&wary, &job, abort, Some(reduced), &mut |it| {
+                tell(it, &wary, observe)
+            })?;
         }
-        reduced.tests += oracle.extra_tests();
         let reproducer = self.reproducer(search.inputs);
         Ok(Report {
             input: search.input.to_owned(),
@@ -198,7 +285,8 @@ impl<'a> Case<'a> {
             jobs: search.width,
             timeout: self.oracle.time_limit(),
             elapsed: self.started.elapsed(),
-            interrupted: job.abort.is_cancelled(),
+            interrupted: abort.is_cancelled(),
+            confidence,
             reduced,
         })
     }
@@ -222,24 +310,36 @@ impl<'a> Case<'a> {
     }
 }
 
-/// Counts its tests after `earlier` ones.
-fn search_from(
-    module: Module,
-    job: &Job,
-    earlier: usize,
+fn stop_after(time: Duration, stop: &Cancel) -> Timer {
+    let stop = stop.clone();
+    Timer::after(time, move || stop.cancel())
+}
+
+fn tell(
+    change: Change,
+    wary: &Wary,
     observe: &mut dyn FnMut(Event) -> io::Result<()>,
-) -> Result<Reduced, ReduceError> {
+) -> io::Result<()> {
     let public = |progress: &reducer::Progress| Progress {
         instructions: progress.size.instructions,
         bytes: progress.size.bytes,
-        tests: progress.tests + earlier,
+        tests: wary.tests(),
         pass: progress.pass,
     };
-    let mut reduced = reducer::reduce(module, job, &mut |update| match update {
-        Update::Best { words, progress } => observe(Event::Best(words, public(progress))),
-        Update::Round(progress) => observe(Event::Testing(public(progress))),
-    })?;
-    reduced.tests += earlier;
-    (reduced.history.iter_mut()).for_each(|(tests, _)| *tests += earlier);
-    Ok(reduced)
+    match change {
+        Change::Search(Update::Best { words, progress }) => {
+            observe(Event::Best(words, public(progress)))
+        }
+        Change::Search(Update::Round(progress)) => observe(Event::Testing(public(progress))),
+        Change::Flaky(Tally { shown, runs }) => observe(Event::Note(&format!(
+            "The test has contradicted itself, so it is repeated from here on; the input passed {shown} of {runs} runs"
+        ))),
+        Change::Back(words) => {
+            let instructions = raw_instructions(words).count();
+            observe(Event::Back(words))?;
+            observe(Event::Note(&format!(
+                "Going back to {instructions} instructions: the smaller modules had passed by accident"
+            )))
+        }
+    }
 }

@@ -21,10 +21,10 @@ pub struct Context {
 impl Context {
     /// `worker` is a program that calls [`serve_if_asked`].
     pub fn new(worker: Option<PathBuf>, abort: Cancel) -> Self {
-        let tools = || (worker.clone()).map_or_else(Tools::newest_in_process, Tools::with_worker);
+        let tools = (worker.clone()).map_or_else(Tools::in_process, Tools::with_worker);
         Context {
-            tools: Arc::new(tools().stopped_by(abort.clone())),
-            saving_tools: tools(),
+            tools: Arc::new(tools.stopped_by(abort.clone())),
+            saving_tools: tools,
             abort,
             worker,
         }

@@ -32,6 +32,8 @@ pub enum SessionError {
         path: PathBuf,
         victim: &'static str,
     },
+    #[error("another run is writing {0:?}; wait for it, or choose another output with -o")]
+    InUse(PathBuf),
     #[error("cannot read {path:?}: {cause}")]
     Read { path: PathBuf, cause: io::Error },
     #[error("{path:?} is not a SPIR-V module: {cause}")]
@@ -64,6 +66,8 @@ pub enum SessionError {
     NotInterpreted(Stop),
     #[error("interrupted before the input was found interesting")]
     Stopped,
+    #[error("the time limit came before the input was found valid and interesting")]
+    OutOfTime,
     #[error(
         "cannot write the module as assembly; choose an output that does not end in .spvasm: {0}"
     )]

@@ -9,6 +9,8 @@ pub enum Event<'a> {
     Testing(Progress),
     /// A smaller module has passed the test.
     Best(&'a [u32], Progress),
+    /// The later best modules lack the bug, so this earlier one is the best again.
+    Back(&'a [u32]),
 }
 
 /// How far a reduction has come.

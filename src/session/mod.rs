@@ -14,6 +14,7 @@ mod outputs;
 mod public;
 mod reproduce;
 mod request;
+mod result_file;
 mod shrink_inputs;
 mod single;
 mod start;

@@ -9,7 +9,7 @@ use super::error::SessionError;
 use super::request::{Request, Validation};
 use super::{limits, start, versions};
 use crate::ir::Module;
-use crate::khronos::Rules;
+use crate::khronos::{Rules, Tools};
 use crate::oracle::{Oracle, OracleError, Pool, RunOptions, Setup, Slot, Test};
 use crate::passes::Selection;
 use crate::pipeline::Inputs;
@@ -72,8 +72,8 @@ impl<'a> Session<'a> {
 
     /// A driver need only take what is valid for its own Vulkan version, with scalar layout if the
     /// module needs that.
-    pub fn validation(&self, words: &[u32]) -> Validation {
-        let (asked, tools) = (&self.request.validation, &self.context.tools);
+    pub(super) fn validation(&self, words: &[u32], tools: &Tools) -> Validation {
+        let asked = &self.request.validation;
         let (Validation::Tools(demand), Some(device)) = (asked, &self.device) else {
             return match self.request.test {
                 Test::Invalid => asked.keeping_fault(),
@@ -115,7 +115,7 @@ impl<'a> Session<'a> {
         stop: &Cancel,
     ) -> Result<(), SessionError> {
         limits::check(module)?;
-        let validation = self.validation(words);
+        let validation = self.validation(words, &self.context.tools);
         start::check_valid(module, &validation, &self.context.tools)?;
         let needs_slot = held.is_none() && matches!(validation, Validation::Command(_));
         let lease = needs_slot.then(|| self.pool.acquire());
@@ -123,6 +123,10 @@ impl<'a> Session<'a> {
         slot.map_or(Ok(()), |slot| {
             start::validator(words, &validation, slot, stop).map(drop)
         })
+    }
+
+    pub fn device(&self) -> Option<&DeviceInfo> {
+        self.device.as_ref()
     }
 
     /// The text of the report that goes to `path`.

@@ -1,15 +1,21 @@
 //! The files that one reduction writes.
 
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
+use super::context;
 use super::error::SessionError;
-use crate::formats::{Destination, Form};
+use super::open::Session;
+use super::result_file::ResultFile;
+use crate::formats::{Destination, Form, Readers};
 use crate::khronos::Tools;
 use crate::oracle::OtherFailure;
 use crate::pipeline::Inputs;
-use crate::report::View;
+use crate::report::{Report, View, amber_script};
 
 #[derive(Default)]
 pub struct Files {
@@ -31,6 +37,10 @@ impl Files {
         inputs.chain([("input", &self.input)])
     }
 
+    pub fn readers(&self) -> Readers {
+        (self.sources()).fold(Readers::ANYONE, |all, (_, path)| all & Readers::of(path))
+    }
+
     /// Which of the files that the run reads `file` would replace.
     fn victim_of(&self, file: &Destination) -> Option<&'static str> {
         let found = self.sources().find(|(_, path)| file.replaces(path));
@@ -45,22 +55,32 @@ impl Files {
 
 pub struct Outputs<'a> {
     pub module: Destination,
-    pub reports: Vec<(View, Destination)>,
-    /// The reports that are Amber scripts.
-    pub scripts: Vec<Destination>,
+    result: ResultFile,
+    /// Those without a view are Amber scripts.
+    reports: Vec<(Option<View>, PathBuf)>,
+    /// What this run has saved, beside the result.
+    saved: HashSet<PathBuf>,
     /// The other failures saved so far: each signature and its file.
     pub others: Vec<(String, PathBuf)>,
+    /// Where earlier files were kept, in lines that the user has yet to see.
+    pub notes: Vec<String>,
     files: &'a Files,
+    readers: Readers,
     /// The folder for accepted steps, and the number of the next.
     steps: Option<(PathBuf, usize)>,
     tools: &'a Tools,
 }
 
 impl<'a> Outputs<'a> {
-    /// Fails if a file cannot be written, or would destroy another by accident.
-    pub fn new(files: &'a Files, tools: &'a Tools) -> Result<Self, SessionError> {
-        let default = || named_after(&files.input, ".reduced.spv");
-        let module = Destination::new(&files.output.clone().unwrap_or_else(default))?;
+    /// Fails if a file cannot be written, is in use, or would destroy another by accident.
+    pub fn new(files: &'a Files, input: &[u32], tools: &'a Tools) -> Result<Self, SessionError> {
+        let (default, readers) = (
+            || named_after(&files.input, ".reduced.spv"),
+            files.readers(),
+        );
+        let module = Destination::new(&files.output.clone().unwrap_or_else(default))?
+            .for_readers(readers)
+            .made_from(format!("{:032x}", xxh3_128(bytemuck::cast_slice(input))));
         let overwrite = |writer, file: &Destination, victim| SessionError::Overwrite {
             writer,
             path: file.path().to_owned(),
@@ -71,7 +91,7 @@ impl<'a> Outputs<'a> {
         if let Some(victim) = files.victim_of(&module).filter(|it| !is_meant(it)) {
             return Err(overwrite("output", &module, victim));
         }
-        let (mut reports, mut scripts) = (Vec::new(), Vec::new());
+        let mut reports = Vec::new();
         for path in &files.reports {
             let view = View::of_path(path);
             if view.is_none()
@@ -86,17 +106,17 @@ impl<'a> Outputs<'a> {
             if let Some(victim) = files.victim_of(&report).or(output) {
                 return Err(overwrite("report", &report, victim));
             }
-            match view {
-                Some(view) => reports.push((view, report)),
-                None => scripts.push(report),
-            }
+            reports.push((view, path.clone()));
         }
         Ok(Self {
+            result: ResultFile::claim(module.clone())?,
             module,
             reports,
-            scripts,
+            saved: HashSet::new(),
             others: Vec::new(),
+            notes: Vec::new(),
             files,
+            readers,
             steps: files.steps.as_deref().map(steps_folder).transpose()?,
             tools,
         })
@@ -108,50 +128,130 @@ impl<'a> Outputs<'a> {
             .map_err(SessionError::Disassembly)
     }
 
+    /// Before the first [`update`](Self::update), unless that goes on from what is in the output.
+    pub fn make_room_for(&mut self, words: &[u32]) -> Result<(), SessionError> {
+        let (module, bytes) = (self.module.clone(), self.encode(words)?);
+        // That file is about to shrink, so being equal now does not save it.
+        let harmless = (!module.replaces(&self.files.input)).then_some(&bytes[..]);
+        self.keep_earlier(&module, harmless.unwrap_or_default())
+    }
+
+    /// Gives what is in `file` a second name, unless it is empty or the same as `bytes`. That name
+    /// follows from the contents, so reruns leave no copy twice.
+    fn keep_earlier(&mut self, file: &Destination, bytes: &[u8]) -> Result<(), SessionError> {
+        let Some(real) = file.real_path().filter(|real| real.exists()) else {
+            return Ok(());
+        };
+        let earlier = context::read(real)?;
+        if earlier.is_empty() || earlier == bytes {
+            return Ok(());
+        }
+        let mut ending = OsString::from(format!("earlier-{:08x}", xxh3_64(&earlier) as u32));
+        ending.extend(
+            file.path()
+                .extension()
+                .into_iter()
+                .flat_map(|it| [".".as_ref(), it]),
+        );
+        let copy = file.path().with_extension(ending);
+        if !fs::read(&copy).is_ok_and(|kept| kept == earlier) {
+            let readers = Readers::of(real);
+            Destination::new(&copy)?
+                .for_readers(readers)
+                .finish(&earlier)?;
+        }
+        let (path, copy) = (file.path().display(), copy.display());
+        self.notes
+            .push(format!("The earlier {path} is kept as {copy}"));
+        Ok(())
+    }
+
+    fn save(&mut self, path: &Path, bytes: &[u8]) -> Result<(), SessionError> {
+        let file = Destination::new(path)?.for_readers(self.readers);
+        if self.saved.insert(path.to_owned()) {
+            self.keep_earlier(&file, bytes)?;
+        }
+        Ok(file.finish(bytes)?)
+    }
+
     /// Saves a new best module, with what the test printed for it.
     pub fn update(&mut self, words: &[u32], printed: Option<String>) -> Result<(), SessionError> {
-        self.module.update(&self.encode(words)?)?;
+        self.result.update(self.encode(words)?)?;
         if let Some((folder, next)) = &mut self.steps {
             let step = folder.join(format!("step-{next:04}.spv"));
             *next += 1;
-            Destination::new(&step)?.finish(bytemuck::cast_slice(words))?;
-            Destination::new(&step.with_extension("txt"))?
-                .finish(printed.unwrap_or_default().as_bytes())?;
+            let file = |path| Destination::new(path).map(|it| it.for_readers(self.readers));
+            file(&step)?.sketch(bytemuck::cast_slice(words))?;
+            file(&step.with_extension("txt"))?.sketch(printed.unwrap_or_default().as_bytes())?;
         }
         Ok(())
     }
 
-    /// Saves modules that fail in another way beside the result. Each is named after its signature,
-    /// so a later run replaces only its like.
+    /// Saves modules that fail in another way beside the result, each named after its signature.
     pub fn save_others(&mut self, failures: Vec<OtherFailure>) -> Result<(), SessionError> {
         for OtherFailure { symptom, words, .. } in failures {
             let hash = xxh3_64(symptom.text.as_bytes()) as u32;
             let path = self.beside(&format!("other-{hash:08x}.spv"));
-            Destination::new(&path)?.finish(bytemuck::cast_slice(&words))?;
+            self.save(&path, bytemuck::cast_slice(&words))?;
             self.others.push((symptom.text, path));
         }
         Ok(())
     }
 
     /// Beside the result, under the first name that is not the user's.
-    pub fn inputs_file(&self) -> Result<Destination, SessionError> {
+    pub fn inputs_path(&self) -> PathBuf {
+        let is_report = |file: &Destination| {
+            (self.reports.iter())
+                .any(|(_, it)| Destination::new(it).is_ok_and(|it| it.is_same_as(file)))
+        };
         let (mut path, mut attempt) = (self.beside("inputs.json"), 1);
-        loop {
-            if !self.files.is_read_from(&path) {
-                let file = Destination::new(&path)?;
-                if self.reports.iter().all(|(_, it)| !it.is_same_as(&file)) {
-                    return Ok(file);
-                }
-            }
+        while self.files.is_read_from(&path)
+            || Destination::new(&path).is_ok_and(|it| is_report(&it))
+        {
             attempt += 1;
             path = self.beside(&format!("inputs-{attempt}.json"));
         }
+        path
     }
 
-    pub fn save_inputs(&self, inputs: &Inputs) -> Result<PathBuf, SessionError> {
-        let file = self.inputs_file()?;
-        file.finish(inputs.to_json().as_bytes())?;
-        Ok(file.path().to_owned())
+    pub fn save_inputs(&mut self, inputs: &Inputs) -> Result<PathBuf, SessionError> {
+        let path = self.inputs_path();
+        self.save(&path, inputs.to_json().as_bytes())?;
+        Ok(path)
+    }
+
+    pub fn amber_script(&self) -> Option<&Path> {
+        let found = self.reports.iter().find(|(view, _)| view.is_none());
+        found.map(|(_, path)| path.as_path())
+    }
+
+    /// `inputs` are those that the result is defined on.
+    pub fn save_reports(
+        &mut self,
+        report: &Report,
+        inputs: Option<&Inputs>,
+        session: &Session,
+    ) -> Result<(), SessionError> {
+        // A script may prove impossible, which must not cost the others.
+        self.reports.sort_by_key(|(view, _)| view.is_none());
+        for (view, path) in self.reports.clone() {
+            let text = match (view, inputs) {
+                (Some(view), _) => {
+                    for (path, bytes) in report.attachments(view, &path) {
+                        self.save(&path, &bytes)?;
+                    }
+                    session.render(report, view, &path)
+                }
+                (None, Some(inputs)) => amber_script(&report.reduced.words, inputs, self.tools)
+                    .map_err(|cause| SessionError::Amber {
+                        path: path.clone(),
+                        cause,
+                    })?,
+                (None, None) => continue,
+            };
+            self.save(&path, text.as_bytes())?;
+        }
+        Ok(())
     }
 
     /// A pipe or a device has no folder of its own to put files in.
@@ -163,13 +263,13 @@ impl<'a> Outputs<'a> {
     }
 
     pub fn finish(&self, words: &[u32]) -> Result<(), SessionError> {
-        Ok(self.module.finish(&self.encode(words)?)?)
+        Ok(self.result.finish(self.encode(words)?)?)
     }
 }
 
 /// Numbers go on from those of an earlier run, whose steps stay.
 fn steps_folder(folder: &Path) -> Result<(PathBuf, usize), SessionError> {
-    let files = std::fs::create_dir_all(folder).and_then(|()| folder.read_dir());
+    let files = fs::create_dir_all(folder).and_then(|()| folder.read_dir());
     let files = files.map_err(|cause| SessionError::Folder {
         path: folder.to_owned(),
         cause,

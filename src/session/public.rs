@@ -22,7 +22,10 @@ pub struct Reduction {
 impl Reduction {
     pub(super) fn of(
         Report {
-            reduced, signature, ..
+            reduced,
+            signature,
+            confidence,
+            ..
         }: Report,
     ) -> Self {
         Reduction {
@@ -30,7 +33,7 @@ impl Reduction {
             instructions: reduced.after.instructions,
             tests: reduced.tests,
             signature,
-            is_complete: !reduced.stopped,
+            is_complete: !reduced.stopped && confidence.abandoned == 0,
             passes: reduced.passes,
             validator_time: reduced.validator_time,
         }
@@ -96,7 +99,7 @@ pub enum ErrorKind {
     TooLarge,
     /// The test does not find the input interesting.
     NotInteresting,
-    /// The predicate failed, or the test's command could not be run.
+    /// The predicate failed, or the test could not be run, or has stopped showing the bug.
     Test,
     /// The run was cancelled, or reached its time limit, before the input had been tested.
     Stopped,
@@ -115,7 +118,7 @@ impl Error {
             (Malformed(_), _) => ErrorKind::Malformed,
             (Invalid { .. }, _) => ErrorKind::Invalid,
             (Limit(_), _) => ErrorKind::TooLarge,
-            (Stopped, _) => ErrorKind::Stopped,
+            (Stopped | OutOfTime, _) => ErrorKind::Stopped,
             _ => ErrorKind::Other,
         }
     }

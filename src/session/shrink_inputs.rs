@@ -2,7 +2,6 @@
 
 use super::case::Case;
 use super::error::SessionError;
-use super::request::Validation;
 use super::start::{self, Checked};
 use crate::analysis::Analysis;
 use crate::interpreter::{self, Execution, STEP_LIMIT, Stop};
@@ -10,6 +9,7 @@ use crate::oracle::{Oracle, OracleError, Slot, Verdict};
 use crate::pipeline::{Inputs, Resource};
 use crate::process::Cancel;
 use crate::report::Report;
+use crate::trust::CONFIRMATIONS;
 
 /// While the module is yet to be reduced, buffers keep room for edits that move its accesses.
 const ROOMY: usize = 64 << 10;
@@ -17,58 +17,72 @@ const ROOMY: usize = 64 << 10;
 const TIGHT: usize = 16;
 
 impl Case<'_> {
-    /// As [`Self::check`], and then shrinks the inputs, which makes every later test cheaper. `saved`
-    /// are those that an earlier run has reduced the module on, which it may have come to need.
-    pub(super) fn check_and_shrink(
+    /// As [`Self::check`]. If the inputs are too much for the interpreter, fewer workgroups or pixels may do.
+    pub(super) fn check_on_enough(
         &mut self,
         words: &[u32],
-        validation: &Validation,
-        saved: Option<Inputs>,
         abort: &Cancel,
     ) -> Result<Checked, SessionError> {
-        let (first, given) = (
-            self.check(words, validation, abort),
+        let refusal = match self.check(words, false, abort) {
+            Err(
+                refusal @ SessionError::NotInterpreted(Stop::Endless(_) | Stop::Unsupported(_)),
+            ) => refusal,
+            settled => return settled,
+        };
+        let (module, given) = (
+            Analysis::new(start::parse(words)?),
             self.inputs.clone().unwrap_or_default(),
         );
-        let module = Analysis::new(start::parse(words)?);
-        let is_too_much = matches!(
-            first,
-            Err(SessionError::NotInterpreted(
-                Stop::Endless(_) | Stop::Unsupported(_)
-            ))
-        );
-        let saved = saved.map(|saved| Inputs {
-            subgroups: given.subgroups.clone(),
-            ..saved
-        });
-        let smaller = is_too_much.then(|| growing(&module, &given, abort));
-        let mut others = saved.into_iter().chain(smaller.into_iter().flatten());
-        let mut checked = match first {
-            Err(refusal) if is_about_inputs(&refusal) => loop {
-                let Some(other) = others.next() else {
-                    return Err(refusal);
-                };
-                self.oracle.use_inputs(&other)?;
-                self.inputs = Some(other);
-                match self.check(words, validation, abort) {
-                    Err(error) if is_about_inputs(&error) => {}
-                    result => break result?,
-                }
-            },
-            result => result?,
+        for smaller in growing(&module, &given, abort) {
+            self.use_inputs(smaller)?;
+            match self.check(words, false, abort) {
+                Err(error) if is_about_inputs(&error) => {}
+                settled => return settled,
+            }
+        }
+        Err(refusal)
+    }
+
+    /// As [`Self::adopt`], on the inputs that an earlier run has saved, which its result may have come to need.
+    pub(super) fn adopt_on(
+        &mut self,
+        saved: Option<Inputs>,
+        checked: &mut Checked,
+        words: &[u32],
+    ) -> Result<bool, SessionError> {
+        let Some((saved, given)) = saved.zip(self.inputs.clone()) else {
+            return Ok(false);
         };
-        let (inputs, tests) =
-            self.shrink(words, ROOMY, checked.settings.step_limit, &checked.stop)?;
-        (checked.settings.defined, self.inputs) = (Some(inputs.clone()), Some(inputs));
-        checked.settings.step_limit = checked.settings.step_limit.map(|limit| limit - tests);
-        checked.tests += tests;
-        Ok(checked)
+        let subgroups = given.subgroups.clone();
+        self.use_inputs(Inputs { subgroups, ..saved })?;
+        let is_adopted = self.adopt(checked, words)?;
+        if !is_adopted {
+            self.use_inputs(given)?;
+        }
+        Ok(is_adopted)
+    }
+
+    /// Before the module is reduced, which makes every later test cheaper.
+    pub(super) fn shrink_early(
+        &mut self,
+        checked: &mut Checked,
+        words: &[u32],
+    ) -> Result<(), SessionError> {
+        let settings = &mut checked.settings;
+        let (inputs, tests) = self.shrink(words, ROOMY, settings.step_limit, &checked.stop)?;
+        (settings.defined, self.inputs) = (Some(inputs.clone()), Some(inputs));
+        settings.step_limit = settings.step_limit.map(|limit| limit.saturating_sub(tests));
+        Ok(())
+    }
+
+    fn use_inputs(&mut self, inputs: Inputs) -> Result<(), OracleError> {
+        self.oracle.use_inputs(self.inputs.insert(inputs))
     }
 
     /// The least that the result of a finished reduction needs. The report then tells of those.
     pub(super) fn shrink_for(&self, report: &mut Report) -> Result<Inputs, SessionError> {
         let (reduced, request) = (&mut report.reduced, &self.session.request);
-        let is_done = reduced.stopped || reduced.confirmed != Some(true);
+        let is_done = reduced.stopped || !report.confidence.is_confirmed;
         let steps_left = request
             .step_limit
             .map(|limit| limit.saturating_sub(reduced.tests));
@@ -102,7 +116,18 @@ impl Case<'_> {
             tests: 0,
             most_tests: most_tests.unwrap_or(usize::MAX),
         };
+        let given = shrinker.inputs.clone();
         shrinker.shrink(floor)?;
+        // The last step may have passed by accident, or the bug may have become rare.
+        for _ in 1..CONFIRMATIONS {
+            if shrinker.inputs != given {
+                shrinker.tests += 1;
+                if self.oracle.test(words, lease.slot(), stop)? != Verdict::Interesting {
+                    self.oracle.use_inputs(&given)?;
+                    return Ok((given, shrinker.tests));
+                }
+            }
+        }
         Ok((shrinker.inputs, shrinker.tests))
     }
 }

@@ -6,13 +6,12 @@ use std::path::Path;
 use super::case::{Case, Search};
 use super::error::SessionError;
 use super::event::Event;
+use super::inputs;
 use super::open::Session;
 use super::outputs::{Files, Outputs};
 use super::request::Validation;
-use super::{inputs, start};
-use crate::formats::Destination;
-use crate::ir::raw_instructions;
-use crate::report::{Report, amber_script};
+use super::start::Checked;
+use crate::report::Report;
 
 /// Without `files`, nothing is written.
 pub fn reduce(
@@ -28,56 +27,56 @@ pub fn reduce(
         }
     }
     let mut case = Case::new(session, request.test.clone(), input, None)?;
-    let open = |files| Outputs::new(files, &context.saving_tools);
+    let open = |files| Outputs::new(files, input, &context.saving_tools);
     let mut outputs = files.map(open).transpose()?;
     let output = outputs.as_ref().map(|outputs| outputs.module.path());
     let output = output.unwrap_or(Path::new("")).to_owned();
 
-    let script = outputs.as_ref().and_then(|it| it.scripts.first());
-    if let Some(script) = script.filter(|_| case.inputs.is_none()) {
+    let script = outputs.as_ref().and_then(Outputs::amber_script);
+    if let Some(path) = script.filter(|_| case.inputs.is_none()).map(Path::to_owned) {
         let cause = "it needs --wrong-result, --miscompile or --defined for its values".to_owned();
-        let path = script.path().to_owned();
         return Err(SessionError::Amber { path, cause });
     }
     // The result needs the inputs that it was reduced on, so those shrink only if they are saved.
     let shrinks = request.test.runs_module() && outputs.is_some() && request.only.is_empty();
-    let mut earlier_inputs = None;
-
-    let (mut words, mut validation) = (input.to_vec(), session.validation(input));
-    if files.is_some_and(|files| files.resume) && output.is_file() {
-        // The rules stay those of the input, though the result may pass stricter ones.
-        let standard = start::standard(&start::parse(input)?, &validation, &context.tools)?;
-        if let (Some(standard), Validation::Tools(demand)) = (standard, &mut validation) {
-            (demand.rules, demand.is_env_given) = (standard.rules, true);
-        }
-        words = context.load(&output)?;
-        let file = outputs
-            .as_ref()
-            .filter(|_| shrinks)
-            .map(Outputs::inputs_file)
-            .transpose()?;
-        earlier_inputs = file.and_then(|file| inputs::read(Some(file.path())).ok());
-        observe(Event::Note(&format!("Resuming from {}", output.display())));
-    }
     let mut checked = match shrinks {
-        true => case.check_and_shrink(&words, &validation, earlier_inputs, &context.abort)?,
-        false => case.check(&words, &validation, &context.abort)?,
+        true => case.check_on_enough(input, &context.abort)?,
+        false => case.check(input, false, &context.abort)?,
     };
-    checked.may_stop_validating &=
-        raw_instructions(&words).count() == raw_instructions(input).count();
     observe(Event::Checked);
-    let (oracle, mut saved_inputs) = (&*case.oracle, None);
-    if let Some(outputs) = &mut outputs {
-        outputs.update(&words, oracle.output_for(&words))?;
+    let (mut saved_inputs, mut notes) = (None, Vec::new());
+    if let Some((files, outputs)) = files.zip(outputs.as_mut()) {
+        let resumed =
+            match files.resume && output.is_file() && !outputs.module.replaces(&files.input) {
+                true => resume(&mut case, &mut checked, outputs, shrinks)?.map_err(Some),
+                false => Err(None),
+            };
+        let words = resumed.as_deref().unwrap_or(input);
+        match resumed {
+            Ok(_) => notes.push(format!("Resuming from {}", output.display())),
+            Err(why) => {
+                notes.extend(
+                    why.map(|why| format!("Starting afresh, as {} {why}", output.display())),
+                );
+                outputs.make_room_for(words)?;
+            }
+        }
+        if shrinks {
+            case.shrink_early(&mut checked, words)?;
+        }
+        outputs.update(words, case.oracle.output_for(words))?;
         let inputs = case.inputs.as_ref().filter(|_| request.test.runs_module());
         saved_inputs = inputs.map(|it| outputs.save_inputs(it)).transpose()?;
+        notes.append(&mut outputs.notes);
     }
+    let oracle = &*case.oracle;
     let standard = checked.settings.standard.as_ref();
-    observe(Event::Note(&match (standard, &validation) {
+    observe(Event::Note(&match (standard, &checked.validation) {
         (Some(standard), _) => format!("Validating {}", standard.describe(&context.tools)),
         (None, Validation::Command(command)) => format!("Validating with {command}"),
         (None, _) => "Not validating, as the validator crashes or hangs on the input".to_owned(),
     }));
+    notes.iter().for_each(|note| observe(Event::Note(note)));
     if let Some(warning) = standard.and_then(|standard| standard.warning.as_ref()) {
         observe(Event::Warning(warning));
     }
@@ -101,9 +100,12 @@ pub fn reduce(
     };
     let report = case.reduce(checked, search, &mut |event| {
         if let Some(outputs) = &mut outputs {
-            if let Event::Best(words, _) = event {
-                (outputs.update(words, oracle.output_for(words))).map_err(io::Error::other)?;
+            match event {
+                Event::Best(words, _) => outputs.update(words, oracle.output_for(words)),
+                Event::Back(words) => outputs.finish(words),
+                _ => Ok(()),
             }
+            .map_err(io::Error::other)?;
             (outputs.save_others(oracle.take_other_failures())).map_err(io::Error::other)?;
         }
         observe(event);
@@ -120,23 +122,34 @@ pub fn reduce(
     let least_inputs = shrinks.then(|| case.shrink_for(&mut report)).transpose()?;
     (least_inputs.as_ref().map(|it| outputs.save_inputs(it))).transpose()?;
     outputs.save_others(oracle.take_other_failures())?;
-    report.others = outputs.others;
-    for (view, file) in &outputs.reports {
-        for (path, bytes) in report.attachments(*view, file.path()) {
-            Destination::new(&path)?.finish(&bytes)?;
-        }
-        file.finish(session.render(&report, *view, file.path()).as_bytes())?;
-    }
-    for (file, inputs) in (outputs.scripts.iter())
-        .flat_map(|file| Some(file).zip(least_inputs.as_ref().or(case.inputs.as_ref())))
-    {
-        let script = amber_script(&report.reduced.words, inputs, &context.saving_tools);
-        let path = file.path().to_owned();
-        file.finish(
-            script
-                .map_err(|cause| SessionError::Amber { path, cause })?
-                .as_bytes(),
-        )?;
-    }
+    report.others = std::mem::take(&mut outputs.others);
+    outputs.save_reports(
+        &report,
+        least_inputs.as_ref().or(case.inputs.as_ref()),
+        session,
+    )?;
+    (outputs.notes.iter()).for_each(|note| observe(Event::Note(note)));
     Ok(report)
+}
+
+/// The module in the output, which is then the checked one, or else what is wrong with it.
+fn resume(
+    case: &mut Case,
+    checked: &mut Checked,
+    outputs: &Outputs,
+    shrinks: bool,
+) -> Result<Result<Vec<u32>, &'static str>, SessionError> {
+    let saved = || {
+        inputs::read(Some(&outputs.inputs_path()))
+            .ok()
+            .filter(|_| shrinks)
+    };
+    Ok(match case.session.context.load(outputs.module.path()) {
+        _ if outputs.module.is_of_other_origin() => Err("is the result of another input"),
+        Ok(words) if case.adopt(checked, &words)? || case.adopt_on(saved(), checked, &words)? => {
+            Ok(words)
+        }
+        Ok(_) => Err("does not show this input's failure"),
+        Err(_) => Err("holds no module"),
+    })
 }

@@ -23,8 +23,9 @@ pub struct Checked {
     /// a module that has been reduced before.
     pub may_stop_validating: bool,
     pub(super) validator: Option<Script>,
-    /// Of the input. The search's own counts leave them out.
-    pub(super) tests: usize,
+    pub(super) validation: Validation,
+    /// Its tests so far, of which the last has passed.
+    pub(super) tries: usize,
     /// The interpreter found results that correct drivers may round differently.
     pub(super) is_inexact: bool,
     /// Ends the reduction with its best module, as the time limit does.

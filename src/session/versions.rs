@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use crate::oracle::shell;
+use crate::oracle::shell::{self, Program};
 use crate::process::{self, Cancel, Ending, Limits};
 
 /// A line for each program of these commands.
@@ -14,13 +14,13 @@ pub fn of(commands: &[String]) -> Vec<String> {
     (commands.iter())
         .flat_map(|command| shell::programs(command, Path::new(".")))
         .filter(|program| seen.insert(program.name.clone()))
-        .filter_map(|program| version(&program.name))
+        .filter_map(|program| version(&program))
         .collect()
 }
 
 /// A script is not asked, as it would take `--version` for a module.
-fn version(program: &str) -> Option<String> {
-    let path = process::find_program(program).or_else(|| std::path::absolute(program).ok())?;
+fn version(program: &Program) -> Option<String> {
+    let path = std::path::absolute(program.path()?).ok()?;
     let mut start = [0; 2];
     std::io::Read::read_exact(&mut std::fs::File::open(&path).ok()?, &mut start)
         .ok()
@@ -39,7 +39,8 @@ fn version(program: &str) -> Option<String> {
         .lines()
         .find(|line| answered && !line.trim().is_empty());
     Some(format!(
-        "{program}: {}",
+        "{}: {}",
+        program.name,
         line.unwrap_or("no answer to --version")
     ))
 }

@@ -65,7 +65,7 @@ pub fn vet(
         )),
         (RUNS, true) => {}
         (RUNS, false) => say(&format!("The test depends on the working folder: it fails in {elsewhere}, where it will not run.")),
-        _ => faults.push(format!("The test is flaky: it passed {passes} of {RUNS} runs. Use --retries.")),
+        _ => faults.push(format!("The test is flaky: it passed {passes} of {RUNS} runs. A reduction then repeats it, and takes longer.")),
     }
     if passes_trivial {
         faults.push(

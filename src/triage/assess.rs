@@ -6,16 +6,17 @@ use super::record::{Finding, Size, StoredFailure};
 use super::{Triage, TriageError};
 use crate::ir::Module;
 use crate::khronos::ToolError;
-use crate::oracle::{Insistent, Oracle, Screening, Slot, Symptom};
+use crate::oracle::{Screening, Slot, Symptom};
 use crate::process::Cancel;
 use crate::session::{Case, SessionError};
+use crate::trust::{Chances, first_pass};
 
 /// There is no earlier run to go by, and a file that hangs must not stop the others.
 pub const DEFAULT_LIMIT: Duration = Duration::from_secs(60);
 
 /// `None` if it is cancelled. A failure is not complete until it has been through [`validate`].
 pub fn test(
-    triage: &Triage,
+    retries: usize,
     case: &Result<Case, SessionError>,
     words: &[u32],
     slot: Slot,
@@ -30,22 +31,31 @@ pub fn test(
         Ok((_, Err(error))) => return untested(error.to_string()),
         Err(error) => return untested(error.to_string()),
     };
-    let retries = triage.session.request.retries;
-    Ok(
-        match Insistent::new(oracle, retries, 0).screen(words, slot, stop)? {
-            Screening::Fails(symptom) => Some(Finding::Failing(failure(words, symptom))),
-            Screening::Passes(reason) => Some(Finding::NotFailing {
-                reason: reason.to_owned(),
-                retries,
-            }),
-            Screening::Untested(reason) => return untested(reason),
-            Screening::Unstarted(error) => return Err(TriageError::Unstarted(error)),
-            Screening::TimedOut => Some(Finding::TimedOut {
-                seconds: oracle.time_limit().unwrap_or_default().as_secs_f64(),
-            }),
-            Screening::Cancelled => None,
-        },
-    )
+    let chances = Chances {
+        retries,
+        is_generous: false,
+        limit: None,
+    };
+    let is_miss = |answer: &_| {
+        matches!(
+            answer,
+            Ok(Screening::Passes(_) | Screening::Untested(_) | Screening::TimedOut)
+        )
+    };
+    let (screening, _) = first_pass(chances, || oracle.screen(words, slot, stop), is_miss);
+    Ok(match screening? {
+        Screening::Fails(symptom) => Some(Finding::Failing(failure(words, symptom))),
+        Screening::Passes(reason) => Some(Finding::NotFailing {
+            reason: reason.to_owned(),
+            retries,
+        }),
+        Screening::Untested(reason) => return untested(reason),
+        Screening::Unstarted(error) => return Err(TriageError::Unstarted(error)),
+        Screening::TimedOut => Some(Finding::TimedOut {
+            seconds: oracle.time_limit().unwrap_or_default().as_secs_f64(),
+        }),
+        Screening::Cancelled => None,
+    })
 }
 
 pub fn failure(words: &[u32], symptom: Option<Symptom>) -> StoredFailure {

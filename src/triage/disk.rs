@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use super::error::{TriageError, at};
-use crate::formats::Destination;
+use crate::formats::{Destination, Readers};
 
 /// Contents by name.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -19,20 +19,54 @@ pub fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>, TriageError> {
     }
 }
 
-pub fn read_words(path: &Path) -> Result<Option<Vec<u32>>, TriageError> {
-    Ok(read_if_there(path)?.map(|bytes| bytemuck::pod_collect_to_vec(&bytes)))
+/// A file that a power cut has left empty counts as gone.
+pub fn has_contents(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.len() > 0)
 }
 
-/// Atomically. A script becomes executable.
+pub fn read_words(path: &Path) -> Result<Option<Vec<u32>>, TriageError> {
+    let bytes = read_if_there(path)?.filter(|bytes| !bytes.is_empty());
+    Ok(bytes.map(|bytes| bytemuck::pod_collect_to_vec(&bytes)))
+}
+
+/// Atomically, and with no wait for the disk: for what the next run would make again.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), TriageError> {
-    Destination::new(path)?.finish(bytes)?;
-    if path.extension().is_some_and(|extension| extension == "sh") {
-        let mut permissions = fs::metadata(path).map_err(at(path))?.permissions();
-        permissions.set_mode(permissions.mode() | permissions.mode() >> 2 & 0o111);
-        // Some file systems have no permissions to set.
-        let _ = fs::set_permissions(path, permissions);
+    Ok(destination(path)?.sketch(bytes)?)
+}
+
+/// So that it survives a power cut.
+pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<(), TriageError> {
+    Ok(destination(path)?.finish(bytes)?)
+}
+
+/// A file is as private as its folder, and a script is executable.
+fn destination(path: &Path) -> Result<Destination, TriageError> {
+    let file = Destination::new(path)?.for_readers(readers_above(path));
+    let is_script = path.extension().is_some_and(|extension| extension == "sh");
+    Ok(if is_script { file.executable() } else { file })
+}
+
+pub fn create_folder(path: &Path) -> Result<(), TriageError> {
+    let mode = readers_above(path).limit(0o777);
+    (fs::DirBuilder::new()
+        .recursive(true)
+        .mode(mode)
+        .create(path))
+    .map_err(at(path))
+}
+
+fn readers_above(path: &Path) -> Readers {
+    let folder = path.ancestors().skip(1).find(|folder| folder.is_dir());
+    folder.map_or(Readers::ANYONE, Readers::within)
+}
+
+/// Makes a triage folder as private as something that is to go into it.
+pub fn restrict(triage: &Path, readers: Readers) {
+    if Readers::within(triage) & readers != Readers::within(triage) {
+        let entries = walkdir::WalkDir::new(triage).into_iter().flatten();
+        (entries.filter(|entry| entry.depth() == 0 || !entry.path_is_symlink()))
+            .for_each(|entry| readers.enforce(entry.path()));
     }
-    Ok(())
 }
 
 pub fn remove_if_there(path: &Path) -> Result<(), TriageError> {

@@ -1,8 +1,6 @@
 //! Puts a module on record as the start of a reduction.
 
-use std::fs;
-
-use super::error::{TriageError, at};
+use super::error::TriageError;
 use super::record::{Digest, File, Reduction, State, StoredFailure};
 use super::store::{self, Entry, REDUCED};
 use super::{News, Triage, assess, disk, groups};
@@ -21,7 +19,7 @@ pub fn enrol(
 ) -> Result<(), TriageError> {
     let digest = Digest::of_words(words);
     let folder = store::reduction_folder(&triage.store.folder, digest);
-    fs::create_dir_all(&folder).map_err(at(&folder))?;
+    disk::create_folder(&folder)?;
     disk::write(&folder.join(REDUCED), bytemuck::cast_slice(words))?;
     let reduction = Reduction {
         file,

@@ -32,7 +32,8 @@ impl Managed {
 
     /// Whether the file is there and was made from these bytes, whatever the user has done to it.
     pub fn is_current(&self, name: &str, bytes: &[u8]) -> bool {
-        self.before.get(name) == Some(&Digest::of(bytes)) && self.folder.join(name).exists()
+        self.before.get(name) == Some(&Digest::of(bytes))
+            && disk::has_contents(&self.folder.join(name))
     }
 
     /// The files that are still as we wrote them.
@@ -47,7 +48,7 @@ impl Managed {
         let digest = self
             .before
             .get(name)
-            .filter(|_| self.folder.join(name).exists());
+            .filter(|_| disk::has_contents(&self.folder.join(name)));
         self.now
             .extend(digest.map(|&digest| (name.to_owned(), digest)));
         digest.is_some()
@@ -66,7 +67,7 @@ impl Managed {
                 let aside = self.folder.join(format!("edited-{found}-{name}"));
                 fs::rename(&path, aside).map_err(at(&path))?;
             }
-            _ => fs::create_dir_all(&self.folder).map_err(at(&self.folder))?,
+            _ => disk::create_folder(&self.folder)?,
         }
         disk::write(&path, bytes)
     }
@@ -99,6 +100,7 @@ impl Managed {
     }
 
     fn on_disk(&self, name: &str) -> Result<Option<Digest>, TriageError> {
-        Ok(disk::read_if_there(&self.folder.join(name))?.map(|bytes| Digest::of(&bytes)))
+        let bytes = disk::read_if_there(&self.folder.join(name))?;
+        Ok(bytes.filter(|it| !it.is_empty()).map(|it| Digest::of(&it)))
     }
 }

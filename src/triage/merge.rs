@@ -6,6 +6,7 @@ use super::record::{File, Record};
 use super::salvage::Remains;
 use super::store::{self, INPUTS, Store};
 use super::{TriageError, disk, publish, salvage};
+use crate::formats::Readers;
 use crate::khronos::Tools;
 
 /// Adds `sources` to `target`, which may be new, or one of them. Only `target` changes.
@@ -22,6 +23,7 @@ pub fn merge(sources: &[PathBuf], target: &Path, tools: &Tools) -> Result<Store,
         store::check_same_test(source, &record.test, test)?;
     }
     let store = Store::open_for(target, test)?;
+    (sources.iter()).for_each(|source| disk::restrict(&store.folder, Readers::within(source)));
     salvage::restore(&store)?;
     let is_target = |source: &PathBuf| source.canonicalize().ok() == target.canonicalize().ok();
     let complete = records.iter().all(|record| record.complete) && !store.record().interrupted;
@@ -43,8 +45,13 @@ pub fn merge(sources: &[PathBuf], target: &Path, tools: &Tools) -> Result<Store,
 }
 
 fn add(all: &mut Record, target: &Path, source: &Path, record: Record) -> Result<(), TriageError> {
+    // With verdicts of several builds, the next run tests all files again.
+    all.build = record
+        .build
+        .filter(|_| all.build == record.build || !all.has_verdicts());
+    all.outdated.extend(record.outdated.iter().cloned());
     if let Some(inputs) = disk::read_if_there(&source.join(INPUTS))? {
-        disk::write(&target.join(INPUTS), &inputs)?;
+        disk::write_durably(&target.join(INPUTS), &inputs)?;
     }
     for &digest in record.reductions.keys() {
         let remains = Remains::read(source, &record, digest)?;

@@ -4,6 +4,7 @@
 //! bugs, their folders and the page follow from those, so runs and shards add up in any order.
 
 mod assess;
+mod build;
 mod choose;
 mod digest;
 mod discover;
@@ -11,11 +12,13 @@ mod disk;
 mod enrol;
 mod error;
 mod groups;
+pub mod known;
 mod managed;
 mod merge;
 mod naming;
 mod page;
 mod publish;
+mod rebuilt;
 mod recheck;
 mod record;
 mod reduce;
@@ -52,10 +55,14 @@ pub fn triage(triage: &Triage, found: &[Found], shard: Option<Shard>) -> Result<
     drop(record);
     scripts::renew(triage)?;
     triage.store.begin_run()?;
+    let is_rebuilt = rebuilt::catch_up(triage)?;
     let screened = screen::screen_all(triage, found);
     sources::forget_moved(&mut triage.store.record(), found);
     let worked = screened.and_then(|()| {
         publish::publish(triage.store, &triage.context.saving_tools)?;
+        if is_rebuilt {
+            rebuilt::doubt_fixes(triage);
+        }
         (triage.observe)(News::Grouped(&triage.store.record()));
         let sources = sources::sources(&triage.store.record(), found);
         schedule::reduce_all(triage, &sources)

@@ -76,7 +76,8 @@ fn status(
     let before = reduction.failure.clone();
     let (seeks_crash, lease) = (before.signature.is_some(), triage.session.pool.acquire());
     let case = triage.case(&words, seeks_crash, Some(DEFAULT_LIMIT));
-    let finding = assess::test(triage, &case, &words, lease.slot(), stop)?;
+    let retries = (triage.store.record().retries).max(triage.session.request.retries);
+    let finding = assess::test(retries, &case, &words, lease.slot(), stop)?;
     Ok(Some(match finding {
         None => return Ok(None),
         Some(Finding::Failing(now)) => {

@@ -23,7 +23,7 @@ pub struct Record {
     pub interrupted: bool,
     /// The shares whose runs have come to their end, until a run takes all files.
     pub shards: BTreeSet<Shard>,
-    /// The most that any run had. A flaky bug needs as many in a recheck.
+    /// The most that any run had, or that a flaky bug was found to need. A recheck has as many.
     #[serde(default)]
     pub retries: usize,
     /// Follows from the files and reductions, but for the names and marks. The most frequent is first.
@@ -32,6 +32,12 @@ pub struct Record {
     pub files: BTreeMap<String, File>,
     /// By the module that each started from.
     pub reductions: BTreeMap<Digest, Reduction>,
+    /// Of the tools that the last run used, if they are known.
+    #[serde(default)]
+    pub build: Option<Digest>,
+    /// The files whose findings are from other tools.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub outdated: BTreeSet<String>,
     /// Modules that have failed, and whose files wait for the validator.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unvalidated: BTreeMap<Digest, StoredFailure>,
@@ -172,6 +178,8 @@ impl Record {
             bugs: Vec::new(),
             files: BTreeMap::new(),
             reductions: BTreeMap::new(),
+            build: None,
+            outdated: BTreeSet::new(),
             unvalidated: BTreeMap::new(),
         }
     }

@@ -17,7 +17,7 @@ use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::oracle::{OracleError, Symptom};
 use crate::process::{Cancel, locked};
-use crate::reducer::Size;
+use crate::reducer::{ReduceError, Size};
 use crate::report::View;
 use crate::session::{Case, Checked, Event, Search, SessionError};
 
@@ -83,7 +83,7 @@ impl<'a> Turn<'a> {
             return Ok(Some((start, width)));
         }
         disk::remove_if_there(&self.folder.join(VERDICTS))?;
-        disk::write(&self.folder.join(START), bytemuck::cast_slice(&best))?;
+        disk::write_durably(&self.folder.join(START), bytemuck::cast_slice(&best))?;
         self.reduction.state = State::Running { width };
         self.note()?;
         Ok(Some((best, width)))
@@ -138,10 +138,26 @@ impl<'a> Turn<'a> {
             output: Path::new(REDUCED),
             inputs: case.inputs.as_ref().map(|_| Path::new(INPUTS)),
         };
-        let mut report = case.reduce(checked, search, &mut |event| match event {
-            Event::Best(words, _) => self.keep(words).map_err(io::Error::other),
-            _ => Ok(()),
-        })?;
+        let report = case.reduce(checked, search, &mut |event| {
+            match event {
+                // A turn that was started again passes through modules that it has already improved on.
+                Event::Best(words, _) if size_of(words).rank() <= self.reduction.size.rank() => {
+                    self.keep(words)
+                }
+                Event::Back(words) => self.keep(words),
+                _ => Ok(()),
+            }
+            .map_err(io::Error::other)
+        });
+        let mut report = match report {
+            Err(ReduceError::Oracle(gone @ OracleError::BugGone(_))) => {
+                self.reduction.doubtful = true;
+                return Ok(State::Failed {
+                    reason: gone.to_string(),
+                });
+            }
+            report => report?,
+        };
         report.reduced.before = Size {
             instructions: failure.size.instructions.unwrap_or(0),
             bytes: failure.size.bytes,
@@ -152,6 +168,13 @@ impl<'a> Turn<'a> {
         if abort.is_cancelled() || size_of(&reduced.words) != self.reduction.size {
             return Ok(State::Waiting);
         }
+        disk::write_durably(
+            &self.folder.join(REDUCED),
+            bytemuck::cast_slice(&reduced.words),
+        )?;
+        let mut record = triage.store.record();
+        record.retries = record.retries.max(report.confidence.retries_needed());
+        drop(record);
         self.reduction.tests += reduced.tests;
         self.reduction.shape = Module::from_words(&reduced.words)
             .ok()
@@ -163,15 +186,13 @@ impl<'a> Turn<'a> {
         let text = triage.session.render(&report, View::Markdown, &path);
         (report.attachments(View::Markdown, &path).iter())
             .try_for_each(|(path, bytes)| disk::write(path, bytes))?;
-        disk::write(&path, text.as_bytes())?;
-        self.reduction.doubtful = reduced.confirmed == Some(false);
-        Ok(match (reduced.stopped, self.reduction.doubtful) {
-            (true, _) => State::Waiting,
-            (false, true) => State::Failed {
-                reason: "it did not fail again at the end: the test is flaky, or its tool changed"
-                    .to_owned(),
-            },
-            (false, false) => State::Done,
+        disk::write_durably(&path, text.as_bytes())?;
+        // Candidates that time out in a turn without a gain will do so in the next.
+        let may_gain = report.confidence.abandoned > 0 && reduced.words != words;
+        Ok(if reduced.stopped || may_gain {
+            State::Waiting
+        } else {
+            State::Done
         })
     }
 
@@ -182,12 +203,8 @@ impl<'a> Turn<'a> {
         case: &mut Case,
         abort: &Cancel,
     ) -> Result<Result<Checked, State>, TriageError> {
-        let (triage, failure) = (self.triage, &self.reduction.failure);
-        let mut validation = triage.session.validation(words);
-        if failure.invalid.is_some() {
-            validation = validation.keeping_fault();
-        }
-        let reason = match case.check(words, &validation, abort) {
+        let failure = &self.reduction.failure;
+        let reason = match case.check(words, failure.invalid.is_some(), abort) {
             Ok(checked) => match case.oracle.symptom() {
                 Some(Symptom { text, names })
                     if !groups::resemble(
@@ -203,7 +220,7 @@ impl<'a> Turn<'a> {
                 }
                 _ => return Ok(Ok(checked)),
             },
-            Err(SessionError::Stopped) => return Ok(Err(State::Waiting)),
+            Err(SessionError::Stopped | SessionError::OutOfTime) => return Ok(Err(State::Waiting)),
             Err(SessionError::Oracle(OracleError::InputNotInteresting(why))) => {
                 // After an earlier turn, the tool may simply have been fixed.
                 self.reduction.doubtful |= self.reduction.seconds == 0.0;
@@ -215,14 +232,9 @@ impl<'a> Turn<'a> {
         Ok(Err(State::Failed { reason }))
     }
 
-    /// A turn that was started again passes through modules that it has already improved on.
     fn keep(&mut self, words: &[u32]) -> Result<(), TriageError> {
-        let size = size_of(words);
-        if size.rank() <= self.reduction.size.rank() {
-            disk::write(&self.folder.join(REDUCED), bytemuck::cast_slice(words))?;
-            self.reduction.size = size;
-            self.note()?;
-        }
-        Ok(())
+        disk::write(&self.folder.join(REDUCED), bytemuck::cast_slice(words))?;
+        self.reduction.size = size_of(words);
+        self.note()
     }
 }

@@ -4,6 +4,7 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -12,13 +13,14 @@ use rustc_hash::FxHashMap;
 use super::disk::read_if_there;
 use super::error::{TriageError, at};
 use super::record::Digest;
-use crate::oracle::{Oracle, OracleError, Screening, Slot, Verdict};
+use crate::formats::Readers;
+use crate::oracle::{Oracle, OracleError, Screening, Slot, Tool, Verdict};
 use crate::process::{Cancel, locked};
 
-const WORDS: [(Verdict, &str); 3] = [
+/// A timeout is no answer, so it is not kept.
+const WORDS: [(Verdict, &str); 2] = [
     (Verdict::Interesting, "interesting"),
     (Verdict::Boring, "boring"),
-    (Verdict::TimedOut, "timeout"),
 ];
 
 pub struct Remembered<'a> {
@@ -55,6 +57,7 @@ impl<'a> Remembered<'a> {
             log: File::options()
                 .create(true)
                 .append(true)
+                .mode(Readers::within(path.parent().unwrap_or(path)).limit(0o666))
                 .open(path)
                 .map_err(at(path))?,
             after_test,
@@ -71,13 +74,18 @@ impl Oracle for Remembered<'_> {
         {
             return Ok(verdict.into());
         }
-        let verdict = self.inner.test(words, slot, cancel)?;
+        let screening = self.inner.screen(words, slot, cancel)?;
+        let verdict = Verdict::from(&screening);
         if (self.after_test)(slot)
             && let Some((_, word)) = WORDS.iter().find(|known| known.0 == verdict)
         {
             // A line that is lost only costs its test again.
             let _ = (&self.log).write_all(format!("{digest} {word}\n").as_bytes());
         }
-        Ok(verdict.into())
+        Ok(screening)
+    }
+
+    fn tools(&self) -> &[Tool] {
+        self.inner.tools()
     }
 }

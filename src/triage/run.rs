@@ -15,6 +15,10 @@ pub enum News<'a> {
         total: usize,
     },
     Grouped(&'a Record),
+    /// The tools are not those of the last run, or the folder does not say.
+    Rebuilt {
+        is_certain: bool,
+    },
     /// `total` grows when new failures are met.
     Reducing {
         done: usize,

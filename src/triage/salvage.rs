@@ -1,14 +1,13 @@
 //! Moves a reduction's files, and makes the most of a folder that was copied without `reductions/`.
 
-use std::fs;
 use std::path::Path;
 
 use super::assess::size_of;
 use super::disk::{self, Files};
-use super::error::{TriageError, at};
+use super::error::TriageError;
 use super::managed::Managed;
 use super::record::{Digest, Record, Reduction, State};
-use super::store::{self, ASSEMBLY, REDUCED, Store};
+use super::store::{self, ASSEMBLY, REDUCED, START, Store};
 
 /// What is left of a reduction. Without a module, it still says which bug its file shows.
 pub struct Remains {
@@ -21,6 +20,10 @@ impl Remains {
     pub fn read(triage: &Path, record: &Record, digest: Digest) -> Result<Self, TriageError> {
         let mut reduction = record.reductions[&digest].clone();
         let mut files = disk::read_files(&store::reduction_folder(triage, digest), |_| true)?;
+        files.retain(|_, bytes| !bytes.is_empty());
+        if let Some(start) = files.get(START).cloned() {
+            files.entry(REDUCED.to_owned()).or_insert(start);
+        }
         if !files.contains_key(REDUCED)
             && let Some(bug) =
                 (record.bugs.iter()).find(|bug| bug.reductions.first() == Some(&digest))
@@ -56,7 +59,7 @@ impl Remains {
     ) -> Result<(), TriageError> {
         if let Some(module) = self.files.remove(REDUCED) {
             let folder = store::reduction_folder(triage, digest);
-            fs::create_dir_all(&folder).map_err(at(&folder))?;
+            disk::create_folder(&folder)?;
             for name in disk::files_in(&folder)
                 .iter()
                 .filter(|name| *name != REDUCED)
@@ -67,7 +70,7 @@ impl Remains {
                 disk::write(&folder.join(name), bytes)?;
             }
             // Last, since it marks the folder as whole.
-            disk::write(&folder.join(REDUCED), &module)?;
+            disk::write_durably(&folder.join(REDUCED), &module)?;
         }
         record.reductions.insert(digest, self.reduction);
         Ok(())

@@ -169,7 +169,7 @@ impl Scheduler<'_> {
     ) -> Result<bool, TriageError> {
         let case = (self.triage).case(words, before.signature.is_some(), Some(DEFAULT_LIMIT));
         let finding = assess::test(
-            self.triage,
+            self.triage.session.request.retries,
             &case,
             words,
             self.triage.session.pool.acquire().slot(),

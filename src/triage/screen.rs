@@ -10,8 +10,8 @@ use super::assess::{self, DEFAULT_LIMIT};
 use super::discover::Found;
 use super::record::{Digest, File, Finding, Record};
 use super::store::Entry;
-use super::{News, Triage, TriageError};
-use crate::formats::{self, DecodeError};
+use super::{News, Triage, TriageError, disk};
+use crate::formats::{self, DecodeError, Readers};
 use crate::khronos::ToolError;
 use crate::oracle::Slot;
 use crate::process::{Cancel, locked};
@@ -62,8 +62,9 @@ pub fn screen_all(triage: &Triage, found: &[Found]) -> Result<(), TriageError> {
 /// Merged folders may disagree on a module. Its failure then counts. What kept a module from its test
 /// may have passed.
 fn findings(record: &Record) -> FxHashMap<Digest, Finding> {
+    let current = (record.files.iter()).filter(|(path, _)| !record.outdated.contains(*path));
     let (failing, others): (Vec<_>, Vec<_>) =
-        (record.files.values()).partition(|file| file.failure().is_some());
+        (current.map(|(_, file)| file)).partition(|file| file.failure().is_some());
     (others.into_iter().chain(failing))
         .filter(|file| !matches!(file.finding, Finding::Untested { .. }))
         .filter_map(|file| Some((file.digest?, file.finding.clone())))
@@ -123,17 +124,23 @@ impl<'a> Screener<'a> {
             Err(finding) => return self.note(name, None, finding),
         };
         let digest = Digest::of_words(&words);
+        // What the folder holds of a failing module must be as private as its file.
+        let hide = || {
+            (path.iter()).for_each(|path| disk::restrict(&triage.store.folder, Readers::of(path)))
+        };
 
         // What a test shows is on record before the next one starts in its slot.
         let lease = triage.session.pool.acquire();
         let unvalidated = triage.store.record().unvalidated.get(&digest).cloned();
         if let Some(finding) = self.earlier(digest, &words) {
+            matches!(finding, Finding::Failing(_)).then(hide);
             return self.note(name, Some(digest), finding);
         }
         let failure = match unvalidated {
             Some(failure) => failure,
             None => match self.test(&words, lease.slot(), stop) {
                 Ok(Some(Finding::Failing(failure))) => {
+                    hide();
                     triage
                         .store
                         .note(Entry::Unvalidated(digest, failure.clone()))?;
@@ -165,7 +172,13 @@ impl<'a> Screener<'a> {
         stop: &Cancel,
     ) -> Result<Option<Finding>, TriageError> {
         let case = self.case(words);
-        let finding = assess::test(self.triage, &case, words, slot, stop);
+        let finding = assess::test(
+            self.triage.session.request.retries,
+            &case,
+            words,
+            slot,
+            stop,
+        );
         self.case = case.ok().filter(|case| case.inputs.is_none());
         (self.case.iter()).for_each(|case| drop(case.oracle.take_other_failures()));
         finding
@@ -203,7 +216,9 @@ impl<'a> Screener<'a> {
     ) -> Result<(), TriageError> {
         locked(self.known).extend(digest.map(|digest| (digest, finding.clone())));
         let (store, file) = (self.triage.store, File { digest, finding });
-        let is_on_record = store.record().files.get(name) == Some(&file);
+        let record = store.record();
+        let is_on_record = record.files.get(name) == Some(&file) && !record.outdated.contains(name);
+        drop(record);
         match is_on_record {
             true => Ok(()),
             false => store.note(Entry::File(name.to_owned(), file)),

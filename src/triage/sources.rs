@@ -59,4 +59,5 @@ pub fn forget_moved(record: &mut Record, found: &[Found]) {
             || !present.contains(&identity(name, file))
             || Path::new(name).exists()
     });
+    (record.outdated).retain(|name| record.files.contains_key(name));
 }

@@ -4,12 +4,14 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::disk::{read_if_there, write};
+use super::disk::{has_contents, read_if_there, restrict, write_durably};
 use super::error::{TriageError, at};
 use super::record::{Bug, Digest, File, Record, Reduction, StoredFailure, StoredTest, VERSION};
+use crate::formats::Readers;
 use crate::process::locked;
 
 pub const RECORD: &str = "triage.json";
@@ -25,6 +27,9 @@ pub const REPORT: &str = "report.md";
 /// Where a turn started, and its verdicts. They go when it ends.
 pub const START: &str = "start.spv";
 pub const VERDICTS: &str = "verdicts.log";
+
+/// A power cut loses the entries of about this long.
+const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Why a reduction can neither go on nor be rechecked.
 pub fn module_gone() -> String {
@@ -54,6 +59,7 @@ impl Entry {
                 if is_replaced {
                     (record.bugs.iter_mut()).for_each(|bug| bug.files.retain(|held| *held != path));
                 }
+                record.outdated.remove(&path);
                 record.files.insert(path, file);
             }
             Self::Reduction(digest, reduction) => drop(record.reductions.insert(digest, reduction)),
@@ -66,6 +72,7 @@ pub struct Store {
     record: Mutex<Record>,
     /// Locked for as long as we use the folder, and written only under `record`'s lock.
     journal: fs::File,
+    synced: Mutex<Instant>,
 }
 
 impl Store {
@@ -121,6 +128,7 @@ impl Store {
             folder: std::path::absolute(folder).map_err(at(folder))?,
             record: Mutex::new(record),
             journal,
+            synced: Mutex::new(Instant::now()),
         };
         // This also drops a last line that a kill cut short, before anything is added to it.
         store.save(&store.record())?;
@@ -131,10 +139,14 @@ impl Store {
         locked(&self.record)
     }
 
+    /// Keeps the inputs that were read from `file`.
+    pub fn save_inputs(&self, text: &str, file: &Path) -> Result<(), TriageError> {
+        restrict(&self.folder, Readers::of(file));
+        write_durably(&self.folder.join(INPUTS), text.as_bytes())
+    }
+
     pub(super) fn has_module(&self, digest: Digest) -> bool {
-        reduction_folder(&self.folder, digest)
-            .join(REDUCED)
-            .exists()
+        has_contents(&reduction_folder(&self.folder, digest).join(REDUCED))
     }
 
     /// What a run that did not come to its end found is still new to the user.
@@ -154,13 +166,20 @@ impl Store {
             .write_all(&line)
             .map_err(at(&self.folder.join(JOURNAL)))?;
         entry.apply(&mut record);
+        drop(record);
+        if let Ok(mut synced) = self.synced.try_lock()
+            && synced.elapsed() > SYNC_INTERVAL
+        {
+            (self.journal.sync_data()).map_err(at(&self.folder.join(JOURNAL)))?;
+            *synced = Instant::now();
+        }
         Ok(())
     }
 
     pub(super) fn save(&self, record: &Record) -> Result<(), TriageError> {
         let mut text = serde_json::to_vec_pretty(record).expect("a record is plain data");
         text.push(b'\n');
-        write(&self.folder.join(RECORD), &text)?;
+        write_durably(&self.folder.join(RECORD), &text)?;
         self.journal
             .set_len(0)
             .map_err(at(&self.folder.join(JOURNAL)))
@@ -227,7 +246,8 @@ pub fn load(folder: &Path) -> Result<Record, TriageError> {
     for (index, line) in journal.split_inclusive(|&byte| byte == b'\n').enumerate() {
         match serde_json::from_slice::<Entry>(line) {
             Ok(entry) => entry.apply(&mut record),
-            Err(_) if !line.ends_with(b"\n") => {}
+            // A kill cuts the last line short, and a power cut can leave zeros in place of some.
+            Err(_) if !line.ends_with(b"\n") || line.contains(&0) => {}
             Err(cause) => {
                 let cause = format!(
                     "entry {}: {cause}; delete that line, and its work is done again",

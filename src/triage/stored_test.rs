@@ -23,14 +23,13 @@ pub struct StoredTest {
 impl StoredTest {
     /// Other machines may keep the same test in another folder.
     pub fn is_same_as(&self, other: &StoredTest) -> bool {
-        let meaning = |test: &StoredTest| {
-            let request = Request::from_arguments(&test.arguments);
-            (
-                request.map_or(test.arguments.clone(), |it| it.to_arguments()),
-                test.inputs,
-            )
-        };
-        meaning(self) == meaning(other)
+        (self.meaning(), self.inputs) == (other.meaning(), other.inputs)
+    }
+
+    /// The arguments in today's spelling.
+    pub fn meaning(&self) -> Vec<String> {
+        let request = Request::from_arguments(&self.arguments);
+        request.map_or(self.arguments.clone(), |it| it.to_arguments())
     }
 
     /// Two programs for which the same words stand, as `./tool` does in two builds' folders.

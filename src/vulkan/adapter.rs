@@ -70,6 +70,17 @@ impl Adapter {
         )
     }
 
+    /// Drivers derive these ids from their own binary, or at least from their compiler's version.
+    pub fn build(&self) -> String {
+        hex::encode(
+            [
+                self.properties.pipeline_cache_uuid,
+                self.properties_1_1.driver_uuid,
+            ]
+            .concat(),
+        )
+    }
+
     /// The `x` of the Vulkan 1.x that we use on this device.
     pub fn minor_version(&self) -> u32 {
         vk::api_version_minor(self.properties.api_version.min(NEWEST_VERSION))

@@ -43,14 +43,21 @@ fn the_time_limit_ends_a_running_test_and_then_the_run() {
 }
 
 #[test]
-fn the_step_limit_counts_the_tests_between_the_first_and_the_last() {
+fn the_step_limit_counts_candidates_and_not_confirmations() {
     for jobs in ["1", "3"] {
         let sandbox = Sandbox::new();
         sandbox.script("test.sh", r#"echo >>"$SANDBOX/tally"; grep -q needle "$1""#);
         let flags = ["--step-limit", "2", "-j", jobs, "--report", "r.json"];
         assert_stopped_at_a_limit(&sandbox, sandbox.reduce("./test.sh", &flags));
-        assert_eq!(sandbox.json("r.json")["tests"], 4);
-        assert!(sandbox.lines("tally").len() <= 4);
+        let report = sandbox.json("r.json");
+        // An input that is still the best is tested once more, and any other module three times.
+        let tests = if report["before"] == report["after"] {
+            4
+        } else {
+            6
+        };
+        assert_eq!(report["tests"], tests);
+        assert!(sandbox.lines("tally").len() <= tests);
     }
 }
 
@@ -69,7 +76,11 @@ fn the_memory_limit_caps_each_test_and_is_off_by_default() {
         sandbox.script("test.sh", r#"ulimit -v >>"$SANDBOX/caps""#);
         let flags = [flags, &["--step-limit", "1"]].concat();
         sandbox.reduce("./test.sh", &flags).succeeds();
-        assert_eq!(sandbox.lines("caps"), [kibibytes; 3]);
+        let caps = sandbox.lines("caps");
+        assert!(
+            caps.len() >= 3 && caps.iter().all(|cap| cap == kibibytes),
+            "{caps:?}"
+        );
     }
 }
 

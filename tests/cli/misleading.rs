@@ -75,13 +75,12 @@ fn only_a_trivial_result_gets_a_warning() {
 }
 
 #[test]
-fn retries_catch_a_bug_that_shows_every_third_time() {
-    let body = r#"[ $((seen % 3)) = 0 ] && grep -q needle "$1""#;
+fn retries_catch_a_bug_that_is_too_rare_for_the_default() {
+    let body = r#"[ $((seen % 15)) = 0 ] && grep -q needle "$1""#;
     reduce(&with_test(body), &["--retries", "1"]).fails(1, &["not interesting"]);
 
     let sandbox = with_test(body);
-    reduce(&sandbox, &["--retries", "2"]).succeeds();
-    sandbox.assert_reduced_to_needle(OUTPUT);
+    reduce(&sandbox, &["--retries", "14", "--step-limit=0"]).succeeds();
     let report = sandbox.json("r.json");
     assert_eq!(report["tests"], sandbox.lines("tally").len());
     assert_eq!(report["confirmed"], true);
@@ -103,12 +102,15 @@ fn confirm_keeps_a_false_success_out() {
 }
 
 #[test]
-fn a_result_that_fails_its_last_test_gets_a_warning() {
+fn a_test_that_passes_anything_once_does_not_lose_the_bug() {
     let sandbox = with_test(GULLIBLE);
     let run = reduce(&sandbox, &[]).succeeds();
-    assert!(!contains(&sandbox.read(OUTPUT), "needle"));
-    assert!(run.stderr.contains("tested once more"), "{run:#?}");
-    assert_eq!(sandbox.json("r.json")["confirmed"], false);
+    sandbox.assert_reduced_to_needle(OUTPUT);
+    assert!(
+        run.stdout.contains("a module without it passes"),
+        "{run:#?}"
+    );
+    assert_eq!(sandbox.json("r.json")["confirmed"], true);
 }
 
 #[test]

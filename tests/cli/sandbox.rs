@@ -145,6 +145,7 @@ impl Sandbox {
             .stdin(Stdio::null());
         command
             .env("SANDBOX", &self.root)
+            .env("XDG_STATE_HOME", self.path("state"))
             .env("TMPDIR", self.temporaries());
         command
     }

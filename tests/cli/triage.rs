@@ -6,6 +6,7 @@ mod grouping;
 mod interruption;
 mod limits;
 mod merging;
+mod rebuilt;
 mod recheck;
 mod reproduce;
 mod rerun;
@@ -95,6 +96,7 @@ fn shell(sandbox: &Sandbox, line: &str) -> Command {
         .current_dir(sandbox.path(""))
         .stdin(std::process::Stdio::null())
         .env("SANDBOX", sandbox.path(""))
+        .env("XDG_STATE_HOME", sandbox.path("state"))
         .env("TMPDIR", sandbox.temporaries())
         .env(
             "PATH",

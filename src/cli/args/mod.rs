@@ -19,6 +19,7 @@ use request::RequestArgs;
 pub use run::RunArgs;
 pub use triage::{MergeArgs, TriageArgs};
 
+use crate::formats::Readers;
 use crate::oracle::{CommandLine, Test};
 use crate::session::{Files, Request, SessionError, system};
 
@@ -63,7 +64,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 
-    /// Go on from the result that is in the output, if there is one
+    /// Go on from the result that is in the output, if that is of this input and shows its failure
     #[arg(long)]
     pub resume: bool,
 
@@ -113,6 +114,7 @@ impl Args {
             request.jobs.get_or_insert(1);
         }
         request.options.temp_file_prefix = self.temp_file_prefix.clone();
+        request.options.readers = self.input.as_deref().map(Readers::of).unwrap_or_default();
         request.options.keep_output = self.keep_temps.is_some();
         Ok(request)
     }

@@ -59,8 +59,8 @@ pub struct TestArgs {
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroU16>,
 
-    /// Kill a test after this long, and count it as not interesting [default: ten times the first
-    /// run, at least 5]
+    /// Kill a test after this long [default: ten times the recent runs that showed the bug, at
+    /// least 5]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
 
@@ -77,11 +77,11 @@ pub struct TestArgs {
     #[arg(long, value_name = "FORM")]
     pub test_format: Option<TestFormat>,
 
-    /// Give a flaky bug this many more chances before a candidate is rejected
+    /// Give each candidate at least this many more chances before it is rejected
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub retries: usize,
 
-    /// Repeat a success this many times before it counts
+    /// Repeat a success at least this many times before it counts
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub confirm: usize,
 

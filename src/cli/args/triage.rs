@@ -20,7 +20,7 @@ use crate::triage::Shard;
   spv-reduce triage --recheck -o bugs")]
 #[command(mut_arg("time_limit", |flag| flag.default_value("600").help("Give each reduction at most this long in one run")))]
 #[command(mut_arg("step_limit", |flag| flag.help("Give each reduction at most this many tests in one run")))]
-#[command(mut_arg("timeout", |flag| flag.help("Kill a test after this long [default: 60 for a file's first test, and then ten times that test, at least 5]")))]
+#[command(mut_arg("timeout", |flag| flag.help("Kill a test after this long [default: 60 for a file's first test, and then ten times the recent runs, at least 5]")))]
 #[command(mut_arg("differ", |flag| flag.hide(true)))]
 pub struct TriageArgs {
     /// The folders to search for modules, or single files

@@ -41,6 +41,10 @@ impl TriageDisplay {
                 self.display
                     .note(&format!("Tested the files: {failing} of {all} fail"))
             }
+            News::Rebuilt { is_certain } => self.display.note(match is_certain {
+                true => "A program of the test or the driver has changed, so all is tested again",
+                false => "The folder does not say which build it was made with, so all is tested again",
+            }),
             News::Met { signature } => self
                 .display
                 .note(&format!("Met a new failure: {}", short(signature))),
@@ -142,10 +146,16 @@ pub fn summary(record: &Record, folder: &Path) -> String {
         let [before, after] = sizes
             .unwrap_or_default()
             .map(|size| size.map_or("-".to_owned(), |size| size.to_string()));
+        let status = bug.recheck.as_ref().map(|recheck| &recheck.status);
         let marks = [
             (bug.new, "new"),
             (record.was_met_while_reducing(bug), "met while reducing"),
             (is_unfinished(record, bug), "unfinished"),
+            (status == Some(&Status::Fixed), "fixed"),
+            (
+                matches!(status, Some(Status::FailsDifferently { .. })),
+                "fails differently",
+            ),
         ];
         let marks: Vec<_> = marks
             .into_iter()

@@ -8,10 +8,9 @@ use std::process::ExitCode;
 use super::args::{MergeArgs, TriageArgs};
 use super::error::CliError;
 use super::{launch, print};
-use crate::formats::Destination;
-use crate::oracle::Test;
+use crate::oracle::{Test, quoted};
 use crate::session::{Context, Request, Session, Validation, inputs, system};
-use crate::triage::{self, Digest, INPUTS, Shard, Store, StoredTest, Triage, TriageError};
+use crate::triage::{self, Digest, INPUTS, Shard, Store, StoredTest, Triage, TriageError, known};
 use display::TriageDisplay;
 
 pub fn run(args: &TriageArgs) -> ExitCode {
@@ -59,8 +58,9 @@ fn triage(args: &TriageArgs, context: &Context) -> Result<u8, CliError> {
     }
     let store = Store::open_for(&args.output, &test)?;
     store.record().test.move_to(&here);
-    if let Some(text) = inputs {
-        Destination::new(&store.folder.join(INPUTS))?.finish(text.as_bytes())?;
+    known::remember(&test.arguments, &here);
+    if let Some((text, file)) = inputs.zip(args.request.test.inputs.as_deref()) {
+        store.save_inputs(&text, file)?;
     }
     with_display(args, &store, &session, |run| {
         triage::triage(run, &found, args.shard)
@@ -77,11 +77,30 @@ fn triage(args: &TriageArgs, context: &Context) -> Result<u8, CliError> {
 fn recheck(args: &TriageArgs, context: &Context) -> Result<u8, CliError> {
     let store = Store::open(&args.output)?;
     let stored = store.record().test.clone();
-    let mut request = changed_request(args, &store, &stored)?;
-    request.retries = request.retries.max(store.record().retries);
-    if args.request.test.kind().is_none() {
-        // On another machine the folder may be missing, and the test may not need it.
-        let _ = std::env::set_current_dir(&stored.folder);
+    let request = changed_request(args, &store, &stored)?;
+    let given = &args.request.test;
+    let runs_stored_command = given.kind().is_none() && !request.test.uses_device();
+    // On another machine the folder may be missing, and the test may not need it.
+    let origin = Some(Path::new(&stored.folder)).filter(|folder| folder.is_dir());
+    let origin = origin.unwrap_or(Path::new("."));
+    let enters_stored_folder = given.cwd.is_none() && request.options.cwd.is_some();
+    if (runs_stored_command || enters_stored_folder) && !known::is_known(&stored.meaning(), origin)
+    {
+        let flags = StoredTest {
+            inputs: None,
+            ..stored.clone()
+        };
+        return Err(CliError::Usage(format!(
+            "you have not run this folder's test here yourself, so it is not run unasked. It was run in {:?}, \
+             with\n  {flags}\nIf you trust that, give it:\n  spv-reduce triage --recheck -o {} {flags}",
+            stored.folder,
+            quoted(&args.output)
+        )));
+    }
+    if runs_stored_command {
+        std::env::set_current_dir(origin).map_err(system("enter the test's folder"))?;
+    } else if let Ok(own) = args.request.request(None) {
+        known::remember(&own.to_arguments(), Path::new("."));
     }
     if !args.quiet {
         let arguments = request.to_arguments();

@@ -1,11 +1,13 @@
 //! The user's command lines: their words, their programs, and how to run them on any candidate.
 
+mod names;
 mod programs;
 mod stages;
 mod template;
 mod words;
 
-pub use programs::programs;
+pub use names::{names_in, names_in_scripts};
+pub use programs::{Program, programs};
 pub use stages::{marks, without_marks};
 pub use template::{Template, has_pipe, portable_line, portable_words};
 

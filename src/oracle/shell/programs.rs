@@ -1,6 +1,6 @@
 //! Which words of a command line name its programs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::words::{KEYWORDS, Word, split};
 use crate::process::find_program;
@@ -15,6 +15,14 @@ pub struct Program {
     pub name: String,
     /// Whether it is given by a path relative to the caller's folder.
     pub is_local: bool,
+}
+
+impl Program {
+    /// As seen from the current folder.
+    pub fn path(&self) -> Option<PathBuf> {
+        let on_path = (!self.is_local).then(|| find_program(&self.name)).flatten();
+        on_path.or_else(|| Some(PathBuf::from(&self.name)).filter(|path| path.is_file()))
+    }
 }
 
 /// The programs that a command starts from `folder`, without the system's launchers.

@@ -17,8 +17,6 @@ pub struct Template {
     program: PathBuf,
     /// The candidate's path goes between the pieces of an argument.
     arguments: Vec<Vec<OsString>>,
-    /// Arguments that name a file only when seen from the caller's folder.
-    pub relative_files: Vec<String>,
     /// The commands whose endings are marked on standard error.
     pub stages: Vec<Stage>,
 }
@@ -41,7 +39,6 @@ impl Template {
             return Ok(Template {
                 program,
                 arguments,
-                relative_files: Vec::new(),
                 stages: Vec::new(),
             });
         }
@@ -50,10 +47,6 @@ impl Template {
             return Err(SyntaxError("it is empty"));
         }
         let local = local_programs(&words, folder);
-        let relative_files = (words.iter().zip(&local))
-            .filter_map(|(word, &local)| word.literal().filter(|_| !local))
-            .filter(|name| Path::new(name).is_relative() && folder.join(name).is_file())
-            .collect();
         let mut stages = Vec::new();
         let (program, arguments) = match plain_words(&words).filter(|_| end.is_empty()) {
             Some(literals) => direct(&literals, &local, folder),
@@ -76,7 +69,6 @@ impl Template {
         Ok(Template {
             program,
             arguments,
-            relative_files,
             stages,
         })
     }
@@ -94,10 +86,6 @@ impl Template {
                 name.into()
             },
             arguments: arguments.iter().map(fixed).chain([candidate()]).collect(),
-            relative_files: (arguments.iter())
-                .filter(|name| Path::new(name).is_relative() && is_local_file(name))
-                .map(|name| name.to_string_lossy().into_owned())
-                .collect(),
             stages: Vec::new(),
         })
     }

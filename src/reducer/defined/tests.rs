@@ -43,7 +43,6 @@ fn reduced(shader: &str, right: Op, wrong: Op, only: &[String]) -> Analysis {
         validator: None,
         pool: &Pool::new(1),
         stop: Cancel::default(),
-        abort: Cancel::default(),
         settings: Settings {
             standard: Rules::named("vulkan1.1").ok().map(Into::into),
             passes: Selection::new(only, &[]).unwrap(),
@@ -57,7 +56,7 @@ fn reduced(shader: &str, right: Op, wrong: Op, only: &[String]) -> Analysis {
         &mut |_| Ok(()),
     )
     .unwrap();
-    assert_eq!(outcome.confirmed, Some(true));
+    assert!(shows(&outcome.words));
     Analysis::new(Module::from_words(&outcome.words).unwrap())
 }
 

@@ -177,7 +177,7 @@ fn a_reduction_during_which_the_tool_stopped_failing_goes_on_later() {
     let sandbox = with_files(&[("a", "apple", 0)]);
     sandbox.write("hook", r#"[ $(wc -l <"$SANDBOX/tests") -le 2 ] || exit 0"#);
     let ran = triage(&sandbox, "out", &[]);
-    assert_says(&ran.stderr, "did not fail again at the end");
+    assert_says(&ran.stderr, "has stopped showing the bug");
     assert_says(&ran.stdout, "1 unfinished");
 
     sandbox.write("hook", "");
@@ -203,26 +203,25 @@ const ONE_FALSE_ALARM: &str =
     r#"[ -z "$fruit" ] && mkdir "$SANDBOX/alarm" 2>/dev/null && fruit=apple"#;
 
 #[test]
-fn a_result_that_failed_by_chance_fixes_nothing_and_is_made_again() {
+fn a_module_that_failed_by_chance_is_no_result() {
     let sandbox = with_files(&[("a", "apple", 0)]);
     sandbox.write("hook", ONE_FALSE_ALARM);
-    assert_says(&triage(&sandbox, "out", &[]).stdout, "1 unfinished");
-    let ran = sandbox.run(&["triage", "--recheck", "-o", "out"]);
-    assert_says(&ran.stdout, "unknown: ");
-
-    triage(&sandbox, "out", &[]);
+    assert_says(&triage(&sandbox, "out", &[]).stdout, "0 unfinished");
     let out = Output::read(&sandbox, "out");
     out.assert_reduced_to(out.bug(APPLE), "apple");
 }
 
 #[test]
-fn a_result_that_failed_by_chance_does_not_hide_a_larger_one() {
-    let sandbox = with_files(&[("a", "apple", 0), ("b", "apple", 1)]);
-    sandbox.write("hook", ONE_FALSE_ALARM);
-    let ran = triage(&sandbox, "out", &[]);
-    assert_says(&ran.stderr, "did not fail again at the end");
-    let out = Output::read(&sandbox, "out");
-    out.assert_reduced_to(out.bug(APPLE), "apple");
+fn a_flaky_bug_gets_the_chances_in_a_recheck_that_it_was_found_to_need() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    sandbox.write(
+        "hook",
+        r#"[ $(($(wc -l <"$SANDBOX/tests") % 2)) = 1 ] || exit 0"#,
+    );
+    triage(&sandbox, "out", &["--step-limit=1"]);
+    sandbox.write("tests", "\n");
+    let ran = sandbox.run(&["triage", "--recheck", "-o", "out"]);
+    assert_says(&ran.stdout, "still fails");
 }
 
 #[test]
@@ -232,9 +231,10 @@ fn each_run_tries_three_modules_of_a_bug_that_has_gone() {
         sandbox.write(&format!("in/{padding}"), module("apple", padding));
     }
     sandbox.write("hook", r#"[ $(wc -l <"$SANDBOX/tests") -le 7 ] || exit 0"#);
-    for tests in [10, 13, 16, 19] {
+    // Each has the 14 chances of an input.
+    for modules in [3, 6, 9] {
         triage(&sandbox, "out", &[]);
-        assert_eq!(sandbox.lines("tests").len(), tests);
+        assert_eq!(sandbox.lines("tests").len(), 7 + 14 * modules);
     }
 }
 

@@ -1,0 +1,37 @@
+//! What a run has found out about its test.
+
+use super::odds::Tally;
+
+/// How far the result and the test can be trusted.
+#[derive(Clone, Copy, Debug)]
+pub struct Confidence {
+    /// False only if the run was aborted first.
+    pub is_confirmed: bool,
+    pub is_flaky: bool,
+    /// The runs that measured the test, on modules with the bug and without.
+    pub with_bug: Tally,
+    pub without_bug: Tally,
+    /// Candidates that timed out twice, and so were left out.
+    pub abandoned: usize,
+}
+
+impl Confidence {
+    /// How many more chances the result needs, to show the bug in all but one try of a thousand.
+    pub fn retries_needed(&self) -> usize {
+        let miss = 1.0 - self.with_bug.rate().unwrap_or(1.0);
+        (1e-3_f64.ln() / miss.ln()) as usize
+    }
+
+    /// In words, if the test is flaky.
+    pub fn flakiness(&self) -> Option<String> {
+        let share = |tally: Tally| {
+            let percent = 100.0 * tally.rate().unwrap_or(0.0);
+            format!("{percent:.0}% of runs ({} of {})", tally.shown, tally.runs)
+        };
+        let (real, accidental) = (share(self.with_bug), share(self.without_bug));
+        self.is_flaky.then(|| match self.without_bug.shown {
+            0 => format!("the bug shows in {real}"),
+            _ => format!("the bug shows in {real}, and a module without it passes in {accidental}"),
+        })
+    }
+}
