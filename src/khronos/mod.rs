@@ -15,6 +15,7 @@ mod ladder;
 mod library;
 mod message;
 mod programs;
+mod respell;
 mod rules;
 mod statements;
 mod text;

@@ -340,3 +340,15 @@ fn later_debug_info_assembles_by_name() {
     assert_eq!(tools.assemble(&text("DebugSource")).unwrap(), by_number);
     assert!(tools.assemble(&text("DebugSauce")).is_err());
 }
+
+#[test]
+fn names_that_only_our_grammar_has_assemble() {
+    let tools = Tools::in_process();
+    let text = "OpCapability LongVectorEXT\n%1 = OpTypeVectorIdEXT %2 %3\nOpNop";
+    let capability = [2 << 16 | 17, Capability::LongVectorEXT as u32];
+    let vector = [4 << 16 | Op::TypeVectorIdEXT as u32, 1, 2, 3];
+    let expected = [&capability[..], &vector, &[1 << 16]].concat();
+    assert_eq!(tools.assemble(text).unwrap()[5..], expected);
+    let error = tools.assemble(&text.replace("Nop", "Nope")).unwrap_err();
+    assert!(error.to_string().starts_with("line 3: "), "{error}");
+}

@@ -1,12 +1,9 @@
 //! Assembly with its header. SPIRV-Tools writes that as comments and never reads them.
 
-use regex::{Captures, Regex};
-use rspirv::grammar::ext_inst_table;
-
 use super::backend::{Backend, Ids};
 use super::complaint::Complaint;
 use super::error::Refusal;
-use super::statements;
+use super::{respell, statements};
 use crate::ir::HEADER_WORDS;
 
 /// The comment that states a header which spirv-dis's comments cannot.
@@ -14,7 +11,7 @@ const HEADER_COMMENT: &str = "Header words";
 
 /// Assembles `text`, with the header that its first comments describe.
 pub fn assemble(tools: &dyn Backend, text: &str) -> Result<Vec<u32>, Refusal> {
-    let mut words = assemble_body(tools, text).map_err(|mut refusal| {
+    let mut words = respell::assemble(tools, text).map_err(|mut refusal| {
         if let Refusal::Rejected(Complaint {
             message,
             at: Some(at),
@@ -44,20 +41,6 @@ pub fn assemble(tools: &dyn Backend, text: &str) -> Result<Vec<u32>, Refusal> {
     Ok(words)
 }
 
-/// Of two complaints, the one from the try that got further counts.
-fn assemble_body(tools: &dyn Backend, text: &str) -> Result<Vec<u32>, Refusal> {
-    let first = match tools.assemble(text) {
-        Err(Refusal::Rejected(complaint)) => complaint,
-        result => return result,
-    };
-    match with_numbered_debug_info(text).map(|numbered| tools.assemble(&numbered)) {
-        Some(Err(Refusal::Rejected(later))) if later.at <= first.at => {
-            Err(Refusal::Rejected(first))
-        }
-        second => second.unwrap_or(Err(Refusal::Rejected(first))),
-    }
-}
-
 /// Whether the first comments give the version.
 pub fn states_version(text: &str) -> bool {
     comment(text, "Version").and_then(parse_version).is_some()
@@ -69,29 +52,6 @@ pub fn header_comment(words: &[u32]) -> String {
     let header = words.iter().take(HEADER_WORDS);
     let header: String = header.map(|word| format!(" {word:#010x}")).collect();
     format!("; {HEADER_COMMENT}:{header}\n")
-}
-
-/// An assembler takes any version of the debug instructions by number, but by name only those that
-/// it knows.
-fn with_numbered_debug_info(text: &str) -> Option<String> {
-    const SET: &str = "NonSemantic.Shader.DebugInfo.";
-    let table = ext_inst_table(&format!("{SET}100"))?;
-    let import = Regex::new(&format!(r#"(%\S+)\s*=\s*OpExtInstImport\s+"{SET}"#)).ok()?;
-    let set = regex::escape(&import.captures(text)?[1]);
-    let named = format!(r#""(?s:\\.|[^"\\])*"|;.*|(OpExtInst\w*\s+\S+\s+{set}\s+)(\w+)"#);
-    let number = |found: &Captures| {
-        let name = found.get(2).map(|name| name.as_str());
-        match table.iter().find(|entry| Some(entry.opname) == name) {
-            Some(entry) => format!("{}{}", &found[1], u32::from(entry.opcode)),
-            None => found[0].to_owned(),
-        }
-    };
-    Some(
-        Regex::new(&named)
-            .ok()?
-            .replace_all(text, number)
-            .into_owned(),
-    )
 }
 
 /// The value of `; name: value` among the comments before the first instruction.
