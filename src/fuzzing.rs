@@ -13,6 +13,9 @@ use crate::khronos::{Rules, Tools};
 use crate::passes::Step;
 use crate::passes::slice::{Closure, Slicer};
 use crate::pipeline::Inputs;
+use crate::pipeline::archive::Archive;
+use crate::pipeline::description::Pipeline;
+use crate::pipeline::rules::PipelineRules;
 use crate::reducer::Constraints;
 use crate::rules::NewerRules;
 
@@ -23,10 +26,24 @@ const INTERPRETED_STEPS: u64 = 20_000;
 
 /// Reads a file of any form. What splits into instructions must be written back word for word.
 pub fn readers(bytes: &[u8]) {
+    archive(bytes);
     let decoded = crate::formats::decode(bytes, &Tools::in_process());
     for words in decoded.into_iter().chain([whole_words(bytes)]) {
         if let Ok(module) = Module::from_words(&words) {
             assert_eq!(module.to_words(), words);
+        }
+    }
+}
+
+/// A pipeline that can be read must survive being written, and the rules must take it.
+fn archive(bytes: &[u8]) {
+    let Ok(mut archive) = Archive::from_bytes(bytes.to_vec()) else {
+        return;
+    };
+    for hash in archive.pipelines() {
+        if let Ok(pipeline) = archive.pipeline(hash) {
+            Pipeline::from_archive(bytemuck::cast_slice(&pipeline.to_archive())).expect("our own");
+            let _ = PipelineRules::of(&pipeline);
         }
     }
 }

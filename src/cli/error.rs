@@ -43,6 +43,7 @@ impl CliError {
         match self {
             CliError::Session(
                 SessionError::Arguments(_)
+                | SessionError::Misused(_)
                 | SessionError::UnknownPass(_)
                 | SessionError::Target(_)
                 | SessionError::ReportName(_)

@@ -5,6 +5,7 @@ mod error;
 mod launch;
 mod print;
 mod probe;
+mod probe_archive;
 mod progress;
 mod reduce;
 mod run;

@@ -133,7 +133,8 @@ fn on_driver(
     args: &RunArgs,
     context: &Context,
 ) -> Result<Results, Halt> {
-    let target = args.device.over(Target::default());
+    let mut target = args.device.over(Target::default());
+    target.may_be_invalid = args.no_validate;
     let ran = (context.probe()).and_then(|probe| probe.run(words, inputs, &target, args.timeout));
     let (reply, results) = ran.map_err(CliError::from)?;
     let answer = probe::pass_on(reply);

@@ -91,3 +91,29 @@ fn the_readers_take_damaged_files() {
     });
     assert_eq!(failed.collect::<Vec<_>>(), [0; 0], "these seeds failed");
 }
+
+#[test]
+fn the_reader_takes_damaged_archives() {
+    let archives = ["tonemap.frag", "histogram.comp", "paths.rchit"].map(|name| {
+        let pipeline = crate::pipeline::tests::planned(name).describe(Default::default());
+        bytemuck::cast_slice::<_, u8>(&pipeline.unwrap().to_archive()).to_vec()
+    });
+    let failed = seeds(300).filter_map(|seed| {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let mut bytes = archives[seed as usize % archives.len()].clone();
+        // Mostly a digit for a digit, which leaves the JSON whole.
+        let digits = Vec::from_iter((0..bytes.len()).filter(|&at| bytes[at].is_ascii_digit()));
+        for _ in 0..random.usize(1..4) {
+            let (digit, anywhere) = (
+                digits[random.usize(..digits.len())],
+                random.usize(..bytes.len()),
+            );
+            match random.u8(..4) {
+                0 => bytes[anywhere] = random.u8(..),
+                _ => bytes[digit] = random.u8(b'0'..=b'9'),
+            }
+        }
+        run(archive, &bytes, seed)
+    });
+    assert_eq!(Vec::from_iter(failed), [0; 0]);
+}

@@ -164,6 +164,17 @@ impl Tool {
         }
         Ok(Run {
             outcome: match finished.ending {
+                // The probe's child ends with an answer, unless the driver ends it.
+                Ending::Exited(status)
+                    if status.success() && matches!(messages.last(), Some(Message::Device(_))) =>
+                {
+                    Outcome::Failed(Failure {
+                        stage: None,
+                        status: Status::SUCCESS,
+                        stdout: stdout.clone(),
+                        stderr: stderr.clone(),
+                    })
+                }
                 Ending::Exited(status) => self.outcome(Status::of(status), &stdout, &stderr),
                 Ending::TimedOut => Outcome::TimedOut,
                 Ending::Cancelled => Outcome::Cancelled,

@@ -10,36 +10,17 @@ use super::{Descriptor, PlanError, Shader};
 use crate::ir::Id;
 
 pub fn descriptors(shaders: &[Shader]) -> Result<Vec<Descriptor>, PlanError> {
-    const CLASSES: [StorageClass; 3] = [
-        StorageClass::UniformConstant,
-        StorageClass::Uniform,
-        StorageClass::StorageBuffer,
-    ];
     let mut all = BTreeMap::new();
     for shader in shaders {
-        for variable in CLASSES
-            .into_iter()
-            .flat_map(|class| shader.variables(class))
-        {
-            let number = |kind| {
-                shader
-                    .module
-                    .decoration_value(variable.id, None, kind)
-                    .ok_or(PlanError::Unbound(variable.id.0))
-            };
-            let (set, binding) = (
-                number(Decoration::DescriptorSet)?,
-                number(Decoration::Binding)?,
-            );
-            let (ty, count) = shader.elements(variable)?;
-            let kind = kind(shader, variable.class, ty).ok_or(variable.unsupported())?;
-            let shared = all.entry((set, binding)).or_insert(Descriptor {
+        for (_, own) in of_stage(shader)? {
+            let Descriptor {
                 set,
                 binding,
                 kind,
                 count,
-                stages: Vec::new(),
-            });
+                ..
+            } = own;
+            let shared = all.entry((set, binding)).or_insert(own);
             shared.kind = match (shared.kind, kind) {
                 (first, second) if first == second => first,
                 (
@@ -62,6 +43,34 @@ pub fn descriptors(shaders: &[Shader]) -> Result<Vec<Descriptor>, PlanError> {
         }
     }
     Ok(all.into_values().collect())
+}
+
+/// What each variable needs. Several may share a binding.
+pub fn of_stage(shader: &Shader) -> Result<Vec<(Variable, Descriptor)>, PlanError> {
+    const CLASSES: [StorageClass; 3] = [
+        StorageClass::UniformConstant,
+        StorageClass::Uniform,
+        StorageClass::StorageBuffer,
+    ];
+    let needs = |variable: Variable| {
+        let number = |kind| {
+            let number = shader.module.decoration_value(variable.id, None, kind);
+            number.ok_or(PlanError::Unbound(variable.id.0))
+        };
+        let (ty, count) = shader.elements(variable)?;
+        let descriptor = Descriptor {
+            set: number(Decoration::DescriptorSet)?,
+            binding: number(Decoration::Binding)?,
+            kind: kind(shader, variable.class, ty).ok_or(variable.unsupported())?,
+            count,
+            stages: vec![shader.model],
+        };
+        Ok((variable, descriptor))
+    };
+    let variables = CLASSES
+        .into_iter()
+        .flat_map(|class| shader.variables(class));
+    variables.map(needs).collect()
 }
 
 fn kind(shader: &Shader, class: StorageClass, ty: Id) -> Option<DescriptorKind> {
@@ -113,7 +122,7 @@ pub fn uniform_bytes(shader: &Shader) -> u32 {
 }
 
 /// Follows the last member of each struct. Arrays and matrices count to the end of their last stride.
-fn end(shader: &Shader, variable: Variable) -> Option<u32> {
+pub fn end(shader: &Shader, variable: Variable) -> Option<u32> {
     let module = &shader.module;
     let (mut ty, mut offset, mut holder) = (variable.ty, 0u32, None);
     while module.op_of(ty)? == Op::TypeStruct {

@@ -29,6 +29,8 @@ pub enum PlanError {
     Unbound(u32),
     #[error("the variable %{0} has a type that Vulkan does not allow there, or that is too large")]
     UnsupportedType(u32),
+    #[error("no device has the {0} {1}")]
+    TooHigh(&'static str, u32),
     #[error("the length of the array type %{0} cannot be worked out")]
     UnknownLength(u32),
     #[error("specialisation constant {id} is {expected}, which {value:?} is not")]

@@ -2,6 +2,7 @@
 
 use super::shader::Variable;
 use super::shape::{Marks, Scalar, Shape};
+use super::varyings::Varying;
 use super::{Numeric, PlanError, Shader};
 
 /// Far more than any device has.
@@ -37,6 +38,15 @@ pub fn parts(shader: &Shader, variable: Variable) -> Result<Vec<Part>, PlanError
         (cursor.place(&Shape::of(shader, variable)?, marks)).ok_or(variable.unsupported())?;
     }
     Ok(cursor.parts)
+}
+
+impl Varying {
+    /// As many as can be placed.
+    pub fn parts(&self) -> Vec<Part> {
+        let mut cursor = Cursor::default();
+        cursor.place(&self.shape, self.marks);
+        cursor.parts
+    }
 }
 
 #[derive(Default)]

@@ -1,19 +1,24 @@
 //! What a module needs in order to run: its resources, its attachments and the stages round it.
 
+pub mod archive;
 mod as_written;
 mod attributes;
 mod companions;
 mod defaults;
-mod demands;
+mod derive;
+pub mod description;
 mod descriptors;
 mod error;
+mod executable;
 mod hints;
 mod images;
 mod inputs;
 mod inputs_file;
 mod locations;
 mod members;
+pub mod parts;
 mod results;
+pub mod rules;
 mod run;
 mod shader;
 mod shape;
@@ -21,8 +26,9 @@ mod sources;
 mod specialise;
 mod stages;
 mod subgroups;
+pub mod tables;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod texels;
 mod variables;
 mod varyings;
@@ -30,11 +36,12 @@ mod writer;
 
 use std::collections::BTreeMap;
 
-use spirv::{BuiltIn, Capability, ExecutionModel, Op, StorageClass};
+use spirv::{BuiltIn, ExecutionModel, StorageClass};
 
 pub use as_written::as_written;
-pub use demands::Demands;
+pub use derive::Extras;
 pub use error::PlanError;
+pub use executable::{Executable, Statistic};
 pub use hints::what_to_set;
 pub use images::{Comparison, Filter, Image, ImageShape, ImageType, Sampler, Wrap};
 pub use inputs::{
@@ -55,6 +62,8 @@ pub struct Stage {
     pub model: ExecutionModel,
     pub entry: String,
     pub words: Vec<u32>,
+    /// Cooperative matrices do, before SPIR-V 1.6.
+    pub needs_full_subgroups: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,8 +121,6 @@ pub enum Topology {
 pub struct Plan {
     /// The module's own, then the user's companions, then generated ones.
     pub stages: Vec<Stage>,
-    /// One for each stage.
-    pub demands: Vec<Demands>,
     pub descriptors: Vec<Descriptor>,
     pub push_constant_bytes: u32,
     pub vertex_inputs: Vec<Attribute>,
@@ -123,9 +130,6 @@ pub struct Plan {
     pub writes_depth: bool,
     pub writes_stencil: bool,
     pub topology: Topology,
-    /// Of all stages, as are the extensions.
-    pub capabilities: Vec<Capability>,
-    pub extensions: Vec<String>,
     /// Each `SpecId` with the bytes of its value.
     pub specialisation: Vec<(u32, Vec<u8>)>,
 }
@@ -145,6 +149,19 @@ pub fn specialisation(
         spec,
         tools,
     )?))
+}
+
+/// The ids in `spec` that none of the modules has a constant for.
+pub fn unknown_constants(modules: &[&[u32]], spec: &[(u32, String)]) -> Vec<u32> {
+    let shaders = modules
+        .iter()
+        .flat_map(|words| Shader::new(words, None, |_| true));
+    let shaders = Vec::from_iter(shaders.take(if spec.is_empty() { 0 } else { usize::MAX }));
+    let is_known = |id| (shaders.iter()).any(|it| specialise::type_of(&it.module, id).is_some());
+    spec.iter()
+        .map(|(id, _)| *id)
+        .filter(|id| !is_known(*id))
+        .collect()
 }
 
 /// The reverse of [`specialisation`].
@@ -182,15 +199,7 @@ impl Plan {
             fragment.is_some_and(|shader| shader.has_built_in(StorageClass::Output, built_in))
         };
         let vertex = stages::find(shaders, ExecutionModel::Vertex);
-        let declared = |op| {
-            shaders
-                .iter()
-                .flat_map(move |shader| shader.module.with_op(op))
-        };
-        let capabilities =
-            declared(Op::Capability).filter_map(|(_, it)| Capability::from_u32(it.word(0)?));
         Ok(Plan {
-            demands: shaders.iter().map(Demands::of).collect(),
             descriptors: descriptors::descriptors(shaders)?,
             push_constant_bytes: descriptors::push_constant_bytes(shaders)?,
             vertex_inputs: attributes::located(vertex, StorageClass::Input)?,
@@ -199,14 +208,8 @@ impl Plan {
             writes_depth: writes(BuiltIn::FragDepth),
             writes_stencil: writes(BuiltIn::FragStencilRefEXT),
             topology: stages::topology(shaders),
-            capabilities: distinct(capabilities),
-            extensions: distinct(declared(Op::Extension).filter_map(|(_, it)| it.text())),
             specialisation,
             stages: shaders.iter().map(Shader::stage).collect(),
         })
     }
-}
-
-fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
-    Vec::from_iter(std::collections::BTreeSet::from_iter(items))
 }

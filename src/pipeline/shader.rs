@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use super::{PlanError, Stage};
 use crate::analysis::Analysis;
-use crate::ir::{Id, Instruction, Module};
+use crate::ir::{Id, Instruction, Module, Version};
 
 pub struct Shader {
     pub module: Analysis,
@@ -17,6 +17,8 @@ pub struct Shader {
     name: String,
     function: Id,
     variables: Vec<Variable>,
+    /// What its code refers to.
+    used: FxHashSet<Id>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,8 +30,8 @@ pub struct Variable {
 }
 
 impl Shader {
-    /// Takes the entry point called `name`, or else the first whose model is `preferred`, or else
-    /// the first.
+    /// Of the entry points, or of those called `name`, takes the first whose model is `preferred`,
+    /// or else the first.
     pub fn new(
         words: &[u32],
         name: Option<&str>,
@@ -41,17 +43,15 @@ impl Shader {
             Some((model, entry.id(1)?, entry.text()?, entry))
         });
         let entries: Vec<_> = entries.collect();
-        let chosen = match name {
-            Some(name) => entries.iter().find(|entry| entry.2 == name).ok_or_else(|| {
-                PlanError::UnknownEntryPoint {
-                    name: name.to_owned(),
-                    known: entries.iter().map(|entry| entry.2.clone()).collect(),
-                }
-            }),
-            None => (entries.iter().find(|entry| preferred(entry.0)))
-                .or(entries.first())
-                .ok_or(PlanError::NoEntryPoint),
-        };
+        let named = || (entries.iter()).filter(|entry| name.is_none_or(|name| entry.2 == name));
+        let chosen = named().find(|entry| preferred(entry.0)).or(named().next());
+        let chosen = chosen.ok_or_else(|| match name {
+            Some(name) => PlanError::UnknownEntryPoint {
+                name: name.to_owned(),
+                known: entries.iter().map(|entry| entry.2.clone()).collect(),
+            },
+            None => PlanError::NoEntryPoint,
+        });
         let (model, function, name, entry) = chosen?.clone();
 
         // Before SPIR-V 1.4 the entry point lists only inputs and outputs.
@@ -59,10 +59,8 @@ impl Shader {
             .call_tree(function)
             .into_iter()
             .flat_map(|callee| callee.range.clone());
-        let used = code
-            .flat_map(|at| module[at].references())
-            .chain(entry.references());
-        let globals = used
+        let used: FxHashSet<_> = code.flat_map(|at| module[at].references()).collect();
+        let globals = (used.iter().copied().chain(entry.references()))
             .filter_map(|id| module.def_at(id))
             .filter(|&at| at < module.globals_end());
         let variables = BTreeSet::from_iter(globals).into_iter().filter_map(|at| {
@@ -87,6 +85,7 @@ impl Shader {
             name,
             function,
             variables,
+            used,
         })
     }
 
@@ -95,7 +94,63 @@ impl Shader {
             model: self.model,
             entry: self.name.clone(),
             words: self.module.to_words(),
+            needs_full_subgroups: self.needs_full_subgroups(),
         }
+    }
+
+    /// Rule 10770 of Vulkan's runtime rules for SPIR-V.
+    pub fn needs_full_subgroups(&self) -> bool {
+        self.module.version < Version::minor(6)
+            && self.workgroup_size().is_some()
+            && (self.module.with_op(Op::TypeCooperativeMatrixKHR).next()).is_some()
+    }
+
+    /// The instructions of the entry point and of all that it calls.
+    pub fn code(&self) -> impl Iterator<Item = &Instruction> {
+        let functions = self.module.call_tree(self.function).into_iter();
+        functions.flat_map(|function| &self.module.instructions[function.range.clone()])
+    }
+
+    /// Whether the code refers to it, and not just the entry point's list.
+    pub fn uses(&self, variable: Variable) -> bool {
+        self.used.contains(&variable.id)
+    }
+
+    pub fn integer(&self, constant: Option<Id>) -> Option<u64> {
+        self.integers.get(&constant?).copied()
+    }
+
+    pub fn signed_integer(&self, constant: Option<Id>) -> Option<i64> {
+        let ty = self.module.def(self.module.type_of(constant?)?)?;
+        let (value, spare) = (self.integer(constant)?, 64 - ty.word(0)?);
+        Some((value as i64) << spare >> spare)
+    }
+
+    /// The built-in constant overrides the execution modes.
+    pub fn workgroup_size(&self) -> Option<[u32; 3]> {
+        let module = &self.module;
+        let built_in = module.globals().map(|(_, it)| it).find(|it| {
+            let kind = || module.decoration_value(it.result?, None, Decoration::BuiltIn);
+            matches!(
+                it.op(),
+                Op::ConstantComposite | Op::SpecConstantComposite | Op::ConstantNull
+            ) && kind() == Some(BuiltIn::WorkgroupSize as u32)
+        });
+        let value = |id| u32::try_from(self.integer(id)?).ok();
+        let [x, y, z] = if let Some(constant) = built_in {
+            [0, 1, 2].map(|index| constant.id(index).map_or(Some(0), |id| value(Some(id))))
+        } else if let Some(ids) = self
+            .modes(Op::ExecutionModeId, ExecutionMode::LocalSizeId)
+            .next()
+        {
+            [2, 3, 4].map(|index| value(ids.id(index)))
+        } else {
+            let literals = self
+                .modes(Op::ExecutionMode, ExecutionMode::LocalSize)
+                .next()?;
+            [2, 3, 4].map(|index| literals.word(index))
+        };
+        Some([x?, y?, z?])
     }
 
     pub fn variables(&self, class: StorageClass) -> impl Iterator<Item = Variable> + '_ {
@@ -108,15 +163,16 @@ impl Shader {
     /// The first parameter of an execution mode, or 0 if it takes none.
     pub fn mode(&self, mode: ExecutionMode) -> Option<u32> {
         Some(
-            self.mode_instruction(Op::ExecutionMode, mode)?
+            self.modes(Op::ExecutionMode, mode)
+                .next()?
                 .word(2)
                 .unwrap_or(0),
         )
     }
 
-    pub fn mode_instruction(&self, op: Op, mode: ExecutionMode) -> Option<&Instruction> {
-        let mut modes = self.module.with_op(op).map(|(_, it)| it);
-        modes.find(|it| it.id(0) == Some(self.function) && it.word(1) == Some(mode as u32))
+    pub fn modes(&self, op: Op, mode: ExecutionMode) -> impl Iterator<Item = &Instruction> {
+        let modes = self.module.with_op(op).map(|(_, it)| it);
+        modes.filter(move |it| it.id(0) == Some(self.function) && it.word(1) == Some(mode as u32))
     }
 
     pub fn has_mode(&self, mode: ExecutionMode) -> bool {
@@ -132,6 +188,32 @@ impl Shader {
                 it.kind() == Some(Decoration::BuiltIn)
                     && it.parameters().first().map(|word| word.word()) == Some(built_in as u32)
             })
+        })
+    }
+
+    /// Whether the code reaches the output. A block of built-ins lists some that it never does.
+    pub fn writes_built_in(&self, built_in: BuiltIn) -> bool {
+        let is_it = |id, member| {
+            self.module
+                .decoration_value(id, member, Decoration::BuiltIn)
+                == Some(built_in as u32)
+        };
+        let reaches_member = |variable: Variable, user: &Instruction| match user.op() {
+            Op::AccessChain | Op::InBoundsAccessChain => (self.integer(user.id(1)))
+                .is_some_and(|member| is_it(variable.ty, Some(member as u32))),
+            Op::Store => (0..self.module.part_count(variable.ty).unwrap_or(0).min(8))
+                .any(|member| is_it(variable.ty, Some(member))),
+            _ => false,
+        };
+        let mut outputs = self
+            .variables(StorageClass::Output)
+            .filter(|it| self.uses(*it));
+        outputs.any(|it| {
+            is_it(it.id, None)
+                || self
+                    .module
+                    .users(it.id)
+                    .any(|user| reaches_member(it, user))
         })
     }
 

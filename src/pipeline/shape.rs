@@ -122,6 +122,26 @@ impl Shape {
         }
     }
 
+    /// The location after a value that starts at `next`, unless its marks say otherwise.
+    pub fn end_location(&self, marks: Marks, next: u32) -> u32 {
+        let start = marks.location.unwrap_or(next);
+        match self {
+            Shape::Vector(Scalar::Number(_, 64), 3..) => start.saturating_add(2),
+            Shape::Scalar(_) | Shape::Vector(..) => start.saturating_add(1),
+            Shape::Matrix(part, count) | Shape::Array(part, count) => start.saturating_add(
+                part.end_location(Marks::default(), 0)
+                    .saturating_mul(*count),
+            ),
+            Shape::Struct { members, .. } => {
+                let ends = members.iter().scan(start, |next, (member, marks)| {
+                    *next = member.end_location(*marks, *next);
+                    Some(*next)
+                });
+                ends.max().unwrap_or(start)
+            }
+        }
+    }
+
     /// The first scalars, each with the indices that lead to it.
     pub fn scalars(&self) -> Vec<(Vec<u32>, Scalar)> {
         const MAX_SCALARS: usize = 256;

@@ -22,7 +22,7 @@ fn spec_id(module: &Analysis, constant: &Instruction) -> Option<u32> {
     )
 }
 
-fn type_of(module: &Analysis, id: u32) -> Option<&Instruction> {
+pub fn type_of(module: &Analysis, id: u32) -> Option<&Instruction> {
     let (_, constant) = module
         .globals()
         .find(|(_, it)| spec_id(module, it) == Some(id))?;

@@ -1,7 +1,7 @@
 //! Which stages a pipeline has, and which it lacks.
 
 use spirv::ExecutionModel::{self, *};
-use spirv::{Capability, ExecutionMode, StorageClass};
+use spirv::{Capability, ExecutionMode, Op, StorageClass};
 
 use super::varyings::varyings;
 use super::{PlanError, Shader, Topology, companions, specialise};
@@ -96,9 +96,15 @@ fn next_companion(shaders: &[Shader]) -> Result<Option<String>, PlanError> {
     let text = if !lacks(GLCompute) {
         return Ok(None);
     } else if first_of(shaders, &RAYS).is_some() {
-        return lacks(RayGenerationKHR)
-            .then(|| companions::ray_generation(shaders))
-            .transpose();
+        let calls =
+            (shaders.iter()).any(|it| it.code().any(|it| it.op() == Op::ExecuteCallableKHR));
+        if lacks(RayGenerationKHR) {
+            companions::ray_generation(shaders)
+        } else if calls && lacks(CallableKHR) {
+            companions::callable(shaders)
+        } else {
+            return Ok(None);
+        }
     } else if let (Some(control), None) =
         (stage(TessellationControl), stage(TessellationEvaluation))
     {

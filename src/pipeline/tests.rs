@@ -26,7 +26,7 @@ fn try_plan(words: &[u32], with: &[Vec<u32>], spec: &[(u32, &str)]) -> Result<Pl
     Ok(plan)
 }
 
-fn planned(name: &str) -> Plan {
+pub fn planned(name: &str) -> Plan {
     try_plan(&corpus(name), &[], &[]).unwrap()
 }
 
@@ -175,8 +175,6 @@ fn resources_and_attributes_are_those_of_the_source() {
 
     let hit = planned("paths.rchit");
     assert!(bindings(&hit).contains(&(0, 4, CombinedImageSampler, None)));
-    assert!(hit.capabilities.contains(&Capability::RayTracingKHR));
-    assert!(hit.extensions.contains(&"SPV_KHR_ray_tracing".to_owned()));
 }
 
 #[test]

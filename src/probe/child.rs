@@ -6,11 +6,18 @@ use std::path::Path;
 use std::sync::Once;
 
 use super::answer::{Answer, DeviceInfo, Message};
-use super::order::{FLAG, Order, Target, Task};
+use super::order::{FLAG, Order, Task};
 use crate::khronos::Tools;
-use crate::pipeline::{self, Inputs, Plan, PlanError};
-use crate::vulkan::{self, Adapter, Device, Driver, Layout, Source, VulkanError};
+use crate::pipeline::archive::{ArchiveError, is_archive};
+use crate::pipeline::description::Pipeline;
+use crate::pipeline::rules::PipelineRules;
+use crate::pipeline::tables::vk;
+use crate::pipeline::{self, Extras, Inputs, PlanError};
+use crate::vulkan::{self, Adapter, Device, Driver, Source, VulkanError};
 use crate::{formats, process};
+
+const STATISTICS: &str = "VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR";
+const CODE: &str = "VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR";
 
 /// Does not return if this process is such a child. No thread may have been started.
 pub fn serve_if_asked() {
@@ -27,7 +34,7 @@ pub fn serve_if_asked() {
     let module = Path::new(module.as_deref().unwrap_or_default());
     let answered = |result: Result<_, _>| Some(result.map_or_else(|it| it, Message::Answer));
     let last = match &order.task {
-        Task::Build => answered(build(module, &order)),
+        Task::Build | Task::Inspect(_) => answered(build(module, &order)),
         Task::Run { inputs, results } => {
             let results = results.as_ref().map(Path::new);
             answered(run(module, inputs.as_ref(), results, &order))
@@ -45,7 +52,7 @@ pub fn serve_if_asked() {
 }
 
 fn identify(order: &Order) -> Result<(), VulkanError> {
-    let driver = Driver::load(|_| {})?;
+    let driver = Driver::load(|_| {}, None)?;
     match order.task {
         Task::ListDevices => driver.adapters()?.iter().for_each(announce),
         _ => announce(&driver.choose(order.target.device.as_deref())?),
@@ -53,16 +60,34 @@ fn identify(order: &Order) -> Result<(), VulkanError> {
     Ok(())
 }
 
-fn build(module: &Path, order: &Order) -> Result<Answer, Message> {
-    let plan = plan(module, &order.target)?;
-    let device = open(&plan, order)?;
-    vulkan::build_pipeline(&device, &Layout::new(&device, &plan)?, &plan)?;
-    let stages: Vec<_> = plan
-        .stages
-        .iter()
-        .map(|stage| format!("{:?}", stage.model))
-        .collect();
-    Ok(Answer::Built(stages.join(", ")))
+fn build(path: &Path, order: &Order) -> Result<Answer, Message> {
+    let (bytes, tools) = (read(path)?, Tools::in_process());
+    let shows_code = matches!(order.task, Task::Inspect(_));
+    let prepare = |pipeline: Pipeline| match shows_code {
+        true => pipeline.with_flags(vk(STATISTICS) | vk(CODE)),
+        false => pipeline,
+    };
+    let pipeline = prepare(if is_archive(&bytes) {
+        let unhandled = |cause: ArchiveError| VulkanError::Unhandled(cause.to_string());
+        Pipeline::from_archive(&bytes).map_err(unhandled)?
+    } else {
+        let with = order
+            .target
+            .with
+            .iter()
+            .map(|path| load(path.as_ref(), &tools));
+        let with = with.collect::<Result<Vec<_>, _>>()?;
+        let plan = order.target.plan(&load(path, &tools)?, &with, &tools)?;
+        plan.describe(order.target.extras())?
+    });
+    let device = open(&pipeline, order)?;
+    let built = vulkan::build_pipeline(&device)?;
+    if let Task::Inspect(file) = &order.task {
+        let executables = vulkan::executables(&device, built, true)?;
+        let text: String = executables.iter().map(ToString::to_string).collect();
+        std::fs::write(file, text).map_err(|cause| Message::Failed(cause.to_string()))?;
+    }
+    Ok(Answer::Built(pipeline.stage_names()))
 }
 
 fn run(
@@ -79,30 +104,33 @@ fn run(
         .map_err(|cause| Message::Failed(cause.to_string()))?;
     let tools = Tools::in_process();
     let plan = pipeline::plan_run(&load(module, &tools)?, &inputs, &tools)?;
-    let results = vulkan::execute(&open(&plan.pipeline, order)?, &plan)?;
+    let device = open(&plan.pipeline.describe(Extras::default())?, order)?;
+    let results = vulkan::execute(&device, &plan)?;
     output.write_all(&results.to_bytes()).map_err(unwritten)?;
     Ok(Answer::Ran)
 }
 
-fn open(plan: &Plan, order: &Order) -> Result<Device, VulkanError> {
-    let driver = Driver::load(if order.tells_all {
+/// The rules that hold on any device come first, since they need no driver.
+fn open(pipeline: &Pipeline, order: &Order) -> Result<Device, VulkanError> {
+    if !order.target.may_be_invalid {
+        PipelineRules::of(pipeline)?.check(&Tools::in_process())?;
+    }
+    let listener = if order.tells_all {
         show_all
     } else {
         show_cause
-    })?;
+    };
+    let driver = Driver::load(listener, Some(&pipeline.application))?;
     let adapter = driver.choose(order.target.device.as_deref())?;
-    if order.tells_all {
-        announce(&adapter);
+    match order.tells_all {
+        true => announce(&adapter),
+        false => say(device_message(&adapter).line().trim_end_matches('\n')),
     }
-    Device::open(adapter, plan)
-}
-
-fn plan(module: &Path, target: &Target) -> Result<Plan, Message> {
-    let tools = Tools::in_process();
-    let with = target.with.iter().map(|path| load(path.as_ref(), &tools));
-    let with = with.collect::<Result<Vec<_>, _>>()?;
-    let (words, entry) = (load(module, &tools)?, target.entry.as_deref());
-    Ok(pipeline::plan(&words, entry, &with, &target.spec, &tools)?)
+    let (pipeline, changes) = pipeline.fitted_to(&adapter);
+    for change in changes.iter().filter(|_| order.tells_all) {
+        say(&format!("warning: {change}"));
+    }
+    Device::open(adapter, pipeline)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Message> {
@@ -132,6 +160,7 @@ impl From<VulkanError> for Message {
         match failure {
             VulkanError::NoDevice(cause) => Message::Failed(cause),
             VulkanError::Lacks(thing) => Message::Answer(Answer::Lacks(thing)),
+            VulkanError::Invalid(cause) => Message::Answer(Answer::Invalid(cause)),
             VulkanError::Unhandled(cause) => Message::Answer(Answer::Unhandled(cause)),
             VulkanError::Driver(cause) => Message::Answer(Answer::DriverError(cause)),
         }
@@ -146,7 +175,6 @@ fn end_as_command(message: Message, task: &Task) -> u8 {
             show_first_error(cause);
             return 1;
         }
-        Message::Answer(Answer::Ran) => return 0,
         Message::Answer(answer) if wants_results => (answer.exit_code(), answer.to_string()),
         Message::Misused(cause) if wants_results => (2, cause.clone()),
         Message::Answer(answer) => (0, answer.to_string()),
@@ -158,12 +186,16 @@ fn end_as_command(message: Message, task: &Task) -> u8 {
     status
 }
 
-fn announce(adapter: &Adapter) {
-    send(&Message::Device(DeviceInfo {
+fn device_message(adapter: &Adapter) -> Message {
+    Message::Device(DeviceInfo {
         description: adapter.description(),
         minor_version: adapter.minor_version(),
         build: adapter.build(),
-    }));
+    })
+}
+
+fn announce(adapter: &Adapter) {
+    send(&device_message(adapter));
 }
 
 fn send(message: &Message) {

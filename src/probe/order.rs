@@ -1,9 +1,13 @@
-//! What the child is asked to do. It gets this as JSON after its flag, and then a module's path.
+//! What the child is asked to do. It gets this as JSON after its flag, and then the path of
+//! a module, or of an archive with one pipeline.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+
+use crate::khronos::Tools;
+use crate::pipeline::{self, Extras, Plan, PlanError};
 
 pub const FLAG: &str = "--internal-driver";
 
@@ -15,12 +19,18 @@ pub struct Target {
     pub spec: Vec<(u32, String)>,
     /// The paths of other stages.
     pub with: Vec<OsString>,
+    pub robust: bool,
+    pub subgroup_size: Option<u32>,
+    /// The driver gets the pipeline even if no device has to take it.
+    pub may_be_invalid: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub enum Task {
     #[default]
     Build,
+    /// Also writes the statistics and the machine code to this file.
+    Inspect(OsString),
     /// The results go to standard output if they have no file.
     Run {
         inputs: OsString,
@@ -64,8 +74,45 @@ impl Target {
     pub fn device_alone(&self) -> Self {
         Target {
             device: self.device.clone(),
+            may_be_invalid: self.may_be_invalid,
             ..Target::default()
         }
+    }
+
+    /// The first flag that says what an archive says for itself.
+    pub fn flag_for_modules(&self) -> Option<String> {
+        let device = None;
+        let first = Target {
+            device,
+            ..self.clone()
+        }
+        .to_arguments()
+        .into_iter()
+        .next()?;
+        first.split('=').next().map(str::to_owned)
+    }
+
+    /// Round a module, with `with` for the target's other stages.
+    pub fn plan(&self, words: &[u32], with: &[Vec<u32>], tools: &Tools) -> Result<Plan, PlanError> {
+        pipeline::plan(words, self.entry.as_deref(), with, &self.spec, tools)
+    }
+
+    pub fn extras(&self) -> Extras {
+        Extras {
+            robust: self.robust,
+            subgroup_size: self.subgroup_size,
+        }
+    }
+
+    /// A warning for each `--spec` that none of the stages has.
+    pub fn stray_constants(&self, words: &[u32], with: &[Vec<u32>]) -> Vec<String> {
+        let stages = Vec::from_iter(with.iter().map(Vec::as_slice).chain([words]));
+        let warning = |id| format!("no stage has the specialisation constant {id}");
+        Vec::from_iter(
+            pipeline::unknown_constants(&stages, &self.spec)
+                .into_iter()
+                .map(warning),
+        )
     }
 
     pub fn to_arguments(&self) -> Vec<String> {
@@ -73,7 +120,10 @@ impl Target {
         let entry = self.entry.iter().map(|name| format!("--entry={name}"));
         let spec = (self.spec.iter()).map(|(id, value)| format!("--spec={id}={value}"));
         let with = (self.with.iter()).map(|path| format!("--with={}", path.display()));
-        device.chain(entry).chain(spec).chain(with).collect()
+        let robust = self.robust.then(|| "--robust".to_owned());
+        let size = (self.subgroup_size).map(|size| format!("--subgroup-size={size}"));
+        let flags = device.chain(entry).chain(spec).chain(with);
+        flags.chain(robust).chain(size).collect()
     }
 
     /// The flags for a command that may run in any folder.

@@ -42,6 +42,8 @@ pub struct Reply {
     pub answer: Answer,
     /// What the driver and the layers printed, each line after a line break.
     pub printed: String,
+    /// The statistics and the machine code, if they were asked for.
+    pub executables: Option<String>,
 }
 
 impl Probe<'_> {
@@ -80,20 +82,31 @@ impl Probe<'_> {
     }
 
     /// The child gets copies of `module` and of `with`, which stand for the target's other stages,
-    /// since a file may be a pipe that can be read only once.
+    /// since a file may be a pipe that can be read only once. `module` may be an archive.
     pub fn build(
         &self,
         module: &[u32],
         with: &[Vec<u32>],
         mut target: Target,
         time: Duration,
+        inspects: bool,
     ) -> Result<Reply, ProbeError> {
         let folder = Temporary::folder()?;
         target.with.clear();
         for (index, words) in with.iter().enumerate() {
             target.with.push(copy(&folder, index + 1, words)?.into());
         }
-        self.ask(target, Task::Build, Some(copy(&folder, 0, module)?), time)
+        let file = folder.path().join("executables");
+        let task = match inspects {
+            true => Task::Inspect(file.clone().into()),
+            false => Task::Build,
+        };
+        let reply = self.ask(target, task, Some(copy(&folder, 0, module)?), time)?;
+        let executables = std::fs::read_to_string(file).ok();
+        Ok(Reply {
+            executables,
+            ..reply
+        })
     }
 
     /// There are results if the answer is [`Answer::Ran`].
@@ -173,6 +186,7 @@ impl Probe<'_> {
             devices,
             answer,
             printed,
+            executables: None,
         })
     }
 }

@@ -32,6 +32,8 @@ impl Request<'_> {
                     ("--entry", name) => target.entry = Some(name.into()),
                     ("--spec", value) => target.spec.push(probe::specialisation(value).ok()?),
                     ("--with", path) => target.with.push(path.into()),
+                    ("--robust", "") => target.robust = true,
+                    ("--subgroup-size", size) => target.subgroup_size = Some(size.parse().ok()?),
                     ("--cwd", path) => options.cwd = Some(path.into()),
                     ("--memory-limit", size) => options.memory_limit = Some(memory(size).ok()?),
                     ("--test-format", form) => request.hands_assembly = form == "asm",

@@ -10,6 +10,7 @@ use crate::ir::ParseError;
 use crate::khronos::{ToolError, UnknownRules};
 use crate::oracle::{ArgumentError, OracleError};
 use crate::passes::UnknownPass;
+use crate::pipeline::archive::{ArchiveError, ObjectHash};
 use crate::pipeline::{InputsError, PlanError};
 use crate::probe::ProbeError;
 use crate::reducer::{ReduceError, TargetError};
@@ -38,6 +39,17 @@ pub enum SessionError {
     Read { path: PathBuf, cause: io::Error },
     #[error("{path:?} is not a SPIR-V module: {cause}")]
     Format { path: PathBuf, cause: DecodeError },
+    #[error("cannot read {0:?}: {1}")]
+    Archive(PathBuf, ArchiveError),
+    #[error("cannot read the pipeline {0}: {1}")]
+    Pipeline(ObjectHash, ArchiveError),
+    #[error(
+        "the archive holds no pipeline; Fossilize's layer leaves out one that fails, unless FOSSILIZE_DUMP_SYNC=1"
+    )]
+    NoPipeline,
+    /// A flag does not fit the input.
+    #[error("{0}")]
+    Misused(String),
     #[error("cannot use the inputs in {path:?}: {cause}")]
     Inputs { path: PathBuf, cause: InputsError },
     #[error("a report's name must end in .json, .md, .html or .amber, which {0:?} does not")]

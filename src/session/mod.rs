@@ -1,6 +1,7 @@
 //! The one route to a reduction: a request is opened, fitted to a module, checked, reduced and
 //! reported. The command, `--check`, triage and the library are its clients.
 
+mod archives;
 mod arguments;
 mod builder;
 mod case;
@@ -22,6 +23,7 @@ mod timer;
 mod versions;
 mod vet;
 
+pub use archives::{Input, choose_pipelines};
 pub use arguments::memory;
 pub use builder::Reducer;
 pub use case::{Case, Search};

@@ -35,6 +35,7 @@ impl<'a> Session<'a> {
             passes.exclude_optimiser();
         }
         request.options.assembly = (request.hands_assembly).then(|| Arc::clone(&context.tools));
+        request.target.may_be_invalid = request.validation.demand().leniency == Leniency::KeepFault;
         let find_device = || device(&request.target, context);
         let session = Session {
             pool: Pool::new(request.jobs.unwrap_or_else(Pool::default_jobs)),

@@ -25,6 +25,16 @@ pub fn reduce(
         for stranger in inputs::strangers(&request.inputs, &request.target, input)? {
             observe(Event::Warning(&stranger));
         }
+    } else if request.test.uses_device() {
+        let with = request
+            .target
+            .with
+            .iter()
+            .map(|path| context.load(path.as_ref()));
+        let with = with.collect::<Result<Vec<_>, _>>()?;
+        for warning in request.target.stray_constants(input, &with) {
+            observe(Event::Warning(&warning));
+        }
     }
     let mut case = Case::new(session, request.test.clone(), input, None)?;
     let open = |files| Outputs::new(files, input, &context.saving_tools);

@@ -1,19 +1,24 @@
 //! A physical device, and what it offers.
 
+use std::cell::RefCell;
 use std::ffi::{CStr, FromBytesUntilNulError};
 
 use ash::vk;
+use rustc_hash::FxHashMap;
 
 use super::driver::{Driver, NEWEST_VERSION};
+use crate::pipeline::description::Struct;
 
 pub struct Adapter {
     pub(super) driver: &'static Driver,
     pub(super) handle: vk::PhysicalDevice,
     pub(super) properties: vk::PhysicalDeviceProperties,
     /// These two are all zeroes before Vulkan 1.2.
-    pub(super) properties_1_1: vk::PhysicalDeviceVulkan11Properties<'static>,
-    pub(super) properties_1_2: vk::PhysicalDeviceVulkan12Properties<'static>,
+    properties_1_1: vk::PhysicalDeviceVulkan11Properties<'static>,
+    properties_1_2: vk::PhysicalDeviceVulkan12Properties<'static>,
     extensions: Vec<String>,
+    /// Features and properties, by the name of their structure.
+    pub(super) queried: RefCell<FxHashMap<&'static str, Struct>>,
 }
 
 impl Adapter {
@@ -42,6 +47,7 @@ impl Adapter {
             driver,
             handle,
             properties,
+            queried: RefCell::default(),
             properties_1_1,
             properties_1_2,
             extensions: (extensions.iter())
@@ -107,6 +113,6 @@ impl Adapter {
     }
 }
 
-fn text(name: Result<&CStr, FromBytesUntilNulError>) -> String {
+pub(super) fn text(name: Result<&CStr, FromBytesUntilNulError>) -> String {
     name.unwrap_or_default().to_string_lossy().into_owned()
 }

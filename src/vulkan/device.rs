@@ -1,44 +1,48 @@
-//! A logical device with what a plan needs.
+//! A logical device with what a pipeline needs.
+
+use std::cell::RefCell;
+use std::ffi::CString;
 
 use ash::vk;
-use spirv::ExecutionModel;
+use rustc_hash::FxHashMap;
 
-use super::features::Features;
-use super::requirements::Requirements;
-use super::{Adapter, VulkanError, limits};
-use crate::pipeline::Plan;
+use super::marshal::plain_to_c;
+use super::{Adapter, VulkanError};
+use crate::pipeline::description::{Pipeline, Struct};
+use crate::pipeline::rules::PipelineRules;
 
 pub struct Device {
     pub(super) adapter: Adapter,
     pub(super) raw: ash::Device,
     pub(super) queue_family: u32,
+    pub(super) pipeline: Pipeline,
+    /// The handle for each create info.
+    pub(super) objects: RefCell<FxHashMap<Struct, u64>>,
 }
 
 impl Device {
     /// Creates it with one queue, of the adapter's `queue_family`.
-    pub fn open(adapter: Adapter, plan: &Plan) -> Result<Self, VulkanError> {
-        let mut requirements = Requirements::of(plan, &adapter)?;
-        for demands in &plan.demands {
-            limits::check_stage(demands, &adapter.properties.limits)?;
-        }
-        let draws = plan.stages.iter().any(|stage| {
-            use ExecutionModel::{MeshEXT, MeshNV, Vertex};
-            matches!(stage.model, Vertex | MeshEXT | MeshNV)
-        });
+    pub fn open(adapter: Adapter, pipeline: Pipeline) -> Result<Self, VulkanError> {
+        let rules = PipelineRules::of(&pipeline)?;
+        let setup = rules.setup(&adapter)?;
+        rules.check_limits(&setup)?;
+        let draws = pipeline.info.is("VkGraphicsPipelineCreateInfo");
         let (family, _) = (adapter.queue_family())
             .filter(|(_, flags)| !draws || flags.contains(vk::QueueFlags::GRAPHICS))
             .ok_or_else(|| VulkanError::Lacks("a queue for this kind of shader".into()))?;
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(family)
             .queue_priorities(&[1.0])];
-        let names: Vec<_> = (requirements.extensions.iter().map(|name| name.as_ptr())).collect();
+        let names = Vec::from_iter(setup.extensions.iter().flat_map(|name| CString::new(*name)));
+        let names = Vec::from_iter(names.iter().map(|name| name.as_ptr()));
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&names);
-        info.p_next = Features::chain(&mut requirements.features);
+        let (head, others) = (setup.features[0].clone(), setup.features[1..].to_vec());
+        info.p_next = plain_to_c(&head.with("pNext", others));
 
         let driver = adapter.driver;
-        // SAFETY: `requirements` holds the names and the chain, and outlives the call.
+        // SAFETY: all that `info` points to outlives the call.
         let create = || unsafe { driver.instance.create_device(adapter.handle, &info, None) };
         // The driver has not seen the module yet, so this failure is not about it.
         let raw = (driver.messages.explain(create))
@@ -47,6 +51,8 @@ impl Device {
             adapter,
             raw,
             queue_family: family,
+            pipeline,
+            objects: RefCell::default(),
         })
     }
 

@@ -4,22 +4,27 @@ use std::ffi::CStr;
 
 use ash::{ext, khr, vk};
 
+use super::marshal::plain_to_c;
 use super::messages::{Message, Messages};
 use super::{Adapter, VulkanError};
+use crate::pipeline::description::{Struct, Value};
 
 /// The newest version whose rules we know. A device may offer less.
 pub(super) const NEWEST_VERSION: u32 = vk::make_api_version(0, 1, 4, 0);
 
 pub struct Driver {
-    /// Keeps the library loaded.
-    _entry: ash::Entry,
+    entry: ash::Entry,
     pub(super) instance: ash::Instance,
     pub(super) messages: &'static Messages,
 }
 
 impl Driver {
     /// `listener` hears each warning and error at once, so that none is lost in a crash.
-    pub fn load(listener: fn(&Message)) -> Result<&'static Driver, VulkanError> {
+    /// The driver is told that we are `application`, so that it applies the same workarounds.
+    pub fn load(
+        listener: fn(&Message),
+        application: Option<&Struct>,
+    ) -> Result<&'static Driver, VulkanError> {
         // SAFETY: the library is the system's Vulkan loader, and is never unloaded.
         let entry = unsafe { ash::Entry::load() }.map_err(|error| {
             VulkanError::NoDevice(format!("cannot load the Vulkan loader: {error}"))
@@ -28,16 +33,26 @@ impl Driver {
         let offered = unsafe { entry.enumerate_instance_extension_properties(None) };
         let offered = offered.map_err(no_driver)?;
         let has = |name: &CStr| (offered.iter()).any(|it| it.extension_name_as_c_str() == Ok(name));
-        let names: Vec<_> = [ext::debug_utils::NAME, khr::portability_enumeration::NAME]
-            .into_iter()
-            .filter(|name| has(name))
-            .map(CStr::as_ptr)
-            .collect();
-        let application = vk::ApplicationInfo::default()
-            .application_name(c"spv-reduce")
-            .api_version(NEWEST_VERSION);
+        let names: Vec<_> = [
+            ext::debug_utils::NAME,
+            khr::portability_enumeration::NAME,
+            khr::surface::NAME,
+        ]
+        .into_iter()
+        .filter(|name| has(name))
+        .map(CStr::as_ptr)
+        .collect();
+        let ours = Struct::new("VkApplicationInfo").with("applicationName", "spv-reduce");
+        let is_named = |it: &&Struct| {
+            ["applicationName", "engineName"]
+                .iter()
+                .any(|key| *it.get(key) != Value::Null)
+        };
+        let application = application.filter(is_named).cloned().unwrap_or(ours);
+        let application = plain_to_c(&application.with("apiVersion", NEWEST_VERSION));
         let mut info = vk::InstanceCreateInfo::default()
-            .application_info(&application)
+            // SAFETY: it is such a structure, and is never freed.
+            .application_info(unsafe { &*application.cast() })
             .enabled_extension_names(&names);
         if has(khr::portability_enumeration::NAME) {
             info.flags = vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
@@ -53,10 +68,18 @@ impl Driver {
                 .map_err(no_driver)?;
         }
         Ok(Box::leak(Box::new(Driver {
-            _entry: entry,
+            entry,
             instance,
             messages,
         })))
+    }
+
+    pub(super) fn function(&self, name: &CStr) -> vk::PFN_vkVoidFunction {
+        // SAFETY: the instance is alive.
+        unsafe {
+            self.entry
+                .get_instance_proc_addr(self.instance.handle(), name.as_ptr())
+        }
     }
 
     /// At least one, in the loader's order.

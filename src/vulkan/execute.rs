@@ -26,7 +26,7 @@ pub fn execute(device: &Device, plan: &RunPlan) -> Result<Results, VulkanError> 
         }
         (PipelineBindPoint::COMPUTE, None)
     };
-    let pipeline = build_pipeline(device, &layout, &plan.pipeline)?;
+    let pipeline = build_pipeline(device)?;
 
     let (raw, [x, y, z]) = (&device.raw, inputs.groups);
     // SAFETY: the pipeline, the sets and the target are all of one plan, and within the limits.

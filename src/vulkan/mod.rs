@@ -6,34 +6,34 @@
 mod adapter;
 mod bindings;
 mod caches;
-mod capabilities;
 mod commands;
 mod device;
 mod driver;
+mod executables;
 mod execute;
-mod extensions;
-mod features;
-mod graphics;
 mod images;
 mod layout;
 mod limits;
+mod marshal;
 mod memory;
 mod messages;
+mod offer;
 mod pipeline;
-mod ray_tracing;
 mod render_pass;
-mod requirements;
-mod stages;
 mod target;
 
 pub use adapter::Adapter;
 pub use caches::CACHES_OFF;
 pub use device::Device;
 pub use driver::Driver;
+pub use executables::executables;
 pub use execute::execute;
-pub use layout::Layout;
+use layout::Layout;
 pub use messages::{Message, Source};
 pub use pipeline::build_pipeline;
+
+use crate::pipeline::PlanError;
+use crate::pipeline::rules::Unfit;
 
 /// Why there is no pipeline, or no result.
 #[derive(Debug, thiserror::Error)]
@@ -43,10 +43,28 @@ pub enum VulkanError {
     NoDevice(String),
     #[error("the device lacks {0}")]
     Lacks(String),
+    #[error("{0}")]
+    Invalid(String),
     /// The shortcoming is ours.
     #[error("{0}")]
     Unhandled(String),
     /// The driver refused, with this cause.
     #[error("{0}")]
     Driver(String),
+}
+
+impl From<Unfit> for VulkanError {
+    fn from(unfit: Unfit) -> Self {
+        match unfit {
+            Unfit::Invalid(cause) => VulkanError::Invalid(cause),
+            Unfit::Lacks(thing) => VulkanError::Lacks(thing),
+            Unfit::Unhandled(cause) => VulkanError::Unhandled(cause),
+        }
+    }
+}
+
+impl From<PlanError> for VulkanError {
+    fn from(error: PlanError) -> Self {
+        Unfit::from(error).into()
+    }
 }

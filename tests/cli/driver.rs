@@ -235,3 +235,10 @@ fn the_probe_gets_the_entry_point_and_constants_of_the_inputs_file() {
         "{page}"
     );
 }
+
+#[test]
+fn a_driver_that_exits_with_success_has_crashed() {
+    let sandbox = with_named_compute(Sandbox::new());
+    let run = sandbox.run_on_mock("exit", &[INPUT, "--driver"]).succeeds();
+    assert!(!contains(&sandbox.read(OUTPUT), "needle"), "{run:#?}");
+}

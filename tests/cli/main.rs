@@ -1,6 +1,7 @@
 //! End-to-end runs of the executable, and of the library from outside. They are one test binary,
 //! since each link of SPIRV-Tools is slow.
 
+mod archives;
 mod built_in_tests;
 mod constraints;
 mod defined;

@@ -170,7 +170,8 @@ fn the_crash_command_fails_only_where_the_driver_does() {
         ("explain crash", None, cause),
     ] {
         let run = run(behaviour, COMPUTE);
-        assert_eq!((run.code, &*run.stdout, &*run.stderr), (code, "", said));
+        let (_, after_device) = run.stderr.split_once("}}\n").unwrap();
+        assert_eq!((run.code, &*run.stdout, after_device), (code, "", said));
     }
     run("", COMPUTE).succeeds();
     run("crash", "doubles.spv").succeeds();
@@ -199,6 +200,7 @@ fn mistaken_flags_are_named() {
     let sandbox = with_compute(EMPTY_COMPUTE);
     let with = |flags: [&str; 2]| sandbox.run_on_mock("", &[["probe", COMPUTE], flags].concat());
     with(["--entry", "other"]).fails(2, &["no entry point called \"other\"", "main"]);
+    with(["--spec", "7=1"]).fails(0, &["warning: no stage has the specialisation constant 7"]);
     with(["--spec", "width"]).fails(2, &["0=64"]);
     with(["--with", INPUT]).fails(2, &["cannot hold both"]);
     with(["--with", "missing.spv"]).fails(1, &["cannot read", "missing.spv"]);

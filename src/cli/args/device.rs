@@ -29,7 +29,7 @@ impl DeviceArgs {
             spec: Some(self.spec.clone())
                 .filter(|it| !it.is_empty())
                 .unwrap_or(target.spec),
-            with: target.with,
+            ..target
         }
     }
 }
@@ -42,6 +42,14 @@ pub struct PipelineArgs {
     /// Another stage of the pipeline, which stays as it is; may repeat
     #[arg(long, value_name = "FILE", help_heading = "Driver")]
     pub with: Vec<OsString>,
+
+    /// Turn on robust access to buffers and images, as DXVK and vkd3d-proton do
+    #[arg(long, help_heading = "Driver")]
+    pub robust: bool,
+
+    /// Require this subgroup size for the module's stage
+    #[arg(long, value_name = "N", help_heading = "Driver")]
+    pub subgroup_size: Option<u32>,
 }
 
 impl PipelineArgs {
@@ -49,6 +57,8 @@ impl PipelineArgs {
         if !self.with.is_empty() {
             target.with.clone_from(&self.with);
         }
+        target.robust |= self.robust;
+        target.subgroup_size = self.subgroup_size.or(target.subgroup_size);
         self.device.over(target)
     }
 }

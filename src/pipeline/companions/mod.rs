@@ -9,6 +9,6 @@ mod triangle;
 
 pub use mesh::{mesh, task};
 pub use raster::{fragment, vertex};
-pub use rays::ray_generation;
+pub use rays::{callable, ray_generation};
 pub use tessellation::{control, evaluation, patch_size};
 pub use triangle::triangle;

@@ -1,4 +1,4 @@
-//! A ray generation companion, which calls or traces with the payload that each stage expects.
+//! Companions for ray tracing.
 
 use spirv::{BuiltIn, Capability, ExecutionModel, StorageClass};
 
@@ -6,6 +6,30 @@ use crate::pipeline::shape::{FLOAT, Marks, Shape, UINT};
 use crate::pipeline::writer::Writer;
 use crate::pipeline::{PlanError, Shader};
 
+/// It takes the data of the first stage that calls.
+pub fn callable(stages: &[Shader]) -> Result<String, PlanError> {
+    let mut writer = Writer::new(ExecutionModel::CallableKHR);
+    writer.require(Capability::RayTracingKHR);
+    writer.read_built_in(BuiltIn::LaunchIdKHR, Shape::Vector(UINT, 3));
+    let data = |stage| {
+        Some(Shape::of(
+            stage,
+            stage.variables(StorageClass::CallableDataKHR).next()?,
+        ))
+    };
+    if let Some(shape) = stages.iter().find_map(data).transpose()? {
+        let data = writer.variable(
+            StorageClass::IncomingCallableDataKHR,
+            shape,
+            Marks::default(),
+        );
+        writer.read(&data);
+        writer.write(&data);
+    }
+    Ok(writer.finish("OpReturn"))
+}
+
+/// It calls or traces with the payload that each stage expects.
 pub fn ray_generation(stages: &[Shader]) -> Result<String, PlanError> {
     let mut writer = Writer::new(ExecutionModel::RayGenerationKHR);
     writer.require(Capability::RayTracingKHR);

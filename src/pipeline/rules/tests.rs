@@ -1,0 +1,327 @@
+use super::*;
+use crate::pipeline::description::{Count, Struct, Structure, Type};
+use crate::pipeline::tables::vk;
+use crate::pipeline::{Extras, plan, tables};
+
+/// It has every extension and feature, and 1024 for each limit, but for what is listed.
+struct Made(&'static [(&'static str, u32)]);
+
+impl Offer for Made {
+    fn minor_version(&self) -> u32 {
+        3
+    }
+
+    fn has_extension(&self, name: &str) -> bool {
+        !self.0.contains(&(name, 0))
+    }
+
+    fn query(&self, kind: &'static Structure) -> Struct {
+        let mut filled = Struct::new(kind.name);
+        for member in kind.members().iter().filter(|it| it.key != "sType") {
+            let listed = self.0.iter().find(|it| it.0 == member.key).map(|it| it.1);
+            let value = listed.unwrap_or(match member.ty {
+                Type::Named(..) => u32::MAX,
+                _ if member.key.starts_with("max") => 1024,
+                _ => 1,
+            });
+            match (member.ty, member.count) {
+                (Type::Chain | Type::Struct(_), _) => {}
+                (_, Count::Array(length)) => filled.set(&member.key, vec![value; length]),
+                _ => filled.set(&member.key, value),
+            }
+        }
+        filled
+    }
+
+    fn matrices(&self, kind: &'static Structure) -> Vec<Struct> {
+        let sizes = ["MSize", "NSize", "KSize"]
+            .into_iter()
+            .filter(|key| kind.has(key));
+        let shape = Struct::new(kind.name).with("scope", 3);
+        vec![sizes.fold(shape, |shape, key| shape.with(key, 16))]
+    }
+
+    fn format_features(&self, format: u32) -> FormatFeatures {
+        FormatFeatures {
+            vertices: true,
+            attachment: !self.0.contains(&("format", format)),
+        }
+    }
+}
+
+/// `parts` are its capabilities, its interface, its modes and decorations, its globals and its code.
+fn stage(model: &str, parts: [&str; 5]) -> Vec<u32> {
+    let [header, interface, marks, globals, code] = parts;
+    let mode = match model {
+        "GLCompute" => "OpExecutionMode %main LocalSize 1 1 1",
+        "Fragment" => "OpExecutionMode %main OriginUpperLeft",
+        _ => "",
+    };
+    let text = format!(
+        "OpCapability Shader;{header};OpMemoryModel Logical GLSL450
+        OpEntryPoint {model} %main \"main\" {interface};{mode};{marks}
+        %void = OpTypeVoid;%fn = OpTypeFunction %void;%float = OpTypeFloat 32;%bool = OpTypeBool
+        %uint = OpTypeInt 32 0;%0_ = OpConstant %uint 0;%3_ = OpConstant %uint 3;{globals}
+        %main = OpFunction %void None %fn;%entry = OpLabel;{code};OpReturn;OpFunctionEnd"
+    );
+    Tools::in_process()
+        .assemble(&text.replace(';', "\n"))
+        .unwrap()
+}
+
+fn derived(words: &[u32], with: &[Vec<u32>], spec: &str) -> Pipeline {
+    let spec = Vec::from_iter((!spec.is_empty()).then(|| (0, spec.to_owned())));
+    let plan = plan(words, None, with, &spec, &Tools::in_process()).unwrap();
+    plan.describe(Extras::default()).unwrap()
+}
+
+fn verdict(pipeline: &Pipeline, device: &'static [(&str, u32)]) -> String {
+    let check = || {
+        let (rules, device) = (PipelineRules::of(pipeline)?, Made(device));
+        rules.check(&Tools::in_process())?;
+        rules.check_limits(&rules.setup(&device)?)
+    };
+    check().map_or_else(|unfit| format!("{unfit:?}"), |()| "fits".to_owned())
+}
+
+#[track_caller]
+fn assert_says(verdict: String, kind: &str, phrase: &str) {
+    assert!(
+        verdict.starts_with(kind) && verdict.contains(phrase),
+        "{verdict}"
+    );
+}
+
+fn shared_array(element: &str) -> Vec<u32> {
+    let globals = format!(
+        "%n = OpSpecConstant %uint 8;%e = {element};%array = OpTypeArray %e %n
+        %ptr = OpTypePointer Workgroup %array;%shared = OpVariable %ptr Workgroup"
+    );
+    stage(
+        "GLCompute",
+        ["", "%shared", "OpDecorate %n SpecId 0", &globals, ""],
+    )
+}
+
+#[test]
+fn shared_memory_is_counted_with_its_padding() {
+    let words = shared_array("OpTypeVector %float 3");
+    assert_eq!(verdict(&derived(&words, &[], "64"), &[]), "fits");
+    assert_says(
+        verdict(&derived(&words, &[], "65"), &[]),
+        "Lacks",
+        "1040 bytes of shared memory",
+    );
+}
+
+#[test]
+fn a_module_is_validated_with_its_constants() {
+    let pipeline = derived(&shared_array("OpTypeVector %float 2"), &[], "0");
+    assert_says(verdict(&pipeline, &[]), "Invalid", "once specialised");
+}
+
+#[test]
+fn a_cooperative_matrix_must_have_a_shape_of_the_device() {
+    let header = "OpCapability Float16;OpCapability CooperativeMatrixKHR
+        OpExtension \"SPV_KHR_cooperative_matrix\"";
+    let globals = "%half = OpTypeFloat 16;%n = OpSpecConstant %uint 16
+        %matrix = OpTypeCooperativeMatrixKHR %half %3_ %n %n %0_";
+    let words = stage(
+        "GLCompute",
+        [header, "", "OpDecorate %n SpecId 0", globals, ""],
+    );
+    let rigid = &[("cooperativeMatrixFlexibleDimensions", 0)];
+    assert_eq!(verdict(&derived(&words, &[], "16"), rigid), "fits");
+    assert_says(verdict(&derived(&words, &[], "8"), rigid), "Lacks", "8 x 8");
+    let wide = &[("subgroupSize", 32)];
+    assert_says(
+        verdict(&derived(&words, &[], "16"), wide),
+        "Lacks",
+        "fill a workgroup",
+    );
+}
+
+fn storing_vertex_stage() -> Vec<u32> {
+    let marks = "OpDecorate %block Block;OpMemberDecorate %block 0 Offset 0
+        OpDecorate %buffer DescriptorSet 0;OpDecorate %buffer Binding 2";
+    let globals = "%block = OpTypeStruct %uint;%ptr = OpTypePointer StorageBuffer %block
+        %buffer = OpVariable %ptr StorageBuffer;%zero = OpConstantNull %block";
+    let code = "%elected = OpGroupNonUniformElect %bool %3_;OpStore %buffer %zero";
+    stage(
+        "Vertex",
+        [
+            "OpCapability GroupNonUniform",
+            "%buffer",
+            marks,
+            globals,
+            code,
+        ],
+    )
+}
+
+#[test]
+fn a_stage_may_lack_what_others_have() {
+    let pipeline = derived(&storing_vertex_stage(), &[], "");
+    assert_eq!(verdict(&pipeline, &[]), "fits");
+    let compute_only = &[("subgroupSupportedStages", 32)];
+    assert_says(
+        verdict(&pipeline, compute_only),
+        "Lacks",
+        "subgroup operations in a Vertex",
+    );
+    let no_stores = &[("vertexPipelineStoresAndAtomics", 0)];
+    assert_says(verdict(&pipeline, no_stores), "Lacks", "stores in a Vertex");
+}
+
+#[test]
+fn the_layout_must_serve_the_stages() {
+    for (key, value) in [
+        ("binding", 1),
+        ("descriptorType", 6),
+        ("stageFlags", 16),
+        ("descriptorCount", 0),
+    ] {
+        let mut pipeline = derived(&storing_vertex_stage(), &[], "");
+        pipeline.info.change_all(&mut |it| {
+            if it.is("VkDescriptorSetLayoutBinding") {
+                it.set(key, value);
+            }
+        });
+        assert_says(
+            verdict(&pipeline, &[]),
+            "Invalid",
+            "no StorageBuffer at set 0, binding 2",
+        );
+    }
+}
+
+#[test]
+fn an_input_needs_an_output_like_it() {
+    let side = |model, class, ty: &str| {
+        let globals =
+            format!("%t = {ty};%ptr = OpTypePointer {class} %t;%v = OpVariable %ptr {class}");
+        stage(model, ["", "%v", "OpDecorate %v Location 1", &globals, ""])
+    };
+    let fragment = side("Fragment", "Input", "OpTypeVector %float 3");
+    let after = |ty| {
+        verdict(
+            &derived(&fragment, &[side("Vertex", "Output", ty)], ""),
+            &[],
+        )
+    };
+    assert_eq!(after("OpTypeVector %float 4"), "fits");
+    assert_says(
+        after("OpTypeVector %float 2"),
+        "Invalid",
+        "location 1, component 2",
+    );
+    assert_says(
+        after("OpTypeVector %uint 3"),
+        "Invalid",
+        "location 1, component 0",
+    );
+}
+
+#[test]
+fn state_brings_its_extensions_and_features() {
+    let mut pipeline = derived(&storing_vertex_stage(), &[], "");
+    let states = vec![vk("VK_DYNAMIC_STATE_POLYGON_MODE_EXT")];
+    let dynamic = Struct::new("VkPipelineDynamicStateCreateInfo").with("dynamicState", states);
+    pipeline.info.set("dynamicState", dynamic);
+    let setup = PipelineRules::of(&pipeline)
+        .unwrap()
+        .setup(&Made(&[]))
+        .unwrap();
+    assert!(setup.extensions.contains(&"VK_EXT_extended_dynamic_state3"));
+    assert!(setup.is_enabled("shaderInt64") && !setup.is_enabled("robustBufferAccess"));
+    let lacking = &[("extendedDynamicState3PolygonMode", 0)];
+    assert_says(verdict(&pipeline, lacking), "Lacks", "POLYGON_MODE");
+}
+
+#[test]
+fn samples_and_depth_are_fitted_to_the_device_but_not_in_silence() {
+    let mut pipeline = derived(&storing_vertex_stage(), &[], "");
+    pipeline.info.change_all(&mut |it| match it.kind.name {
+        "VkAttachmentDescription" => it.set("format", 130),
+        "VkPipelineMultisampleStateCreateInfo" => it.set("rasterizationSamples", 16),
+        _ => {}
+    });
+    assert_eq!(
+        pipeline.fitted_to(&Made(&[])),
+        (pipeline.clone(), Vec::new())
+    );
+    let poor = [
+        ("format", 130),
+        ("framebufferColorSampleCounts", 13),
+        ("framebufferDepthSampleCounts", 5),
+    ];
+    let (_, changes) = pipeline.fitted_to(&Made(poor.to_vec().leak()));
+    let endings = ["VK_FORMAT_D24_UNORM_S8_UINT", "VK_SAMPLE_COUNT_4_BIT"];
+    assert_eq!(
+        Vec::from_iter(changes.iter().flat_map(|it| it.split(' ').next_back())),
+        endings
+    );
+}
+
+#[test]
+fn a_stage_that_calls_gets_a_callable_one() {
+    let header = "OpCapability RayTracingKHR;OpExtension \"SPV_KHR_ray_tracing\"";
+    let globals =
+        "%ptr = OpTypePointer CallableDataKHR %float;%data = OpVariable %ptr CallableDataKHR";
+    let words = stage(
+        "ClosestHitKHR",
+        [
+            header,
+            "%data",
+            "",
+            globals,
+            "OpExecuteCallableKHR %0_ %data",
+        ],
+    );
+    let pipeline = derived(&words, &[], "");
+    assert_eq!(
+        pipeline.stage_names(),
+        "ClosestHitKHR, RayGenerationKHR, CallableKHR"
+    );
+    assert_eq!(verdict(&pipeline, &[]), "fits");
+    let rules = crate::khronos::Rules::named("vulkan1.3").unwrap();
+    Tools::in_process()
+        .diagnose(&pipeline.stages()[2].words(), &rules)
+        .unwrap();
+}
+
+/// A misspelt member would read as zero, and a misspelt feature as one that no device has.
+#[test]
+fn every_name_in_our_code_is_in_the_tables() {
+    let quoted = regex::Regex::new(r#""(Vk\w+|VK_\w*[A-Z]|[a-z]+[A-Z0-9]\w*)""#).unwrap();
+    let text = [
+        include_str!("../tables.txt"),
+        include_str!("../description/structures.txt"),
+    ]
+    .concat();
+    let words: std::collections::HashSet<_> = text
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .collect();
+    let mut checked = 0;
+    for folder in ["src/pipeline/rules", "src/pipeline"] {
+        let files = std::fs::read_dir(format!("{}/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        for path in files
+            .map(|it| it.unwrap().path())
+            .filter(|it| !it.ends_with("tests.rs"))
+        {
+            let code = std::fs::read_to_string(&path).unwrap_or_default();
+            let uses_tables = folder.ends_with("rules") || code.contains("description::");
+            for found in quoted.captures_iter(&code).filter(|_| uses_tables) {
+                let name = &found[1];
+                let is_known = words.contains(name)
+                    || Structure::all()
+                        .iter()
+                        .any(|it| it.position(name).is_some())
+                    || name == "VkPhysicalDevice";
+                assert!(is_known, "{name} in {path:?}");
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked > 300 && tables::options("CooperativeVectorNV").is_some());
+}

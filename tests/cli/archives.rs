@@ -1,0 +1,205 @@
+//! Fossilize archives, written here from the facts of the format, on lavapipe.
+#![cfg(target_os = "linux")]
+
+use base64::Engine;
+use serde_json::{Value, json};
+
+use crate::drivers::EMPTY_COMPUTE;
+use crate::sandbox::{Run, Sandbox, binary};
+
+const GAME: &str = "game.foz";
+
+const VERTEX: &str = r#"; Version: 1.3
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint Vertex %main "main" %in %out %spare
+    OpDecorate %in Location 0
+    OpDecorate %out Location 0
+    OpDecorate %spare Location 1
+    %void = OpTypeVoid
+    %fn = OpTypeFunction %void
+    %float = OpTypeFloat 32
+    %input = OpTypePointer Input %float
+    %output = OpTypePointer Output %float
+    %in = OpVariable %input Input
+    %out = OpVariable %output Output
+    %spare = OpVariable %output Output
+    %main = OpFunction %void None %fn
+    %entry = OpLabel
+    %value = OpLoad %float %in
+    OpStore %out %value
+    OpStore %spare %value
+    OpReturn
+    OpFunctionEnd
+"#;
+
+const FRAGMENT: &str = r#"; Version: 1.3
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint Fragment %main "main" %in %spare %out
+    OpExecutionMode %main OriginUpperLeft
+    OpName %in "needle"
+    OpDecorate %in Location 0
+    OpDecorate %spare Location 1
+    OpDecorate %out Location 0
+    OpDecorate %scale SpecId 4
+    %void = OpTypeVoid
+    %fn = OpTypeFunction %void
+    %float = OpTypeFloat 32
+    %scale = OpSpecConstant %float 1
+    %input = OpTypePointer Input %float
+    %output = OpTypePointer Output %float
+    %in = OpVariable %input Input
+    %spare = OpVariable %input Input
+    %out = OpVariable %output Output
+    %main = OpFunction %void None %fn
+    %entry = OpLabel
+    %a = OpLoad %float %in
+    %b = OpLoad %float %spare
+    %sum = OpFAdd %float %a %b
+    %scaled = OpFMul %float %sum %scale
+    OpStore %out %scaled
+    OpReturn
+    OpFunctionEnd
+"#;
+
+/// Crashes on a module with the needle. Others go on to the driver.
+const CRASHING: &str = r#"
+static int create_module(void *device, const struct ModuleInfo *info, void *allocator, void *out) {
+    if (memmem(info->code, info->size, "needle", 6)) abort();
+    int (*real)(void *, const void *, void *, void *) = real_device_lookup(device, "vkCreateShaderModule");
+    return real(device, info, allocator, out);
+}
+"#;
+
+fn hash(number: u64) -> String {
+    format!("{number:016x}")
+}
+
+fn base64(bytes: &[u8]) -> String {
+    base64::engine::general_purpose::STANDARD.encode(bytes)
+}
+
+fn entry(tag: u8, key: &str, number: u64, info: Value) -> Vec<u8> {
+    let json = json!({"version": 6, key: {hash(number): info}}).to_string();
+    let header = [json.len() as u32, 1, 0, json.len() as u32].map(u32::to_le_bytes);
+    let name = format!("{tag:024x}{}", hash(number));
+    [name.as_bytes(), header.as_flattened(), json.as_bytes()].concat()
+}
+
+fn module(number: u64, text: &str) -> Vec<u8> {
+    let code = binary(text);
+    let info = json!({"flags": 0, "codeSize": code.len(), "code": base64(&code)});
+    entry(4, "shaderModules", number, info)
+}
+
+fn stage(flag: u32, module: u64) -> Value {
+    json!({"flags": 0, "stage": flag, "module": hash(module), "name": "main"})
+}
+
+/// With blending, a constant, a sampler, and more descriptors and attachments than it uses.
+fn graphics(vertex: u64, fragment: u64) -> Value {
+    let mut fragment = stage(16, fragment);
+    fragment["specializationInfo"] = json!({"dataSize": 4, "data": base64(&2f32.to_le_bytes()),
+        "mapEntries": [{"constantID": 4, "offset": 0, "size": 4}]});
+    let blend = json!({"blendEnable": 1, "srcColorBlendFactor": 6, "colorWriteMask": 15});
+    json!({
+        "layout": hash(3), "renderPass": hash(5), "stages": [stage(1, vertex), fragment],
+        "vertexInputState": {"bindings": [{"stride": 16}],
+            "attributes": [{"location": 0, "format": 100}, {"location": 1, "format": 100}]},
+        "inputAssemblyState": {"topology": 3},
+        "viewportState": {"viewportCount": 1, "scissorCount": 1},
+        "rasterizationState": {"cullMode": 2, "lineWidth": 1.0},
+        "multisampleState": {"rasterizationSamples": 1},
+        "colorBlendState": {"blendConstants": [0.0, 0.0, 0.0, 0.0], "attachments": [blend, blend]},
+        "dynamicState": {"dynamicState": [0, 1, 2]},
+    })
+}
+
+/// Its pipelines are: 0xa0 compute, 0xa1 with the needle, 0xa2 with state that we cannot rebuild,
+/// 0xa3 with stages that do not match, and 0xa4 sound.
+fn game() -> Vec<u8> {
+    let attachment = json!({"format": 37, "samples": 1, "initialLayout": 1, "finalLayout": 1});
+    let references = [0, 1].map(|index| json!({"attachment": index, "layout": 1}));
+    let pass = json!({"attachments": [attachment, attachment], "subpasses": [{"colorAttachments": references}]});
+    let bindings = json!([
+        {"binding": 0, "descriptorType": 6, "descriptorCount": 1, "stageFlags": 1},
+        {"binding": 1, "descriptorType": 0, "descriptorCount": 1, "stageFlags": 16, "immutableSamplers": [hash(1)]},
+    ]);
+    let compute = json!({"layout": hash(3), "stage": stage(32, 0x40)});
+    let mut foreign = compute.clone();
+    foreign["pNext"] = json!([{"sType": 1_000_183_000}]);
+    [
+        b"\x81FOSSILIZEDB\0\0\0\x06".to_vec(),
+        entry(1, "samplers", 1, json!({"maxLod": 1.5})),
+        entry(2, "setLayouts", 2, json!({"bindings": bindings})),
+        entry(3, "pipelineLayouts", 3, json!({"setLayouts": [hash(2)]})),
+        entry(5, "renderPasses", 5, pass),
+        module(0x40, &format!("; Version: 1.3\n{EMPTY_COMPUTE}")),
+        module(0x41, VERTEX),
+        module(0x42, FRAGMENT),
+        module(0x43, &FRAGMENT.replace("needle", "hay")),
+        module(
+            0x44,
+            &VERTEX.replace("%spare Location 1", "%spare Location 2"),
+        ),
+        entry(7, "computePipelines", 0xa0, compute),
+        entry(6, "graphicsPipelines", 0xa1, graphics(0x41, 0x42)),
+        entry(7, "computePipelines", 0xa2, foreign),
+        entry(6, "graphicsPipelines", 0xa3, graphics(0x44, 0x43)),
+        entry(6, "graphicsPipelines", 0xa4, graphics(0x41, 0x43)),
+    ]
+    .concat()
+}
+
+fn with_game() -> Option<Sandbox> {
+    let sandbox = Sandbox::with_lavapipe()?;
+    sandbox.write(GAME, game());
+    sandbox.build_faulty_loader(CRASHING);
+    Some(sandbox)
+}
+
+fn on_faulty(sandbox: &Sandbox, arguments: &[&str]) -> Run {
+    let mut command = sandbox.command(arguments);
+    command.args(["--device", "llvmpipe"]);
+    command.env("LD_LIBRARY_PATH", sandbox.path("faulty"));
+    command.output().unwrap().into()
+}
+
+fn assert_clean(sandbox: &Sandbox, arguments: &[&str]) {
+    let mut command = sandbox.command(&[&["probe", "--device", "llvmpipe"], arguments].concat());
+    command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    let run = Run::from(command.output().unwrap()).succeeds();
+    assert!(!run.stderr.contains("validation layer: error"), "{run:#?}");
+}
+
+#[test]
+fn each_pipeline_gets_a_verdict_and_the_first_failure_is_the_exit_code() {
+    let Some(sandbox) = with_game() else { return };
+    let run = on_faulty(&sandbox, &["probe", GAME]).fails(3, &[]);
+    let expected = [
+        "a0 built: GLCompute",
+        "a1 crash: ",
+        "a2 unhandled: we cannot rebuild VkPipelineCompilerControlCreateInfoAMD",
+        "a3 invalid: the Vertex stage has no output like the Fragment stage's input at location 1",
+        "a4 built: Vertex, Fragment",
+    ];
+    assert_eq!(run.stdout.lines().count(), expected.len(), "{run:#?}");
+    for (line, start) in run.stdout.lines().zip(expected) {
+        assert!(line.trim_start_matches('0').starts_with(start), "{run:#?}");
+    }
+    assert_clean(&sandbox, &[GAME, "--pipeline", "a4"]);
+}
+
+#[test]
+fn mistakes_with_archives_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write(GAME, game());
+    sandbox.write("empty", &game()[..16]);
+    sandbox.write("damaged", [&game()[..16], &[b'?'; 60]].concat());
+    let probe = |arguments: &[&str]| sandbox.run(&[&["probe"], arguments].concat());
+    probe(&[GAME, "--pipeline", "b0"]).fails(2, &["no pipeline 00000000000000b0"]);
+    probe(&[GAME, "--spec", "0=1"]).fails(2, &["--spec is for a bare module"]);
+    probe(&["empty"]).fails(1, &["holds no pipeline"]);
+    probe(&["damaged"]).fails(1, &["at byte 16 is damaged"]);
+}
