@@ -9,9 +9,10 @@ use super::signature::{Failure, Signature};
 use super::tool::{Outcome, Run, Tool, Trial};
 use super::{Oracle, OracleError, Screening, Slot, Symptom};
 use crate::probe::Answer;
-use crate::process::{Cancel, Fault};
+use crate::process::{Cancel, Fault, Site};
 
-/// Traced runs of the input that must agree on a site. After a race or a stray write, it may move.
+/// Traced runs of the input that whose frames count as far as they agree. After a race or a stray write,
+/// a fault may move.
 const SITE_RUNS: usize = 3;
 
 pub struct Crash {
@@ -22,6 +23,8 @@ pub struct Crash {
     learned: Option<Signature>,
     /// Why a silent crash has no site.
     no_site: Option<&'static str>,
+    /// Whether the learned site has fewer frames than one run shows.
+    is_loose: bool,
 }
 
 impl Crash {
@@ -34,20 +37,22 @@ impl Crash {
             is_probe,
             learned: None,
             no_site: None,
+            is_loose: false,
         }
     }
 
     /// What a failure shows.
     fn read(&self, trial: &Trial, run: &Run, failure: &Failure) -> Result<Screening, OracleError> {
+        let signature = || self.tool.signature(trial, failure);
         let is_same = match (&self.learned, &self.expect) {
             (Some(learned), Some(expect)) => learned.ends_like(failure) && says(failure, expect),
-            (Some(learned), None) => learned.covers(&trial.signature(failure).at(run.site())),
+            (Some(learned), None) => learned.covers(&signature()?.at(run.site())),
             (None, Some(expect)) if says(failure, expect) => {
-                let signature = trial.signature(failure).saying(&format!("/{expect}/"));
+                let signature = signature()?.saying(&format!("/{expect}/"));
                 return Ok(Screening::Fails(Some(signature.symptom())));
             }
             (None, Some(_)) => {
-                self.tool.others.add(trial.signature(failure), trial.words);
+                self.tool.others.add(signature()?, trial.words);
                 return Ok(Screening::Passes(
                     "it fails, but prints nothing that matches --expect",
                 ));
@@ -65,12 +70,12 @@ impl Crash {
         Ok(Screening::Fails(None))
     }
 
-    /// Where the input crashes, or else why we cannot tell.
-    fn learn_site(
+    /// Where the input crashes in each run, or else why we cannot tell.
+    fn trace_sites(
         &self,
         trial: &Trial,
         signature: &Signature,
-    ) -> Result<Result<String, &'static str>, OracleError> {
+    ) -> Result<Result<Vec<Site>, &'static str>, OracleError> {
         let mut sites = Vec::new();
         for _ in 0..SITE_RUNS {
             let run = self.tool.run(trial, Manner::Traced)?;
@@ -82,10 +87,9 @@ impl Crash {
             }
         }
         sites.dedup();
-        Ok(match (sites.pop(), sites.is_empty()) {
-            (Some(site), true) => Ok(site),
-            (Some(_), false) => Err("the faulting site changes from run to run"),
-            (None, _) => Err("tracing shows no faulting site"),
+        Ok(match sites.is_empty() {
+            true => Err("tracing shows no faulting site"),
+            false => Ok(sites),
         })
     }
 }
@@ -120,16 +124,21 @@ impl Oracle for Crash {
             Outcome::TimedOut => return refuse("but it must fail; --hang reduces a hang"),
             Outcome::Cancelled => return Ok(()),
         };
-        let mut signature = trial.signature(failure);
-        if let Some(expect) = &self.expect {
-            if !says(failure, expect) {
-                return refuse(&format!("but printed nothing that matches /{expect}/"));
-            }
-            signature = signature.saying(&format!("/{expect}/"));
+        if let Some(expect) = self.expect.as_ref().filter(|expect| !says(failure, expect)) {
+            return refuse(&format!("but printed nothing that matches /{expect}/"));
         }
         self.tool.runner.expect_time(run.elapsed);
+        let mut signature = self.tool.signature(&trial, failure)?;
+        if let Some(expect) = &self.expect {
+            signature = signature.saying(&format!("/{expect}/"));
+        }
         if signature.is_silent() {
-            let site = self.learn_site(&trial, &signature)?;
+            let sites = self.trace_sites(&trial, &signature)?;
+            self.is_loose = sites.as_ref().map_or(true, |sites| sites.len() > 1);
+            let site = sites.and_then(|sites| {
+                (sites.iter().try_fold(sites[0].clone(), Site::shared_with))
+                    .ok_or("the faulting site changes from run to run")
+            });
             self.no_site = site.as_ref().err().copied();
             signature = signature.at(site.ok());
         }
@@ -157,7 +166,7 @@ impl Oracle for Crash {
     fn symptom(&self) -> Option<Symptom> {
         self.learned
             .as_ref()
-            .filter(|_| self.no_site.is_none())
+            .filter(|_| !self.is_loose)
             .map(Signature::symptom)
     }
 

@@ -1,12 +1,11 @@
-//! The oracle that asks for two commands to succeed, and to print different things.
+//! The oracle that asks for two commands to succeed, and to differ as they do on the input.
 
-use std::fs::File;
-use std::io::{self, ErrorKind};
-
-use xxhash_rust::xxh3::Xxh3;
+use std::fs;
+use std::io::ErrorKind;
 
 use super::others::OtherFailure;
 use super::runner::{Manner, RunOptions};
+use super::signature::{Difference, Differences, harmless};
 use super::tool::{Outcome, Run, Tool, Trial};
 use super::{Oracle, OracleError, Screening, Slot};
 use crate::process::Cancel;
@@ -15,6 +14,7 @@ const SUBJECTS: [&str; 2] = ["the first command", "the second command"];
 
 pub struct Differ {
     tools: [Tool; 2],
+    learned: Option<Difference>,
     /// The command whose output on the input changed from one run to the next.
     unsteady: Option<&'static str>,
 }
@@ -26,29 +26,59 @@ impl Differ {
                 Tool::new(first, options.clone())?,
                 Tool::new(second, options)?,
             ],
+            learned: None,
             unsteady: None,
         })
     }
 
-    fn differs(&self, words: &[u32], printed: &[(Run, u128)]) -> bool {
-        let differs = printed[0].1 != printed[1].1;
+    fn keep(&self, words: &[u32], printed: &[Printed]) {
         let outputs = (SUBJECTS.iter().zip(printed))
-            .map(|(subject, (run, _))| format!("--- {subject}\n{}\n", run.output()));
-        differs
-            .then(|| self.tools[0].keep(words, || outputs.collect()))
-            .is_some()
+            .map(|(subject, it)| format!("--- {subject}\n{}\n", it.run.output()));
+        self.tools[0].keep(words, || outputs.collect());
+    }
+
+    /// How the outputs differ for the first harmless module that both commands take.
+    fn harmless_differences(&self, input: &Trial) -> Result<Differences, OracleError> {
+        for words in harmless::modules_like(input.words) {
+            let Some(trial) = self.tools[0].trial(&words, input.slot, input.cancel)? else {
+                break;
+            };
+            let mut printed = Vec::new();
+            for tool in &self.tools {
+                printed.push(Printed::by(&trial, tool.run(&trial, Manner::Printing)?)?);
+            }
+            if (printed.iter()).all(|it| matches!(it.run.outcome, Outcome::Succeeded)) {
+                return Ok(differences(&words, &printed));
+            }
+        }
+        Ok(Differences::default())
     }
 }
 
-/// The run that has just ended, and the hash of all its standard output.
-fn digested(trial: &Trial, run: Run) -> Result<(Run, u128), OracleError> {
-    let mut hasher = Xxh3::new();
-    let file = File::open(trial.candidate.stdout_file());
-    match file.and_then(|mut file| io::copy(&mut file, &mut hasher)) {
-        // A run may end before the file is made.
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(OracleError::Scratch(error)),
-        _ => Ok((run, hasher.digest128())),
+struct Printed {
+    run: Run,
+    /// All of its standard output, if it succeeded.
+    bytes: Vec<u8>,
+}
+
+impl Printed {
+    /// `run` has just ended.
+    fn by(trial: &Trial, run: Run) -> Result<Self, OracleError> {
+        let succeeded = matches!(run.outcome, Outcome::Succeeded);
+        let bytes = match succeeded.then(|| fs::read(trial.candidate.stdout_file())) {
+            Some(Ok(bytes)) => bytes,
+            // The command may have removed the file.
+            Some(Err(error)) if error.kind() != ErrorKind::NotFound => {
+                return Err(OracleError::Scratch(error));
+            }
+            _ => Vec::new(),
+        };
+        Ok(Printed { run, bytes })
     }
+}
+
+fn differences(words: &[u32], printed: &[Printed]) -> Differences {
+    Differences::between([&printed[0].bytes, &printed[1].bytes], words)
 }
 
 impl Oracle for Differ {
@@ -59,7 +89,7 @@ impl Oracle for Differ {
             for tool in &self.tools {
                 let run = (first.take()).map_or_else(|| tool.run(trial, Manner::Printing), Ok)?;
                 match run.outcome {
-                    Outcome::Succeeded => printed.push(digested(trial, run)?),
+                    Outcome::Succeeded => printed.push(Printed::by(trial, run)?),
                     Outcome::Failed(_) => {
                         return (tool.meet(trial, &run))
                             .map(|()| Screening::Passes("a command fails"));
@@ -68,10 +98,15 @@ impl Oracle for Differ {
                     Outcome::Cancelled => return Ok(Screening::Cancelled),
                 }
             }
-            Ok(match self.differs(words, &printed) {
-                true => Screening::Fails(None),
-                false => Screening::Passes("both commands print the same"),
-            })
+            if printed[0].bytes == printed[1].bytes {
+                return Ok(Screening::Passes("both commands print the same"));
+            }
+            if (self.learned.as_ref()).is_some_and(|it| !it.is_among(&differences(words, &printed)))
+            {
+                return Ok(Screening::Passes("the outputs differ in another way"));
+            }
+            self.keep(words, &printed);
+            Ok(Screening::Fails(None))
         })
     }
 
@@ -81,24 +116,33 @@ impl Oracle for Differ {
         };
         let mut printed = Vec::new();
         for (tool, subject) in self.tools.iter().zip(SUBJECTS) {
-            let (run, digest) = digested(&trial, tool.first_run(&trial, Manner::Printing)?)?;
+            let Printed { run, bytes } =
+                Printed::by(&trial, tool.first_run(&trial, Manner::Printing)?)?;
             match run.outcome {
                 Outcome::Succeeded => tool.runner.expect_time(run.elapsed),
                 Outcome::Cancelled => return Ok(()),
                 _ => return Err(tool.refusal(subject, &run, "but both must succeed")),
             }
-            let (again, other) = digested(&trial, tool.run(&trial, Manner::Printing)?)?;
-            if matches!(again.outcome, Outcome::Succeeded) && other != digest {
+            let again = Printed::by(&trial, tool.run(&trial, Manner::Printing)?)?;
+            if matches!(again.run.outcome, Outcome::Succeeded) && again.bytes != bytes {
                 self.unsteady = Some(subject);
             }
-            printed.push((run, digest));
+            printed.push(Printed { run, bytes });
         }
-        if self.differs(input, &printed) {
-            return Ok(());
-        }
-        let why = match printed[0].0.stdout.is_empty() {
-            true => "neither command writes to standard output, which is all that is compared",
-            false => "both commands print the same on standard output",
+        let why = match (&printed[0].bytes, &printed[1].bytes) {
+            (first, second) if first != second => {
+                self.learned =
+                    differences(input, &printed).beyond(&self.harmless_differences(&trial)?);
+                if self.learned.is_some() {
+                    self.keep(input, &printed);
+                    return Ok(());
+                }
+                "the outputs differ only as they do for an empty module, as by a version or a date"
+            }
+            (first, _) if first.is_empty() => {
+                "neither command writes to standard output, which is all that is compared"
+            }
+            _ => "both commands print the same on standard output",
         };
         Err(OracleError::InputNotInteresting(why.to_owned()))
     }
@@ -113,7 +157,7 @@ impl Oracle for Differ {
 
     fn doubt(&self) -> Option<String> {
         self.unsteady.map(|subject| {
-            format!("{subject} prints something else on each run, so any module may seem to differ")
+            format!("{subject} prints something else on each run, so a module may differ by chance")
         })
     }
 

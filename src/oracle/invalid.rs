@@ -95,5 +95,5 @@ impl Oracle for Invalid {
 
 fn symptom(text: String) -> Symptom {
     let names = Vec::new();
-    Symptom { text, names }
+    Symptom::plain(text, names)
 }

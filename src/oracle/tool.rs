@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::candidate::Candidate;
@@ -12,11 +13,11 @@ use super::others::Others;
 use super::outputs::Outputs;
 use super::runner::{Manner, RunOptions, Runner};
 use super::shell::Template;
-use super::signature::{Failure, Signature, Status};
+use super::signature::{Failure, Noise, Signature, Status, harmless};
 use super::{OracleError, Screening, Slot, shell};
 use crate::khronos::ToolError;
 use crate::probe::{Answer, Message};
-use crate::process::{Cancel, Ending, Fault};
+use crate::process::{Cancel, Ending, Fault, Site};
 
 /// LeakSanitizer stops the program's threads through ptrace, which a traced program cannot do.
 const UNTRACEABLE: &str = "LeakSanitizer has encountered a fatal error";
@@ -55,7 +56,7 @@ impl Run {
     }
 
     /// Where the signal that ended the run was raised.
-    pub fn site(&self) -> Option<String> {
+    pub fn site(&self) -> Option<Site> {
         match (&self.outcome, &self.fault) {
             (Outcome::Failed(failure), Some(Fault::Site { signal, site }))
                 if failure.status == Status::Signal(*signal) =>
@@ -76,10 +77,9 @@ pub struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    /// The failure's signature, without a site.
-    pub fn signature(&self, failure: &Failure) -> Signature {
-        let scratch = [self.candidate.path(), self.candidate.folder()];
-        Signature::new(failure, self.words, &scratch)
+    /// The paths that are new in every run, the longest first.
+    fn scratch(&self) -> [&Path; 2] {
+        [self.candidate.path(), self.candidate.folder()]
     }
 }
 
@@ -87,6 +87,7 @@ pub struct Tool {
     pub runner: Runner,
     pub others: Others,
     pub outputs: Outputs,
+    noise: OnceLock<Noise>,
 }
 
 impl Tool {
@@ -218,12 +219,52 @@ impl Tool {
         }
     }
 
+    /// The failure's signature, without a site.
+    pub fn signature(&self, trial: &Trial, failure: &Failure) -> Result<Signature, OracleError> {
+        let has_output = !(failure.stdout.is_empty() && failure.stderr.is_empty());
+        if has_output && self.noise.get().is_none() {
+            let noise = self.learn_noise(trial.slot, trial.cancel)?;
+            if !trial.cancel.is_cancelled() {
+                self.noise.get_or_init(|| noise);
+            }
+        }
+        let none = Noise::default();
+        let noise = self.noise.get().unwrap_or(&none);
+        Ok(Signature::new(
+            failure,
+            trial.words,
+            &trial.scratch(),
+            noise,
+        ))
+    }
+
+    /// What the command prints for the first harmless module that it takes.
+    fn learn_noise(&self, slot: Slot, cancel: &Cancel) -> Result<Noise, OracleError> {
+        for words in harmless::modules() {
+            let Some(trial) = self.trial(&words, slot, cancel)? else {
+                break;
+            };
+            let run = self.run(&trial, Manner::Plain)?;
+            match run.outcome {
+                Outcome::Succeeded => {
+                    return Ok(Noise::new(
+                        &[run.stdout, run.stderr].join("\n"),
+                        &trial.scratch(),
+                    ));
+                }
+                Outcome::Failed(_) => {}
+                Outcome::TimedOut | Outcome::Cancelled => break,
+            }
+        }
+        Ok(Noise::default())
+    }
+
     /// The whole signature of a run's failure. A silent crash that was not traced is run again.
     pub fn identify(&self, trial: &Trial, run: &Run) -> Result<Option<Signature>, OracleError> {
         let Outcome::Failed(failure) = &run.outcome else {
             return Ok(None);
         };
-        let signature = trial.signature(failure);
+        let signature = self.signature(trial, failure)?;
         let site = match (signature.is_silent(), &run.fault) {
             (false, _) => None,
             (true, Some(_)) => run.site(),
@@ -311,6 +352,7 @@ impl From<Runner> for Tool {
             runner,
             others: Others::default(),
             outputs: Outputs::default(),
+            noise: OnceLock::new(),
         }
     }
 }

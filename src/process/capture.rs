@@ -1,16 +1,14 @@
 //! Reads a child's output streams into bounded memory.
 
-use std::collections::VecDeque;
-use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::{Duration, Instant};
 
+use super::excerpt::{Captured, Sieve};
 use super::wait;
 
-/// Bytes kept from each end of a stream.
-const KEPT: usize = 16 * 1024;
+const CHUNK: usize = 16 * 1024;
 
 const FULL_PIPE: usize = 64 * 1024;
 
@@ -18,40 +16,10 @@ const FULL_PIPE: usize = 64 * 1024;
 /// left the group holds them for longer.
 const GRACE: Duration = Duration::from_millis(50);
 
-/// The start and the end of a stream.
-#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Captured {
-    head: Vec<u8>,
-    tail: VecDeque<u8>,
-    omitted: usize,
-}
-
-impl Captured {
-    fn push(&mut self, bytes: &[u8]) {
-        let (head, tail) = bytes.split_at(bytes.len().min(KEPT - self.head.len()));
-        self.head.extend(head);
-        self.tail.extend(tail);
-        let excess = self.tail.len().saturating_sub(KEPT);
-        self.tail.drain(..excess);
-        self.omitted += excess;
-    }
-}
-
-impl fmt::Display for Captured {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut bytes = self.head.clone();
-        if self.omitted > 0 {
-            bytes.extend(format!("\n[{} bytes omitted]\n", self.omitted).bytes());
-        }
-        bytes.extend(&self.tail);
-        f.write_str(&String::from_utf8_lossy(&bytes))
-    }
-}
-
 /// A command's standard output and error, until each has closed.
 pub(super) struct Streams {
     open: [Option<File>; 2],
-    captured: [Captured; 2],
+    captured: [Sieve; 2],
 }
 
 impl Streams {
@@ -77,7 +45,7 @@ impl Streams {
         for ((open, captured), is_ready) in self.open.iter_mut().zip(&mut self.captured).zip(ready)
         {
             if let Some(stream) = open.as_mut().filter(|_| is_ready) {
-                let mut buffer = [0; KEPT];
+                let mut buffer = [0; CHUNK];
                 match stream.read(&mut buffer)? {
                     0 => *open = None,
                     count => captured.push(&buffer[..count]),
@@ -93,11 +61,11 @@ impl Streams {
         // A pipe may be full, however late we get to it.
         let mut reads = 0;
         while self.open.iter().any(Option::is_some)
-            && (reads < FULL_PIPE / KEPT || Instant::now() < deadline)
+            && (reads < FULL_PIPE / CHUNK || Instant::now() < deadline)
         {
             self.read([None, None], Some(deadline))?;
             reads += 1;
         }
-        Ok(self.captured)
+        Ok(self.captured.map(Sieve::finish))
     }
 }

@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 
-use super::capture::{Captured, Streams};
+use super::capture::Streams;
+use super::excerpt::Captured;
 use super::job::{Job, RawStatus};
 use super::resources::{Resource, cap};
 use super::supervise::{Keeping, supervise};

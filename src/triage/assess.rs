@@ -15,10 +15,12 @@ use crate::trust::{Chances, first_pass};
 pub const DEFAULT_LIMIT: Duration = Duration::from_secs(60);
 
 /// `None` if it is cancelled. A failure is not complete until it has been through [`validate`].
+/// `before` is how the module has failed so far.
 pub fn test(
     retries: usize,
     case: &Result<Case, SessionError>,
     words: &[u32],
+    before: Option<&StoredFailure>,
     slot: Slot,
     stop: &Cancel,
 ) -> Result<Option<Finding>, TriageError> {
@@ -44,7 +46,10 @@ pub fn test(
     };
     let (screening, _) = first_pass(chances, || oracle.screen(words, slot, stop), is_miss);
     Ok(match screening? {
-        Screening::Fails(symptom) => Some(Finding::Failing(failure(words, symptom))),
+        Screening::Fails(symptom) => Some(Finding::Failing(match (before, symptom) {
+            (Some(before), Some(symptom)) => before.again(&symptom),
+            (_, symptom) => failure(words, symptom),
+        })),
         Screening::Passes(reason) => Some(Finding::NotFailing {
             reason: reason.to_owned(),
             retries,
@@ -63,6 +68,8 @@ pub fn failure(words: &[u32], symptom: Option<Symptom>) -> StoredFailure {
     StoredFailure {
         signature,
         names: names.unwrap_or_default(),
+        scheme: Symptom::SCHEME,
+        alias: None,
         invalid: None,
         size: size(None, words),
     }

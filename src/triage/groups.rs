@@ -44,9 +44,9 @@ fn key(failure: &StoredFailure) -> Option<Key<'_>> {
 
 /// Whether two failures have the same signature but for names.
 pub fn resemble(a: &StoredFailure, b: &StoredFailure) -> bool {
-    Pattern::of(a)
-        .zip(Pattern::of(b))
-        .is_some_and(|(a, b)| a.resembles(&b))
+    let is_alias =
+        a.alias.is_some() && a.alias == b.signature && a.invalid.is_some() == b.invalid.is_some();
+    is_alias || (Pattern::of(a).zip(Pattern::of(b))).is_some_and(|(a, b)| a.resembles(&b))
 }
 
 /// Whether a test has just shown the failure of `before`. It says nothing on whether a module is valid.
@@ -100,10 +100,30 @@ fn leaders(record: &Record) -> BTreeMap<Key<'_>, Key<'_>> {
             placed.push((pattern, leader));
         }
     }
-    placed
-        .into_iter()
+    let mut leaders = (placed.into_iter())
         .map(|(pattern, leader)| (pattern.key, leader))
-        .collect()
+        .collect();
+    follow_aliases(record, &mut leaders);
+    leaders
+}
+
+/// A new file joins the bug that earlier rules found, if it fails as one of that bug's modules now
+/// does. Those bugs are neither split nor joined.
+fn follow_aliases<'a>(record: &'a Record, leaders: &mut BTreeMap<Key<'a>, Key<'a>>) {
+    let earlier: BTreeSet<(Key, Option<&str>)> = (record.files.values())
+        .filter_map(|file| file.failure())
+        .chain(record.reductions.values().map(|each| &each.failure))
+        .filter(|failure| failure.is_by_earlier_rules())
+        .filter_map(|failure| Some((leaders[&key(failure)?], failure.alias.as_deref())))
+        .collect();
+    for &(bug, alias) in &earlier {
+        if let Some(&newer) = alias.and_then(|alias| leaders.get(&(bug.0, alias)))
+            && earlier.iter().all(|&(other, _)| other != newer)
+        {
+            (leaders.values_mut().filter(|leader| **leader == newer))
+                .for_each(|leader| *leader = bug);
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

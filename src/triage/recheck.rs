@@ -77,16 +77,18 @@ fn status(
     let (seeks_crash, lease) = (before.signature.is_some(), triage.session.pool.acquire());
     let case = triage.case(&words, seeks_crash, Some(DEFAULT_LIMIT));
     let retries = (triage.store.record().retries).max(triage.session.request.retries);
-    let finding = assess::test(retries, &case, &words, lease.slot(), stop)?;
+    let finding = assess::test(retries, &case, &words, Some(&before), lease.slot(), stop)?;
     Ok(Some(match finding {
         None => return Ok(None),
         Some(Finding::Failing(now)) => {
             let is_same = groups::persists(&before, &now)
                 || expect.is_some_and(|pattern| ends_alike(&before, &now, pattern));
-            if let Some(signature) = now.signature.filter(|_| !is_same) {
+            if let Some(signature) = now.signature.clone().filter(|_| !is_same) {
                 return Ok(Some(Status::FailsDifferently { signature }));
             }
-            if std::mem::take(&mut reduction.doubtful) {
+            let has_new_alias = now.alias.is_some() && now.alias != before.alias;
+            if std::mem::take(&mut reduction.doubtful) || has_new_alias {
+                reduction.failure.alias = now.alias.or(before.alias);
                 triage.store.note(Entry::Reduction(digest, reduction))?;
             }
             Status::StillFails

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub use super::digest::Digest;
 use super::shard::Shard;
 pub use super::stored_test::StoredTest;
+use crate::oracle::Symptom;
 
 /// Rises when a field goes or changes its meaning, and not when one is added.
 pub const VERSION: u32 = 1;
@@ -81,6 +82,12 @@ pub struct StoredFailure {
     pub signature: Option<String>,
     /// The words of the signature that are names in the module, but could be the tool's own.
     pub names: Vec<String>,
+    /// The [rules](crate::oracle::Symptom::SCHEME) that gave the signature.
+    #[serde(default)]
+    pub scheme: u32,
+    /// What today's rules call it, if earlier ones gave the signature and it has shown again since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alias: Option<String>,
     /// What the validator has against the module.
     pub invalid: Option<String>,
     pub size: Size,
@@ -219,6 +226,27 @@ impl File {
             Finding::Failing(failure) => Some(failure),
             _ => None,
         }
+    }
+}
+
+impl StoredFailure {
+    pub fn is_by_earlier_rules(&self) -> bool {
+        self.signature.is_some() && self.scheme < Symptom::SCHEME
+    }
+
+    /// The module's failure after another test. It keeps a signature of earlier rules for as long
+    /// as that is true of it, so that its bug keeps its name and files.
+    pub fn again(&self, symptom: &Symptom) -> Self {
+        let is_true = |text: &String| symptom.bears_out(text, &self.names);
+        let mut failure = self.clone();
+        if self.is_by_earlier_rules() && self.signature.as_ref().is_some_and(is_true) {
+            failure.alias = Some(symptom.text.clone());
+        } else {
+            (failure.signature, failure.names) =
+                (Some(symptom.text.clone()), symptom.names.clone());
+            (failure.scheme, failure.alias) = (Symptom::SCHEME, None);
+        }
+        failure
     }
 }
 

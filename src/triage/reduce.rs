@@ -8,14 +8,14 @@ use std::time::Instant;
 use super::assess::{is_outage, size_of};
 use super::enrol::meet;
 use super::error::TriageError;
-use super::record::{Digest, Reduction, State, StoredFailure};
+use super::record::{Digest, Reduction, State};
 use super::remembered::Remembered;
 use super::shape::shape;
 use super::store::{self, Entry, INPUTS, REDUCED, REPORT, START, VERDICTS};
 use super::{News, Triage, disk, groups, scripts};
 use crate::analysis::Analysis;
 use crate::ir::Module;
-use crate::oracle::{OracleError, Symptom};
+use crate::oracle::OracleError;
 use crate::process::{Cancel, locked};
 use crate::reducer::{ReduceError, Size};
 use crate::report::View;
@@ -206,17 +206,8 @@ impl<'a> Turn<'a> {
         let failure = &self.reduction.failure;
         let reason = match case.check(words, failure.invalid.is_some(), abort) {
             Ok(checked) => match case.oracle.symptom() {
-                Some(Symptom { text, names })
-                    if !groups::resemble(
-                        failure,
-                        &StoredFailure {
-                            signature: Some(text.clone()),
-                            names: names.clone(),
-                            ..failure.clone()
-                        },
-                    ) =>
-                {
-                    format!("it failed in another way the second time: {text}")
+                Some(symptom) if !groups::resemble(failure, &failure.again(&symptom)) => {
+                    format!("it failed in another way the second time: {}", symptom.text)
                 }
                 _ => return Ok(Ok(checked)),
             },

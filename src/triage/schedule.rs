@@ -172,6 +172,7 @@ impl Scheduler<'_> {
             self.triage.session.request.retries,
             &case,
             words,
+            Some(before),
             self.triage.session.pool.acquire().slot(),
             stop,
         )?;

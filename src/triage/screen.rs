@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::assess::{self, DEFAULT_LIMIT};
 use super::discover::Found;
-use super::record::{Digest, File, Finding, Record};
+use super::record::{Digest, File, Finding, Record, StoredFailure};
 use super::store::Entry;
 use super::{News, Triage, TriageError, disk};
 use crate::formats::{self, DecodeError, Readers};
@@ -26,12 +26,16 @@ const MOST_UNSTARTED: usize = 100;
 
 pub fn screen_all(triage: &Triage, found: &[Found]) -> Result<(), TriageError> {
     let known = Mutex::new(findings(&triage.store.record()));
+    let before = (triage.store.record().files.values())
+        .filter_map(|file| Some((file.digest?, file.failure()?.clone())))
+        .collect();
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let unstarted = Mutex::default();
     triage.on_threads(THREADS_PER_SLOT, |stop| {
         let mut screener = Screener {
             triage,
             known: &known,
+            before: &before,
             unstarted: &unstarted,
             case: None,
         };
@@ -103,6 +107,8 @@ pub fn module_in(triage: &Triage, path: &Path) -> Result<Result<Vec<u32>, Findin
 struct Screener<'a> {
     triage: &'a Triage<'a>,
     known: &'a Mutex<FxHashMap<Digest, Finding>>,
+    /// How modules had failed when this run began.
+    before: &'a FxHashMap<Digest, StoredFailure>,
     unstarted: &'a Mutex<Vec<TriageError>>,
     /// The last module's, which suits the next too unless it has inputs.
     case: Option<Case<'a>>,
@@ -176,6 +182,7 @@ impl<'a> Screener<'a> {
             self.triage.session.request.retries,
             &case,
             words,
+            self.before.get(&Digest::of_words(words)),
             slot,
             stop,
         );
@@ -193,6 +200,8 @@ impl<'a> Screener<'a> {
                 limit.is_none_or(|limit| limit.as_secs_f64() <= seconds)
             }
             Finding::NotFailing { retries, .. } => self.triage.session.request.retries <= retries,
+            // New files can join its bug only once it has an alias.
+            Finding::Failing(ref it) => !it.is_by_earlier_rules() || it.alias.is_some(),
             _ => true,
         };
         holds.then_some(finding)

@@ -35,6 +35,7 @@ impl Driver {
         let has = |name: &CStr| (offered.iter()).any(|it| it.extension_name_as_c_str() == Ok(name));
         let names: Vec<_> = [
             ext::debug_utils::NAME,
+            ext::debug_report::NAME,
             khr::portability_enumeration::NAME,
             khr::surface::NAME,
         ]
@@ -65,6 +66,13 @@ impl Driver {
             let debug = ext::debug_utils::Instance::new(&entry, &instance);
             // SAFETY: the extension is enabled, and the callback's data is static.
             unsafe { debug.create_debug_utils_messenger(&messages.messenger(), None) }
+                .map_err(no_driver)?;
+        }
+        if has(ext::debug_report::NAME) {
+            let debug = ext::debug_report::Instance::new(&entry, &instance);
+            #[expect(deprecated, reason = "RADV does not use its successor")]
+            // SAFETY: as above.
+            unsafe { debug.create_debug_report_callback(&messages.reporter(), None) }
                 .map_err(no_driver)?;
         }
         Ok(Box::leak(Box::new(Driver {

@@ -1,7 +1,7 @@
 //! What drivers and layers say through `VK_EXT_debug_utils`. A release build of Mesa explains a
 //! failure nowhere else.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_char, c_void};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ash::vk::{self, DebugUtilsMessageSeverityFlagsEXT as Severity};
@@ -44,6 +44,21 @@ impl Messages {
             .user_data(std::ptr::from_ref(self).cast_mut().cast())
     }
 
+    /// RADV gives its parser's errors only through the older `VK_EXT_debug_report`.
+    pub fn reporter(&'static self) -> vk::DebugReportCallbackCreateInfoEXT<'static> {
+        vk::DebugReportCallbackCreateInfoEXT::default()
+            .flags(vk::DebugReportFlagsEXT::ERROR)
+            .pfn_callback(Some(receive_report))
+            .user_data(std::ptr::from_ref(self).cast_mut().cast())
+    }
+
+    fn hear(&self, message: Message) {
+        (self.listener)(&message);
+        if message.source == Source::Driver {
+            self.collected().push(message);
+        }
+    }
+
     /// Makes a Vulkan call. If it fails, the cause is the first error that the driver gave during
     /// it, or else its last warning, or else the bare result.
     pub fn explain<T>(
@@ -82,9 +97,35 @@ unsafe extern "system" fn receive(
         is_error: severity.contains(Severity::ERROR),
         text: one_line(&text.unwrap_or_default().to_string_lossy()),
     };
-    (messages.listener)(&message);
-    if message.source == Source::Driver {
-        messages.collected().push(message);
+    messages.hear(message);
+    vk::FALSE
+}
+
+unsafe extern "system" fn receive_report(
+    _: vk::DebugReportFlagsEXT,
+    _: vk::DebugReportObjectTypeEXT,
+    _object: u64,
+    _location: usize,
+    _code: i32,
+    sender: *const c_char,
+    text: *const c_char,
+    messages: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: Vulkan passes two C strings, and the pointer that `reporter` gave it, which is static.
+    let (sender, text, messages) = unsafe {
+        (
+            CStr::from_ptr(sender),
+            CStr::from_ptr(text),
+            &*messages.cast::<Messages>(),
+        )
+    };
+    // What others report also comes to `receive`.
+    if sender == c"radv" {
+        messages.hear(Message {
+            source: Source::Driver,
+            is_error: true,
+            text: one_line(&text.to_string_lossy()),
+        });
     }
     vk::FALSE
 }

@@ -1,5 +1,7 @@
 //! `--crash`, `--expect`, `--hang` and `--differ`, on mock tools.
 
+mod same_bug;
+
 use crate::sandbox::{INPUT, OUTPUT, Run, Sandbox, contains};
 
 /// A sandbox whose `./tool` succeeds without the needle, and otherwise runs `body`.
@@ -198,13 +200,6 @@ fn a_command_that_fails_does_not_differ() {
     assert_kept_both_names(&sandbox);
     let expected = "the second command: exit code 1 from command 1 (tool)";
     assert_eq!(others(&sandbox, &run)[0].0, expected);
-}
-
-#[test]
-fn output_that_changes_by_itself_gets_a_warning() {
-    let run = reduce(&Sandbox::new(), &["--differ", "true", "echo $$"]).succeeds();
-    let warning = "the second command prints something else on each run";
-    assert!(run.stderr.contains(warning), "{run:#?}");
 }
 
 #[cfg(target_os = "linux")]

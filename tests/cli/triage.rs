@@ -20,8 +20,10 @@ use serde_json::Value;
 
 use crate::sandbox::{Run, SHADER, Sandbox, binary, contains};
 
-/// Notes each module in `tests`. In `hook`, a test can add to what it does.
-const TOOL: &str = r#"cksum <"$1" >>"$SANDBOX/tests"
+/// Prints `noise` for the harmless module, and notes each other in `tests`. In `hook`, a test can add
+/// to what it does.
+const TOOL: &str = r#"if grep -q harmless "$1"; then cat "$SANDBOX/noise" 2>/dev/null; exit 0; fi
+cksum <"$1" >>"$SANDBOX/tests"
 fruit=$(grep -a -o -m 1 -E 'apple|berry|cherry' "$1")
 . "$SANDBOX/hook"
 case $fruit in

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::names::{self, Names};
 
-const MASK: &str = "_";
+pub const MASK: &str = "_";
 
 /// Stands for a path that is new in every run, until masks are laid.
 const SCRATCH: &str = "/\u{e000}";
@@ -171,7 +171,9 @@ fn next_piece(before: &str, rest: &str, names: &Names) -> (usize, Kind) {
     let word = &rest[..length];
     match length {
         0 => (rest.chars().next().map_or(1, char::len_utf8), Kind::Plain),
-        _ if names::is_invented(word) => (length, Kind::Masked),
+        _ if names::is_invented(word) && !BEFORE_ENUMERANT.is_match(before) => {
+            (length, Kind::Masked)
+        }
         _ if !names.contains(word) => (length, Kind::Plain),
         _ if is_ordinary(word) && !is_quoted(length) => (length, Kind::Doubtful),
         _ => (length, Kind::Masked),

@@ -1,20 +1,31 @@
 //! What makes one failure differ from another, without what changes as a module shrinks.
 
+mod closing;
+mod difference;
+pub mod harmless;
 mod message;
 mod names;
+mod noise;
 mod sanitizer;
 mod status;
+mod symptom;
 mod telling;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
+pub use difference::{Difference, Differences};
 use message::Message;
 use names::Names;
+pub use noise::Noise;
 pub use status::Status;
+pub use symptom::Symptom;
 use telling::Rank;
+
+use crate::process::Site;
 
 /// How a command failed.
 pub struct Failure {
@@ -25,37 +36,33 @@ pub struct Failure {
     pub stderr: String,
 }
 
-/// Equal for two modules that show the same failure, whatever their ids and names.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// The same for two modules that show the same failure, whatever their ids and names.
+#[derive(Clone, Debug)]
 pub struct Signature {
     stage: Option<(usize, String)>,
     status: Status,
     message: Option<Message>,
     /// Whether a signal came with no line that explains it.
     silent: bool,
-    site: Option<String>,
-}
-
-/// A signature as text that can be stored.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Symptom {
-    pub text: String,
-    /// The words of it that are names in the module, but could be the tool's own.
-    pub names: Vec<String>,
+    site: Option<Site>,
+    /// Both streams, with their paths hidden. They are not compared.
+    output: Arc<str>,
 }
 
 impl Signature {
     /// `scratch` has the paths that are new in every run, the longest first.
-    pub fn new(failure: &Failure, module: &[u32], scratch: &[&Path]) -> Self {
+    pub fn new(failure: &Failure, module: &[u32], scratch: &[&Path], noise: &Noise) -> Self {
         let status = failure.status;
         let [stdout, stderr] =
             [&failure.stdout, &failure.stderr].map(|text| message::hide_paths(text, scratch));
         // A fault strikes without warning, so an ordinary message before it is about something else.
-        let line = telling::line(&stdout, &stderr).filter(|line| match line.rank {
+        let line = telling::line(&stdout, &stderr, noise).filter(|line| match line.rank {
             Rank::Assertion | Rank::Fatal => true,
-            Rank::Error | Rank::Guess => !status.is_fault(),
+            Rank::Vague | Rank::Error | Rank::Guess => !status.is_fault(),
         });
-        let explained = line.as_ref().is_some_and(|line| line.rank != Rank::Guess);
+        let explained = line
+            .as_ref()
+            .is_some_and(|line| !matches!(line.rank, Rank::Vague | Rank::Guess));
         Signature {
             stage: failure.stage.clone(),
             status,
@@ -65,6 +72,7 @@ impl Signature {
                 _ => Message::masked(&line.text, &Names::of(module)),
             }),
             site: None,
+            output: format!("{stderr}\n{stdout}").into(),
         }
     }
 
@@ -81,14 +89,18 @@ impl Signature {
         Symptom {
             text: self.to_string(),
             names: self.message.iter().flat_map(Message::doubtful).collect(),
+            ending: self.ending(),
+            site: self.site.as_ref().map(Site::to_string),
+            has_message: self.message.is_some(),
+            output: self.output.clone(),
         }
     }
 
-    pub fn site(&self) -> Option<&str> {
-        self.site.as_deref()
+    pub fn site(&self) -> Option<&Site> {
+        self.site.as_ref()
     }
 
-    pub fn at(self, site: Option<String>) -> Self {
+    pub fn at(self, site: Option<Site>) -> Self {
         Signature { site, ..self }
     }
 
@@ -107,7 +119,7 @@ impl Signature {
         self.stage == failure.stage && self.status == failure.status
     }
 
-    /// Whether `other` is this failure. Wider than equality: the site counts only if this one has
+    /// Whether `other` is this failure. The site counts only as far as this one has
     /// one, and a word that is a name in its module may be either that name or a plain word.
     pub fn covers(&self, other: &Signature) -> bool {
         let same_message = match (&self.message, &other.message) {
@@ -116,20 +128,25 @@ impl Signature {
         };
         (&self.stage, self.status) == (&other.stage, other.status)
             && same_message
-            && (self.site.is_none() || self.site == other.site)
+            && (self.site.as_ref())
+                .is_none_or(|ours| other.site().is_some_and(|theirs| ours.covers(theirs)))
+    }
+
+    fn ending(&self) -> String {
+        match &self.stage {
+            None => self.status.to_string(),
+            Some((index, name)) if name.is_empty() => {
+                format!("{} from command {}", self.status, index + 1)
+            }
+            Some((index, name)) => format!("{} from command {} ({name})", self.status, index + 1),
+        }
     }
 }
 
 /// One line, with no control characters.
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = self.status.to_string();
-        if let Some((index, name)) = &self.stage {
-            text += &format!(" from command {}", index + 1);
-            if !name.is_empty() {
-                text += &format!(" ({name})");
-            }
-        }
+        let mut text = self.ending();
         if let Some(site) = &self.site {
             text += &format!(" at {site}");
         }

@@ -8,10 +8,15 @@ use spirv::Op;
 
 use crate::ir::{HEADER_WORDS, Module, raw_instructions};
 
-/// What tools call things that have no name: `_29_28`, `_m0`, `m_12`, `ssa_7`, `param_1`.
+/// What tools call things that have no name: `_29_28`, `_m0`, `m_12`, `ssa_7`, `param_1`, `_e12`,
+/// `t70`. A stem such as `i` or `vec` would make a type, so those without `_` are listed.
 static INVENTED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?:_m?[0-9]+(?:_.*)?|[a-z]+(?:_m?[0-9]+)+|_RESERVED_IDENTIFIER_FIXUP_.*)$")
-        .unwrap()
+    Regex::new(concat!(
+        r"^(?:_+(?:[a-z]*|[A-Z])[0-9]+(?:_.*)?|[a-z]+(?:_m?[0-9]+)+|_RESERVED_IDENTIFIER_FIXUP_.*|",
+        r"(?i-u:t|r|v|id|tmp|temp|ssa|var|val|value|v?reg|phi|loc|local|arg|param|expr|node|inst|",
+        r"bb|block|label|func|type|struct|member|const|global)[0-9]+)$",
+    ))
+    .unwrap()
 });
 
 static UNDERSCORES: LazyLock<Regex> = LazyLock::new(|| Regex::new("__+").unwrap());

@@ -9,6 +9,7 @@ use super::*;
 use crate::ir::{Operand, text_operands};
 
 const FOLDER: &str = "/scratch/it's here/Ab12Cd";
+const NOISE: &str = "error: no display (pid 17)\nreading /other/candidate.spv\nDone, goodbye";
 const FAILED: Status = Status::Code(1);
 const ABORTED: Status = Status::Signal(SIGABRT);
 const FAULTED: Status = Status::Signal(SIGSEGV);
@@ -38,7 +39,12 @@ fn signature(status: Status, stdout: &str, stderr: &str, names: &[&str]) -> Sign
         stdout,
         stderr,
     };
-    Signature::new(&failure, &module(names), &[Path::new(FOLDER)])
+    Signature::new(
+        &failure,
+        &module(names),
+        &[Path::new(FOLDER)],
+        &Noise::new(NOISE, &[Path::new("/other")]),
+    )
 }
 
 fn of(stderr: &str, names: &[&str]) -> Signature {
@@ -143,6 +149,7 @@ fn numbers_that_say_what_is_wrong_stay() {
         "SPIRV-Cross threw an exception: Reading types other than 32-bit from ByteAddressBuffer not \
          yet supported, unless SM 6.2 and native 16-bit types are enabled.",
         "error: Invalid capability operand: 6022",
+        "error X3000: cannot store i32 or v4f32 in format r8",
         "error: /tmp/build/source/opt/fold.cpp:120: cannot fold a vec3",
     ] {
         assert_tells(FAILED, line, line);
@@ -176,7 +183,22 @@ fn last_words_outrank_errors() {
             "UNREACHABLE executed at lib/SPIRV/SPIRVReader.cpp:431!",
             "UNREACHABLE executed at lib/SPIRV/SPIRVReader.cpp:431!",
         ),
-        ("free(): invalid pointer", "free(): invalid pointer"),
+        ("free(): invalid pointer", "corrupt heap"),
+        ("double free or corruption (!prev)", "corrupt heap"),
+        ("malloc(): unaligned tcache chunk detected", "corrupt heap"),
+        ("corrupted size vs. prev_size", "corrupt heap"),
+        (
+            "tool: malloc.c:2379: sysmalloc: Assertion `old_top == 0' failed.",
+            "corrupt heap",
+        ),
+        (
+            "Fatal glibc error: malloc assertion failure in sysmalloc: (old_top)",
+            "corrupt heap",
+        ),
+        (
+            "LLVM ERROR: Cannot select: t70: f32 = fdiv t3, t12",
+            "LLVM ERROR: Cannot select: _: f32 = fdiv _, _",
+        ),
         (
             "==81==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020 at pc 0x55\n    \
              #0 0x55 in fold(int) /src/a.cpp:9:3\n\
@@ -235,7 +257,7 @@ fn names_are_masked_in_every_spelling() {
         "größe",
         "V1___zw",
     ];
-    let signatures: HashSet<Signature> = [
+    let signatures: HashSet<String> = [
         "'colour'",
         "'type_Foo'",
         "'type.Foo'",
@@ -252,19 +274,24 @@ fn names_are_masked_in_every_spelling() {
         "'_29_28'",
         "'_m0'",
         "'%5'",
+        "'_e12'",
+        "'t70'",
+        "'_S3'",
+        "'tmp4'",
+        "'BB2'",
     ]
     .iter()
-    .map(|name| of(&format!("error: {name} : redefinition"), &names))
+    .map(|name| of(&format!("error: {name} : redefinition"), &names).to_string())
     .collect();
     assert_eq!(signatures.len(), 1, "{signatures:#?}");
-    assert!(!signatures.contains(&of("error: 'shared' : redefinition", &names)));
+    assert!(!signatures.contains(&of("error: 'shared' : redefinition", &names).to_string()));
 }
 
 #[test]
 fn an_ordinary_word_may_be_a_name() {
     let line = "exception: Buffer block cannot be expressed as any of std430, std140, scalar";
     let (named, plain) = (of(line, &["Buffer", "block", "as any"]), of(line, &[]));
-    assert_eq!(named, plain);
+    assert_eq!(named.to_string(), plain.to_string());
     assert_eq!(named.to_string(), format!("exit code 1: {line}"));
 
     let line = "ERROR: 0:4: 'shared' : not supported in this stage";
@@ -279,13 +306,104 @@ fn an_ordinary_word_may_be_a_name() {
 
 #[test]
 fn the_status_and_the_site_count() {
-    let at = |site: &str| signature(FAULTED, "", "", &[]).at(Some(site.to_owned()));
+    let at = |site: &str| signature(FAULTED, "", "", &[]).at(Some(Site::new(site)));
     assert_eq!(at("a.so+0x10").to_string(), "SIGSEGV at a.so+0x10");
     assert!(!at("a.so+0x10").covers(&at("a.so+0x20")));
     assert!(at("a.so+0x10").at(None).covers(&at("a.so+0x20")));
     assert!(!of("error: x", &[]).covers(&signature(Status::Code(2), "", "error: x", &[])));
     assert_eq!(Status::from_shell(128 + SIGSEGV), FAULTED);
     assert_eq!(Status::from_shell(255), Status::Code(255));
+}
+
+#[test]
+fn what_a_good_run_prints_too_is_never_the_signature() {
+    let noisy = |line| {
+        format!("reading FOLDER/candidate.spv\nerror: no display (pid 4711)\n{line}\nDone, goodbye")
+    };
+    for line in ["error: out of registers", "out of registers"] {
+        assert_tells(FAILED, &noisy(line), line);
+    }
+    assert_eq!(of(&noisy(""), &[]).to_string(), "exit code 1");
+    assert!(signature(ABORTED, "", &noisy(""), &[]).is_silent());
+}
+
+#[test]
+fn a_closing_line_does_not_stand_alone() {
+    let reason = "no room for the loop";
+    for closing in [
+        "Compilation failed.",
+        "error: compilation failed",
+        "2 errors generated.",
+        "error: aborting due to 1 previous error",
+        "ERROR: 1 compilation errors.  No code generated.",
+        "Build failed with error code: -11",
+        "tool: failed to compile shader 'FOLDER/candidate.spv'",
+    ] {
+        for output in [
+            format!("pass one of two\n{reason}\n    x = y;\n    ^\n{closing}"),
+            format!("{closing}\n{reason}"),
+        ] {
+            assert_tells(FAILED, &output, reason);
+        }
+        let found = signature(FAILED, reason, closing, &[]);
+        assert_eq!(found.to_string(), format!("exit code 1: {reason}"));
+        assert!(signature(ABORTED, "", closing, &[]).is_silent());
+    }
+    let found = signature(FAILED, "void main() {\n}", "Compilation failed.", &[]);
+    assert_eq!(found.to_string(), "exit code 1: Compilation failed.");
+}
+
+#[test]
+fn a_check_that_ends_in_a_fault_explains_it_and_a_handler_does_not() {
+    for line in [
+        "Error: assert(has_output)",
+        "error: SPIR-V parsing FAILED: no such type",
+    ] {
+        assert_tells(FAULTED, line, line);
+    }
+    for line in [
+        "error: caught signal 11",
+        "internal compiler error: Segmentation fault in pass",
+        "thread 'main' has overflowed its stack",
+    ] {
+        assert!(signature(ABORTED, "", line, &[]).is_silent(), "{line}");
+    }
+}
+
+#[test]
+fn a_run_bears_out_a_text_that_picked_other_frames_or_another_line() {
+    let site = Site::new("a+0x10").with("from", ["a+0x20".to_owned()]);
+    let fault = signature(FAULTED, "", "", &[]).at(Some(site)).symptom();
+    let trap = signature(FAULTED, "", "Error: assert(x)", &[]).symptom();
+    let heap = signature(ABORTED, "", "free(): invalid size", &[]).symptom();
+    let output =
+        "error: no display (pid 3)\nerror: t4 of Light in FOLDER/a:\n  too big\nBuild failed.";
+    let error = of(output, &[]).symptom();
+    for (symptom, text, expected) in [
+        (&fault, "SIGSEGV at a+0x10", true),
+        (&fault, "SIGSEGV", true),
+        (&fault, "SIGSEGV at a+0x1", false),
+        (&fault, "SIGABRT at a+0x10", false),
+        (&trap, "SIGSEGV at a+0x10", true),
+        (&heap, "SIGABRT: malloc(): corrupted top size", true),
+        (&error, "exit code 1: error: no display (pid _)", true),
+        (&error, "exit code 1: Build failed.", true),
+        (&error, "exit code 1: error: t70 of Sun in _: too big", true),
+        (
+            &error,
+            "exit code 1: error: t70 of Moon in _: too big",
+            false,
+        ),
+        (&error, "exit code 1: error: no", false),
+        (&error, "exit code 12: Build failed.", false),
+        (&error, "exit code 1", false),
+    ] {
+        assert_eq!(
+            symptom.bears_out(text, &["Sun".to_owned()]),
+            expected,
+            "{text}"
+        );
+    }
 }
 
 #[test]

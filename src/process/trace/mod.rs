@@ -8,10 +8,12 @@
     path = "linux/mod.rs"
 )]
 mod platform;
+mod site;
 
 use serde::{Deserialize, Serialize};
 
 pub(super) use platform::Tracer;
+pub use site::Site;
 
 /// Where the first of a command's processes to crash did so.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,10 +21,8 @@ pub enum Fault {
     /// Nothing crashed, or the command was not traced.
     #[default]
     None,
-    /// `signal` killed a process. `site` is the same in every run: an object and an address in
-    /// it, as in `libfoo.so+0x1234`, or one of the labels `stack overflow`, `generated code`,
-    /// `wild jump` and `another process` (which sent the signal).
-    Site { signal: i32, site: String },
+    /// `signal` killed a process.
+    Site { signal: i32, site: Site },
     /// The command ran, but the system would not let us look into it.
     TracingDenied,
 }

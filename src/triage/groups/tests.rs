@@ -12,6 +12,8 @@ fn record(rows: &[(&str, &str, &str)]) -> Record {
         let failure = StoredFailure {
             signature: Some(signature.to_owned()),
             names: names.split_whitespace().map(str::to_owned).collect(),
+            scheme: crate::oracle::Symptom::SCHEME,
+            alias: None,
             invalid: path.starts_with('!').then(String::new),
             size: Size {
                 instructions: Some(path.len()),

@@ -14,6 +14,8 @@ fn failure(instructions: usize) -> StoredFailure {
     StoredFailure {
         signature: None,
         names: Vec::new(),
+        scheme: crate::oracle::Symptom::SCHEME,
+        alias: None,
         invalid: None,
         size: size(instructions),
     }

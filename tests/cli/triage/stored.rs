@@ -55,6 +55,41 @@ fn a_folder_of_version_1_opens_whole_and_its_run_goes_on() {
 }
 
 #[test]
+fn bugs_keep_their_names_and_files_when_signatures_have_changed() {
+    let sandbox = with_files(&[("a", "apple", 0), ("b", "berry", 0), ("c", "cherry", 0)]);
+    // The first release took this line for the signature, as we do while no harmless module prints it.
+    let noise = "echo 'error: no display' >&2";
+    sandbox.write(
+        "hook",
+        format!("case $fruit in apple|berry) {noise};; esac"),
+    );
+    triage(&sandbox, "out", &[]);
+    let text = String::from_utf8(sandbox.read("out/triage.json")).unwrap();
+    let mut json: Value = serde_json::from_str(&text.replace(r#""scheme": 1,"#, "")).unwrap();
+    let known = ["arguments", "inputs", "folder"];
+    (json["test"].as_object_mut().unwrap()).retain(|field, _| known.contains(&field.as_str()));
+    sandbox.write("out/triage.json", json.to_string());
+    let mut groups = Output::read(&sandbox, "out").groups();
+    assert_eq!(groups.len(), 2);
+
+    sandbox.write("hook", noise);
+    sandbox.write("noise", "error: no display");
+    let ran = sandbox.run(&[&["triage", "--recheck", "-o", "out"], &CRASH[..]].concat());
+    assert_eq!(ran.succeeds().stdout.matches("still fails").count(), 2);
+    sandbox.write("in/d", module("apple", 3));
+    assert_says(&triage(&sandbox, "out", &[]).stdout, "Bugs: 2 (0 new");
+    let out = Output::read(&sandbox, "out");
+    groups
+        .get_mut(name(out.bug("no display")))
+        .unwrap()
+        .push("d".to_owned());
+    assert_eq!(out.groups(), groups);
+
+    triage(&sandbox, "afresh", &[]);
+    assert_eq!(Output::read(&sandbox, "afresh").bugs().len(), 3);
+}
+
+#[test]
 fn a_damaged_or_newer_record_is_named_and_kept() {
     let sandbox = with_files(&[("a", "apple", 0)]);
     triage(&sandbox, "out", &["--step-limit=0"]);

@@ -30,6 +30,15 @@ FUNCTION recurse(volatile char *above) {
 
 FUNCTION overflow(void) { recurse(0); }
 
+FUNCTION pong(void);
+FUNCTION ping(void) { if (length) pong(); sink++; }
+FUNCTION pong(void) { if (length) ping(); sink--; }
+
+FUNCTION one_reason(void) { give_up(); }
+FUNCTION either_store(void) { if (sink) { store(); sink++; } else { store(); sink--; } }
+FUNCTION trap(void) { __builtin_trap(); }
+FUNCTION check(void) { trap(); }
+
 FUNCTION generate(void) {
     char *code = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memset(code, 0xff, 16); // No instruction, on x86-64 or AArch64.
@@ -65,6 +74,11 @@ int main(int count, char **words) {
         ON("give_up") give_up();
         ON("call_null") call_null();
         ON("overflow") overflow();
+        ON("ping") ping();
+        ON("one_reason") one_reason();
+        ON("count") sink++;
+        ON("either_store") either_store();
+        ON("check") check();
         ON("generate") generate();
         ON("thread-store") in_thread(store);
         ON("thread-overflow") in_thread(overflow);

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::fs;
 
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, c_int, pid_t};
+use signal_hook::low_level::signal_name;
 
 use super::memory::Memory;
 use super::ptrace::{self, Cause};
 use super::registers::Registers;
 use super::stack::Stack;
-use crate::process::Fault;
+use crate::process::{Fault, Site};
 
 const CRASH_SIGNALS: [c_int; 6] = [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP];
 
@@ -21,6 +22,8 @@ pub struct Crashes {
     first: Fault,
     /// For each process, the last signal that went to a handler, which may yet pass it on.
     handled: HashMap<pid_t, Origin>,
+    /// For each process, the first such signal. Its handler may jump out, to give up later.
+    survived: HashMap<pid_t, Origin>,
 }
 
 #[derive(Clone)]
@@ -28,7 +31,7 @@ struct Origin {
     thread: pid_t,
     signal: c_int,
     registers: Registers,
-    site: String,
+    site: Site,
 }
 
 impl Crashes {
@@ -38,6 +41,7 @@ impl Crashes {
 
     pub fn forget(&mut self, process: pid_t) {
         self.handled.remove(&process);
+        self.survived.remove(&process);
     }
 
     /// `thread` is stopped, and about to receive `signal`.
@@ -49,6 +53,9 @@ impl Crashes {
         let origin = status.and_then(|status| self.origin(thread, status.process, signal));
         match (status, origin) {
             (Some(status), Some(origin)) if status.survives => {
+                self.survived
+                    .entry(status.process)
+                    .or_insert_with(|| origin.clone());
                 self.handled.insert(status.process, origin);
             }
             (Some(status), None) if status.survives => {}
@@ -77,13 +84,18 @@ impl Crashes {
             return Some(earlier.clone());
         }
         let site = match cause {
-            Cause::Sender(sender) if sender != process => "another process".into(),
+            Cause::Sender(sender) if sender != process => Site::new("another process"),
             Cause::Instruction { address }
                 if signal == SIGSEGV && overflows(&memory, registers.sp(), address) =>
             {
-                "stack overflow".into()
+                stack.recursion()
             }
-            _ => stack.site(),
+            _ => stack.site(matches!(signal, SIGABRT | SIGILL | SIGTRAP)),
+        };
+        // A runtime may also fault on purpose, so the earlier site does not replace this one.
+        let site = match self.survived.get(&process) {
+            Some(first) => site.after(signal_name(first.signal)?, &first.site),
+            None => site,
         };
         Some(Origin {
             thread,
@@ -94,7 +106,6 @@ impl Crashes {
     }
 }
 
-/// Which instruction meets the end of the stack changes from run to run.
 fn overflows(memory: &Memory, sp: u64, address: u64) -> bool {
     match sp.checked_sub(address) {
         Some(below) => below <= STACK_REACH,

@@ -1,17 +1,26 @@
 //! Walks a stopped thread's stack by the `.eh_frame` tables, since few programs keep frame pointers.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use gimli::{
-    BaseAddresses, CfaRule, EhFrame, EhFrameHdr, NativeEndian, RegisterRule, UnwindContext,
-    UnwindSection,
+    BaseAddresses, CfaRule, EhFrame, EhFrameHdr, EndianSlice, FrameDescriptionEntry, NativeEndian,
+    RegisterRule, UnwindContext, UnwindSection,
 };
 
 use super::memory::Memory;
 use super::registers::Registers;
+use crate::process::Site;
 
 /// The runtime and a signal handler together are never this deep.
 const MOST_FRAMES: usize = 64;
+
+/// A shared `die()` or accessor has many callers, and may have a wrapper. More frames would split
+/// one fault by the ways that lead to it.
+const SITE_FRAMES: usize = 3;
+
+/// So many frames hold several rounds of a recursion through dozens of functions.
+const RECURSION_FRAMES: usize = 512;
+const LEAST_ROUNDS: usize = 3;
 
 /// A fault in one of these is the fault of whoever called it.
 const RUNTIME: [&str; 12] = [
@@ -53,34 +62,86 @@ impl<'a> Stack<'a> {
         }
     }
 
-    /// The innermost frame outside the runtime, or else the innermost of all.
-    pub fn site(&mut self) -> String {
-        let memory = self.memory;
-        let is_ours = |&pc: &u64| {
-            let runtime = |name: &str| RUNTIME.iter().any(|prefix| name.starts_with(prefix));
-            is_code(memory, pc) && !memory.object(pc).is_some_and(|object| runtime(object.name))
+    /// The innermost few frames outside the runtime, or else the innermost of all.
+    ///
+    /// Each call of a function that gives up `on_purpose` is a cause of its own. The callers of one
+    /// that faults count only by their functions, since compilers copy calls as they unroll loops.
+    pub fn site(&mut self, on_purpose: bool) -> Site {
+        let (memory, top) = (self.memory, self.top.pc);
+        let mut frames = self
+            .functions(MOST_FRAMES)
+            .skip_while(|&pc| !is_tools_own(memory, pc));
+        let first = frames.next().unwrap_or(top);
+        // We may have called the driver, but our addresses say nothing about its bug.
+        let ours = std::env::current_exe().unwrap_or_default();
+        let is_us = |pc| {
+            memory
+                .object(pc)
+                .is_some_and(|object| ours.ends_with(object.name))
         };
-        let top = self.top.pc;
-        let mut frames = self.walk().map_while(|frame| match frame {
-            Frame::Function { pc } => Some(pc),
-            Frame::Signal => None,
-        });
-        let pc = frames.find(is_ours).unwrap_or(top);
-        match memory.object(pc) {
-            _ if !is_code(memory, pc) => "wild jump".into(),
-            Some(object) => format!("{}+{:#x}", object.name, pc.wrapping_sub(object.bias)),
-            None => "generated code".into(),
+        let mut callers: Vec<u64> = frames
+            .take_while(|&pc| is_tools_own(memory, pc) && !is_us(pc))
+            .collect();
+        if !on_purpose {
+            (callers.iter_mut()).for_each(|pc| *pc = self.start(*pc).unwrap_or(*pc));
         }
+        callers.dedup();
+        callers.truncate(SITE_FRAMES - 1);
+        Site::new(place(memory, first)).with("from", callers.iter().map(|&pc| place(memory, pc)))
+    }
+
+    /// A few of the functions that have filled the stack. Which instruction meets its end, and even
+    /// in which function, changes from run to run.
+    pub fn recursion(&mut self) -> Site {
+        let memory = self.memory;
+        let functions: Vec<u64> = self.functions(RECURSION_FRAMES).collect();
+        let mut rounds = BTreeMap::<u64, usize>::new();
+        // The innermost may belong to some call that the recursion made on its way.
+        for &pc in &functions[functions.len() / 4..] {
+            *rounds.entry(self.start(pc).unwrap_or(pc)).or_default() += 1;
+        }
+        rounds.retain(|&start, rounds| *rounds >= LEAST_ROUNDS && is_tools_own(memory, start));
+        let mut places: Vec<String> = rounds.keys().map(|&start| place(memory, start)).collect();
+        places.sort();
+        places.truncate(SITE_FRAMES);
+        let others = places.split_off(places.len().min(1));
+        Site::new("stack overflow")
+            .with("in", places)
+            .with("and", others)
     }
 
     pub fn is_in_signal_handler(&mut self) -> bool {
-        self.walk().any(|frame| matches!(frame, Frame::Signal))
+        self.walk(MOST_FRAMES)
+            .any(|frame| matches!(frame, Frame::Signal))
+    }
+
+    /// The address in each frame, as far as a signal handler's.
+    fn functions(&mut self, most: usize) -> impl Iterator<Item = u64> {
+        self.walk(most).map_while(|frame| match frame {
+            Frame::Function { pc } => Some(pc),
+            Frame::Signal => None,
+        })
+    }
+
+    /// Of the function to which a call returns at `pc`.
+    fn start(&mut self, pc: u64) -> Option<u64> {
+        let call = pc.wrapping_sub(1);
+        Some(self.tables(call)?.function(call)?.initial_address())
+    }
+
+    fn tables(&mut self, pc: u64) -> Option<&Tables> {
+        let memory = self.memory;
+        let index = memory.object(pc)?.unwind_index?;
+        let tables = self.tables.entry(index);
+        tables
+            .or_insert_with(|| Tables::read(memory, index))
+            .as_ref()
     }
 
     /// Unwinds a frame only when the next is asked for: the tables of a large library are costly.
-    fn walk(&mut self) -> impl Iterator<Item = Frame> {
+    fn walk(&mut self, most: usize) -> impl Iterator<Item = Frame> {
         let mut frame = self.top;
-        (0..MOST_FRAMES).map_while(move |depth| match depth {
+        (0..most).map_while(move |depth| match depth {
             0 => Some(Frame::Function { pc: frame.pc }),
             _ => self.caller(&mut frame, depth == 1),
         })
@@ -96,13 +157,21 @@ impl<'a> Stack<'a> {
         }
         // A call that never returns may be the last instruction of its function.
         let pc = frame.pc.wrapping_sub(u64::from(!innermost));
-        let index = memory.object(pc)?.unwind_index?;
-        let tables = self
-            .tables
-            .entry(index)
-            .or_insert_with(|| Tables::read(memory, index));
-        tables.as_ref()?.caller(memory, frame, pc)
+        self.tables(pc)?.caller(memory, frame, pc)
     }
+}
+
+fn place(memory: &Memory, pc: u64) -> String {
+    match memory.object(pc) {
+        _ if !is_code(memory, pc) => "wild jump".into(),
+        Some(object) => format!("{}+{:#x}", object.name, pc.wrapping_sub(object.bias)),
+        None => "generated code".into(),
+    }
+}
+
+fn is_tools_own(memory: &Memory, pc: u64) -> bool {
+    let runtime = |name: &str| RUNTIME.iter().any(|prefix| name.starts_with(prefix));
+    is_code(memory, pc) && !memory.object(pc).is_some_and(|object| runtime(object.name))
 }
 
 fn is_code(memory: &Memory, address: u64) -> bool {
@@ -132,14 +201,18 @@ impl Tables {
         })
     }
 
-    fn caller(&self, memory: &Memory, frame: &mut Registers, pc: u64) -> Option<Frame> {
+    fn function(&self, pc: u64) -> Option<FrameDescriptionEntry<EndianSlice<'_, NativeEndian>>> {
         let index = EhFrameHdr::new(&self.index, NativeEndian)
             .parse(&self.bases, 8)
             .ok()?;
         let frames = EhFrame::new(&self.frames, NativeEndian);
-        let function = (index.table()?)
+        (index.table()?)
             .fde_for_address(&frames, &self.bases, pc, EhFrame::cie_from_offset)
-            .ok()?;
+            .ok()
+    }
+
+    fn caller(&self, memory: &Memory, frame: &mut Registers, pc: u64) -> Option<Frame> {
+        let (function, frames) = (self.function(pc)?, EhFrame::new(&self.frames, NativeEndian));
         if function.is_signal_trampoline() {
             return Some(Frame::Signal);
         }

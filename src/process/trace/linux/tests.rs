@@ -47,21 +47,28 @@ impl Program {
         traced(self.0.path(), line, None, &Cancel::default())
     }
 
-    /// The signal, and the label or the function that `addr2line` finds at the site.
+    /// The signal, and the site with the functions that `addr2line` finds at its addresses.
     fn blame(&self, line: &str) -> (i32, String) {
         let fault = self.run(line).fault;
         assert_eq!(fault, self.run(line).fault, "{line}");
         let Fault::Site { signal, site } = fault else {
             panic!("{line}: {fault:?}");
         };
-        let Some(address) = site.strip_prefix("crash+0x") else {
-            return (signal, site);
-        };
-        // The return address of a call that never returns lies just past its function.
-        let address =
-            u64::from_str_radix(address, 16).unwrap() - u64::from(line.ends_with("give_up"));
-        let found = self.run(&format!("addr2line -fe crash {address:x} | head -n 1"));
-        (signal, found.stdout.to_string().trim().into())
+        let site = site.to_string();
+        let named = site.split(' ').map(|word| {
+            let Some(address) = word.strip_prefix("crash+0x") else {
+                return word.to_owned();
+            };
+            let address = u64::from_str_radix(address, 16).unwrap();
+            // The return address of a call that never returns lies just past its function.
+            let gives_up = site.split("after").next().unwrap().contains(word) && signal != SIGSEGV;
+            let is_trap = line.ends_with("check") && site.starts_with(word);
+            let is_passed_on = line.contains("abort");
+            let address = address - u64::from(gives_up && !is_trap && !is_passed_on);
+            let found = self.run(&format!("addr2line -fe crash {address:x} | head -n 1"));
+            found.stdout.to_string().trim().to_owned()
+        });
+        (signal, named.collect::<Vec<_>>().join(" "))
     }
 
     fn assert_blames(&self, cases: &[(&str, i32, &str)]) {
@@ -72,24 +79,50 @@ impl Program {
 }
 
 #[test]
-fn the_site_is_the_innermost_frame_outside_libc() {
+fn the_site_is_the_innermost_frames_outside_libc() {
     for flags in [&["-fPIE", "-pie"], &["-fno-PIE", "-no-pie"]] {
         Program::build(flags).assert_blames(&[
-            ("exec ./crash store", SIGSEGV, "store"),
-            ("./crash copy", SIGSEGV, "copy"),
-            ("./crash give_up", SIGABRT, "give_up"),
-            ("./crash call_null", SIGSEGV, "call_null"),
+            ("exec ./crash store", SIGSEGV, "store from main"),
+            ("./crash copy", SIGSEGV, "copy from main"),
+            ("./crash give_up", SIGABRT, "give_up from main"),
+            ("./crash call_null", SIGSEGV, "call_null from main"),
+            (
+                "./crash one_reason",
+                SIGABRT,
+                "give_up from one_reason from main",
+            ),
+            (
+                "./crash check",
+                if cfg!(target_arch = "x86_64") {
+                    SIGILL
+                } else {
+                    libc::SIGTRAP
+                },
+                "trap from check from main",
+            ),
         ]);
     }
 }
 
 #[test]
+fn copies_of_a_call_that_faults_are_one_site() {
+    let program = Program::build(&["-O0"]);
+    let first = program.run("./crash either_store").fault;
+    assert_eq!(first, program.run("./crash count either_store").fault);
+    assert_ne!(first, program.run("./crash store").fault);
+}
+
+#[test]
 fn threads_and_children_are_followed() {
     Program::build(&[]).assert_blames(&[
-        ("./crash thread-store", SIGSEGV, "store"),
-        ("echo | ./crash copy | cat", SIGSEGV, "copy"),
-        ("timeout 100 ./crash store", SIGSEGV, "store"),
-        ("./crash copy; ./crash store; true", SIGSEGV, "copy"),
+        ("./crash thread-store", SIGSEGV, "store from call"),
+        ("echo | ./crash copy | cat", SIGSEGV, "copy from main"),
+        ("timeout 100 ./crash store", SIGSEGV, "store from main"),
+        (
+            "./crash copy; ./crash store; true",
+            SIGSEGV,
+            "copy from main",
+        ),
     ]);
 }
 
@@ -97,12 +130,20 @@ fn threads_and_children_are_followed() {
 fn a_handler_neither_hides_a_crash_nor_makes_one() {
     let program = Program::build(&[]);
     program.assert_blames(&[
-        ("./crash raise-later store", SIGSEGV, "store"),
-        ("./crash raise-now copy", SIGSEGV, "copy"),
-        ("./crash kill thread-store", SIGSEGV, "store"),
-        ("./crash abort store", SIGABRT, "store"),
-        ("./crash survive copy", SIGSEGV, "copy"),
-        ("./crash survive give_up", SIGABRT, "give_up"),
+        ("./crash raise-later store", SIGSEGV, "store from main"),
+        ("./crash raise-now copy", SIGSEGV, "copy from main"),
+        ("./crash kill thread-store", SIGSEGV, "store from call"),
+        ("./crash abort store", SIGABRT, "store from main"),
+        (
+            "./crash survive copy",
+            SIGSEGV,
+            "copy from main after SIGSEGV at store from main",
+        ),
+        (
+            "./crash survive give_up",
+            SIGABRT,
+            "give_up from main after SIGSEGV at store from main",
+        ),
     ]);
     let survived = program.run("./crash survive");
     assert_eq!(survived.ending.to_string(), "exited with status 0");
@@ -112,14 +153,23 @@ fn a_handler_neither_hides_a_crash_nor_makes_one() {
 #[test]
 fn sites_with_no_lasting_address_get_labels() {
     Program::build(&[]).assert_blames(&[
-        ("./crash overflow", SIGSEGV, "stack overflow"),
-        ("./crash thread-overflow", SIGSEGV, "stack overflow"),
-        ("./crash raise-later overflow", SIGSEGV, "stack overflow"),
+        ("./crash overflow", SIGSEGV, "stack overflow in recurse"),
+        (
+            "./crash thread-overflow",
+            SIGSEGV,
+            "stack overflow in recurse",
+        ),
+        (
+            "./crash raise-later overflow",
+            SIGSEGV,
+            "stack overflow in recurse",
+        ),
         (
             "./crash raise-on-spare-stack overflow",
             SIGSEGV,
-            "stack overflow",
+            "stack overflow in recurse",
         ),
+        ("./crash ping", SIGSEGV, "stack overflow in pong and ping"),
         ("./crash generate", SIGILL, "generated code"),
         (
             "sleep 100 & kill -ABRT $!; wait",
