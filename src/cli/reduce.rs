@@ -49,6 +49,12 @@ pub fn run(input: &Path, args: &Args) -> ExitCode {
             print::result(&summary::summary(&report));
         }
         summary::warnings(&report).for_each(|it| print::status(&format!("warning: {it}")));
+        if !report.confidence.is_confirmed && !report.interrupted {
+            print::status(
+                "error: the time limit came before the result was confirmed; --resume goes on from it",
+            );
+            return Ok(1);
+        }
         Ok(0)
     })
 }

@@ -53,6 +53,10 @@ impl Copies {
         }))
     }
 
+    pub fn first(&self) -> Option<&String> {
+        self.names.first()
+    }
+
     /// A file that the run among the copies read and did not write, or no longer complained of.
     pub fn missed(&self, output_without: &str, output_with: &str) -> Option<&String> {
         let is_named = |name: &str, output: &str| shell::names_in(output).any(|word| word == name);

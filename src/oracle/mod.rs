@@ -127,6 +127,10 @@ pub enum OracleError {
     MissedFile(String),
     #[error("the best module has stopped showing the bug: {0}")]
     BugGone(String),
+    #[error(
+        "the test has come to pass anything, even a module that it rejected; is its tool or device gone?"
+    )]
+    PassesAnything,
 }
 
 pub trait Oracle: Sync {

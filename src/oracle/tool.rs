@@ -22,6 +22,9 @@ use crate::process::{Cancel, Ending, Fault, Site};
 /// LeakSanitizer stops the program's threads through ptrace, which a traced program cannot do.
 const UNTRACEABLE: &str = "LeakSanitizer has encountered a fatal error";
 
+/// Pairs of runs that tell a missed file from a flaky test, in all but one case of a thousand.
+const SAME_ENDINGS: usize = 4;
+
 /// Bytes that are read back from a file that took standard output.
 const SHOWN: u64 = 16 * 1024;
 
@@ -291,11 +294,24 @@ impl Tool {
             return Ok(());
         };
         let again = self.run_in(Some(&copies.folder), trial, Manner::Plain)?;
-        match copies.missed(&run.output(), &again.output()) {
-            Some(name) if !trial.cancel.is_cancelled() => {
-                Err(OracleError::MissedFile(name.clone()))
+        let mut missed = copies.missed(&run.output(), &again.output());
+        // One that only asks whether a file is there ends differently among the copies, every time.
+        if missed.is_none() && again.ending != run.ending {
+            let ends_as = |first: &Run, cwd| {
+                Ok::<_, OracleError>(self.run_in(cwd, trial, Manner::Plain)?.ending == first.ending)
+            };
+            missed = copies.first();
+            for _ in 0..SAME_ENDINGS {
+                if missed.is_some()
+                    && !(ends_as(run, None)? && ends_as(&again, Some(&copies.folder))?)
+                {
+                    missed = None;
+                }
             }
-            _ => Ok(()),
+        }
+        match missed.filter(|_| !trial.cancel.is_cancelled()) {
+            Some(name) => Err(OracleError::MissedFile(name.clone())),
+            None => Ok(()),
         }
     }
 

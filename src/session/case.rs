@@ -15,7 +15,7 @@ use super::timer::Timer;
 use crate::analysis::Analysis;
 use crate::ir::{Module, raw_instructions};
 use crate::khronos::Rules;
-use crate::oracle::{Oracle, OracleError, Test, Verdict};
+use crate::oracle::{LIMIT_FACTOR, Oracle, OracleError, Test, Verdict};
 use crate::pipeline::Inputs;
 use crate::probe::Target;
 use crate::process::Cancel;
@@ -23,6 +23,10 @@ use crate::reducer::{self, Constraints, Job, ReduceError, Settings, Update};
 use crate::report::Report;
 use crate::rules::Leniency;
 use crate::trust::{self, CONFIRMATIONS, Chances, Change, Tally, Wary, first_pass};
+
+/// A flaky or slowed test may need time beyond the limit to confirm the result. It gets half as much again,
+/// or that of ten tests, or this.
+const LEAST_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Case<'a> {
     pub(super) session: &'a Session<'a>,
@@ -108,7 +112,13 @@ impl<'a> Case<'a> {
         // The search ends early enough for its result to be confirmed in time.
         let left = limit.map(|limit| limit.saturating_sub(started.elapsed()));
         let confirming = test_time * CONFIRMATIONS as u32;
-        checked._time_limit = left.map(|left| stop_after(left - confirming.min(left / 2), &stop));
+        checked._time_limit = left.map(|left| {
+            let grace = (left / 2).max(test_time * LIMIT_FACTOR).max(LEAST_GRACE);
+            [
+                stop_after(left - confirming.min(left / 2), &stop),
+                stop_after(left.saturating_add(grace), &checked.overtime),
+            ]
+        });
         Ok(checked)
     }
 
@@ -172,7 +182,9 @@ impl<'a> Case<'a> {
             is_inexact: run.is_some_and(|run| !run.is_exact()),
             stop: stop.clone(),
             abort: abort.clone(),
+            overtime: abort.child(),
             _time_limit: None,
+            replaced: None,
         };
         Ok((checked, started.elapsed() / self.runs().max(tries) as u32))
     }
@@ -214,11 +226,11 @@ impl<'a> Case<'a> {
         match fit.map(|fit| (fit, first_pass(self.chances(), test, is_miss))) {
             _ if checked.abort.is_cancelled() => Err(SessionError::Stopped),
             _ if stop.is_cancelled() => Err(SessionError::OutOfTime),
-            Ok(((standard, module), (Ok(Verdict::Interesting), tries))) => {
+            Ok(((standard, module), (Ok(Verdict::Interesting), _))) => {
                 checked.may_stop_validating &=
                     module.instructions.len() == checked.module.instructions.len();
-                (checked.settings.standard, checked.module, checked.tries) =
-                    (standard, module, tries);
+                checked.settings.standard = standard;
+                checked.replaced = Some(std::mem::replace(&mut checked.module, module).to_words());
                 Ok(true)
             }
             Ok((_, (Err(error), _))) => Err(error.into()),
@@ -232,20 +244,18 @@ impl<'a> Case<'a> {
         search: Search,
         observe: &mut dyn FnMut(Event) -> io::Result<()>,
     ) -> Result<Report, ReduceError> {
-        let (request, abort) = (&self.session.request, &checked.abort);
+        let (request, abort) = (&self.session.request, &checked.overtime);
         let first = Tally {
             shown: 1,
             runs: checked.tries,
         };
         let repeats = (request.retries, request.confirm);
-        let wary = Wary::new(
-            search.oracle,
-            (&checked.module.to_words(), first),
-            search.width,
-            repeats,
-        );
+        let words = checked.module.to_words();
+        let input = checked.replaced.as_ref().unwrap_or(&words);
+        let wary = Wary::new(search.oracle, (input, first), search.width, repeats);
+        checked.replaced.inspect(|_| wary.resume_from(&words));
         wary.count(self.runs().saturating_sub(checked.tries));
-        drop(checked.module);
+        drop((checked.module, words));
         let mut job = Job {
             tools: &self.session.context.tools.stopped_by(checked.stop.clone()),
             oracle: &wary,
@@ -285,7 +295,7 @@ impl<'a> Case<'a> {
             jobs: search.width,
             timeout: self.oracle.time_limit(),
             elapsed: self.started.elapsed(),
-            interrupted: abort.is_cancelled(),
+            interrupted: checked.abort.is_cancelled(),
             confidence,
             reduced,
         })
@@ -338,7 +348,7 @@ fn tell(
             let instructions = raw_instructions(words).count();
             observe(Event::Back(words))?;
             observe(Event::Note(&format!(
-                "Going back to {instructions} instructions: the smaller modules had passed by accident"
+                "Going back to {instructions} instructions: the smaller modules lack the bug"
             )))
         }
     }

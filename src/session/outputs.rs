@@ -262,6 +262,14 @@ impl<'a> Outputs<'a> {
         }
     }
 
+    /// What the output holds lacks the bug, so it is replaced with no delay.
+    pub fn take_back_to(&mut self, words: &[u32]) -> Result<(), SessionError> {
+        match self.module.real_path() {
+            Some(_) => self.finish(words),
+            None => Ok(self.result.update(self.encode(words)?)?),
+        }
+    }
+
     pub fn finish(&self, words: &[u32]) -> Result<(), SessionError> {
         Ok(self.result.finish(self.encode(words)?)?)
     }

@@ -15,6 +15,7 @@ pub struct Reduction {
     tests: usize,
     signature: Option<String>,
     is_complete: bool,
+    is_confirmed: bool,
     passes: Vec<crate::reducer::PassGain>,
     validator_time: std::time::Duration,
 }
@@ -34,6 +35,7 @@ impl Reduction {
             tests: reduced.tests,
             signature,
             is_complete: !reduced.stopped && confidence.abandoned == 0,
+            is_confirmed: confidence.is_confirmed,
             passes: reduced.passes,
             validator_time: reduced.validator_time,
         }
@@ -47,6 +49,12 @@ impl Reduction {
     /// Whether nothing was left to try, as opposed to a limit or a cancellation ending the run.
     pub fn is_complete(&self) -> bool {
         self.is_complete
+    }
+
+    /// Whether repeated tests have borne out the result. It is false after a cancellation, and if the
+    /// time limit left no room for them.
+    pub fn is_confirmed(&self) -> bool {
+        self.is_confirmed
     }
 
     /// The smallest interesting module found.

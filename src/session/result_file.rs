@@ -59,10 +59,10 @@ impl ResultFile {
     pub fn update(&mut self, bytes: Vec<u8>) -> Result<(), WriteError> {
         let mut saver = locked(&self.saver);
         saver.error.take().map_or(Ok(()), Err)?;
+        saver.unsaved = Some(bytes);
         if saver.file.real_path().is_none() {
             return Ok(());
         }
-        saver.unsaved = Some(bytes);
         let (pause, shared) = (saver.due - Instant::now(), Arc::clone(&self.saver));
         if pause.is_zero() {
             return saver.save();

@@ -71,7 +71,8 @@ pub fn reduce(
                 outputs.make_room_for(words)?;
             }
         }
-        if shrinks {
+        // The input must still show the bug on them, in case the resumed module proves false.
+        if shrinks && resumed.is_err() {
             case.shrink_early(&mut checked, words)?;
         }
         outputs.update(words, case.oracle.output_for(words))?;
@@ -112,7 +113,7 @@ pub fn reduce(
         if let Some(outputs) = &mut outputs {
             match event {
                 Event::Best(words, _) => outputs.update(words, oracle.output_for(words)),
-                Event::Back(words) => outputs.finish(words),
+                Event::Back(words) => outputs.take_back_to(words),
                 _ => Ok(()),
             }
             .map_err(io::Error::other)?;

@@ -31,7 +31,11 @@ pub struct Checked {
     /// Ends the reduction with its best module, as the time limit does.
     pub stop: Cancel,
     pub(super) abort: Cancel,
-    pub(super) _time_limit: Option<Timer>,
+    /// Also does without the confirmation: `abort`, or the time limit once it is long past.
+    pub(super) overtime: Cancel,
+    pub(super) _time_limit: Option<[Timer; 2]>,
+    /// The module that was checked, if another has taken its place.
+    pub(super) replaced: Option<Vec<u32>>,
 }
 
 pub fn parse(words: &[u32]) -> Result<Module, SessionError> {

@@ -27,18 +27,26 @@ pub fn current(session: &Session) -> Option<Digest> {
     let mut files = BTreeSet::from_iter(request.target.with.iter().map(PathBuf::from));
     for command in commands {
         let programs = shell::programs(&command, Path::new("."));
-        if (programs.iter()).any(|program| program.name.contains('/') && program.path().is_none()) {
-            return None;
-        }
-        files.extend(programs.iter().filter_map(shell::Program::path));
-        for name in shell::names_in_scripts(&programs) {
-            // A script may name a tool from its own folder, as in `"$(dirname "$0")/tool"`.
-            let folders = programs.iter().filter_map(|program| program.path());
-            let beside = folders.map(|path| path.with_file_name(name.trim_start_matches('/')));
-            let places = beside
-                .chain([PathBuf::from(&name)])
-                .chain(find_program(&name));
-            files.extend(places.filter(|path| is_program(path)));
+        let mut names = shell::names_in_scripts(&programs);
+        names.extend(shell::names_in(&command));
+        names.extend(programs.iter().map(|program| program.name.clone()));
+        // A command may enter any folder that it names, and a script its own.
+        let scripts = programs
+            .iter()
+            .filter_map(|program| Some(program.path()?.parent()?.to_owned()));
+        let named = names.iter().map(PathBuf::from).filter(|path| path.is_dir());
+        let folders = BTreeSet::from_iter(named.chain(scripts).chain(request.options.cwd.clone()));
+        for name in &names {
+            let below = folders
+                .iter()
+                .map(|folder| folder.join(name.trim_start_matches('/')));
+            let places = below.chain([PathBuf::from(name)]).chain(find_program(name));
+            let found = Vec::from_iter(places.filter(|path| is_program(path)));
+            let own = programs.iter().find(|program| program.name == *name);
+            if found.is_empty() && name.contains('/') && own.is_some_and(|it| it.path().is_none()) {
+                return None;
+            }
+            files.extend(found.into_iter().chain(own.and_then(shell::Program::path)));
         }
     }
     let mut digests = BTreeSet::from_iter(files.iter().filter_map(|path| contents(path)));

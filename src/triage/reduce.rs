@@ -150,7 +150,9 @@ impl<'a> Turn<'a> {
             .map_err(io::Error::other)
         });
         let mut report = match report {
-            Err(ReduceError::Oracle(gone @ OracleError::BugGone(_))) => {
+            Err(ReduceError::Oracle(
+                gone @ (OracleError::BugGone(_) | OracleError::PassesAnything),
+            )) => {
                 self.reduction.doubtful = true;
                 return Ok(State::Failed {
                     reason: gone.to_string(),
@@ -164,10 +166,12 @@ impl<'a> Turn<'a> {
         };
         let reduced = &report.reduced;
         locked(&trouble).take().map_or(Ok(()), Err)?;
-        // With a flaky test, a turn that was started again may not get as far as it had been.
-        if abort.is_cancelled() || size_of(&reduced.words) != self.reduction.size {
+        // A turn that was started again may be stopped before it is as far as it had been.
+        let is_behind = size_of(&reduced.words) != self.reduction.size;
+        if !report.confidence.is_confirmed || (is_behind && reduced.stopped) {
             return Ok(State::Waiting);
         }
+        self.reduction.size = size_of(&reduced.words);
         disk::write_durably(
             &self.folder.join(REDUCED),
             bytemuck::cast_slice(&reduced.words),

@@ -5,7 +5,7 @@ use super::odds::Tally;
 /// How far the result and the test can be trusted.
 #[derive(Clone, Copy, Debug)]
 pub struct Confidence {
-    /// False only if the run was aborted first.
+    /// False only if the run was aborted first, or ran far past its time limit.
     pub is_confirmed: bool,
     pub is_flaky: bool,
     /// The runs that measured the test, on modules with the bug and without.

@@ -38,6 +38,10 @@ impl History {
         self.0.len() - 1
     }
 
+    pub fn best(&self) -> Best {
+        self.get(self.last_index())
+    }
+
     pub fn get(&self, index: usize) -> Best {
         self.0[index].clone()
     }

@@ -6,6 +6,7 @@
 mod confidence;
 mod first;
 mod history;
+mod inquiry;
 mod odds;
 mod pace;
 mod retreat;
@@ -15,6 +16,7 @@ mod wary;
 
 pub use confidence::Confidence;
 pub use first::{Chances, first_pass};
+pub use inquiry::Change;
 pub use odds::{CONFIRMATIONS, Tally};
-pub use retreat::{Change, reduce};
+pub use retreat::reduce;
 pub use wary::Wary;

@@ -31,9 +31,9 @@ impl Pace {
         oracle.expect_time(self.recent.iter().copied().fold(time, Duration::max));
     }
 
-    /// A module that has passed has run into `limit`. Several slots may say so of the same limit.
-    pub fn outrun(&mut self, limit: Duration, oracle: &dyn Oracle) {
+    /// A module that has passed has run into `limit`. The longer one holds until the next pass.
+    pub fn outrun(&self, limit: Duration, oracle: &dyn Oracle) {
         let longer = limit.saturating_mul(STRETCH).max(self.first_limit);
-        self.passed_after(longer / LIMIT_FACTOR, oracle);
+        oracle.expect_time(longer / LIMIT_FACTOR);
     }
 }

@@ -1,6 +1,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use super::pace::Pace;
 use super::{Chances, Tally, Wary, first_pass};
 use crate::oracle::{Closure, LIMIT_FACTOR, Oracle, OracleError, Screening, Slot, Verdict};
 use crate::process::{Cancel, locked};
@@ -49,7 +50,9 @@ fn the_input_has_more_chances_than_a_file_of_many() {
     }
 }
 
-/// Every module has the bug, and takes so many pretended seconds. The default limit starts at 5.
+const LEAST_LIMIT: Duration = Duration::from_millis(5);
+
+/// Every module has the bug, and takes so many milliseconds. A timeout is told at once.
 struct Slow {
     input: u64,
     candidate: u64,
@@ -58,7 +61,7 @@ struct Slow {
 
 impl Slow {
     fn new(input: u64, candidate: u64) -> Self {
-        let limit = Mutex::new(Duration::from_secs(5));
+        let limit = Mutex::new(LEAST_LIMIT);
         Slow {
             input,
             candidate,
@@ -69,15 +72,16 @@ impl Slow {
 
 impl Oracle for Slow {
     fn screen(&self, words: &[u32], _: Slot, _: &Cancel) -> Result<Screening, OracleError> {
-        let seconds = if words == INPUT {
+        let time = Duration::from_millis(if words == INPUT {
             self.input
         } else {
             self.candidate
-        };
-        Ok(match Duration::from_secs(seconds) < *locked(&self.limit) {
-            true => Screening::Fails(None),
-            false => Screening::TimedOut,
-        })
+        });
+        if time >= *locked(&self.limit) {
+            return Ok(Screening::TimedOut);
+        }
+        std::thread::sleep(time);
+        Ok(Screening::Fails(None))
     }
 
     fn time_limit(&self) -> Option<Duration> {
@@ -85,26 +89,37 @@ impl Oracle for Slow {
     }
 
     fn expect_time(&self, time: Duration) {
-        *locked(&self.limit) = (time * LIMIT_FACTOR).max(Duration::from_secs(5));
+        *locked(&self.limit) = (time * LIMIT_FACTOR).max(LEAST_LIMIT);
     }
 }
 
 #[test]
-fn the_limit_rises_with_a_slow_machine_and_falls_again() {
+fn the_limit_rises_with_a_slow_machine() {
     let slow = Slow::new(30, 30);
-    let wary = wary(&slow, 0, 20);
+    let wary = wary(&slow, 0, 0);
     assert_eq!(ask(&wary).unwrap(), Verdict::Interesting);
-    assert_eq!(wary.state().abandoned, 0);
-    // The pretended runs take no real time.
-    assert!(wary.state().timeouts > 3);
+    let state = wary.state();
+    assert_eq!((state.timeouts, state.abandoned), (3, 0));
 }
 
 #[test]
-fn an_endless_candidate_is_asked_twice_and_leaves_the_limit_alone() {
-    let slow = Slow::new(1, 1000);
+fn the_limit_falls_after_a_timeout_and_once_slow_runs_are_past() {
+    let (slow, ms) = (Slow::new(0, 0), Duration::from_millis);
+    let mut pace = Pace::new(&slow);
+    pace.passed_after(ms(100), &slow);
+    pace.outrun(ms(1000), &slow);
+    assert_eq!(slow.time_limit(), Some(ms(4000)));
+    for limit in [1000, 1000, 1000, 1000, 1000, 1000, 1000, 10] {
+        pace.passed_after(ms(1), &slow);
+        assert_eq!(slow.time_limit(), Some(ms(limit)));
+    }
+}
+
+#[test]
+fn an_endless_candidate_is_asked_twice() {
+    let slow = Slow::new(0, u64::MAX);
     let wary = wary(&slow, 0, 0);
     assert_eq!(ask(&wary).unwrap(), Verdict::TimedOut);
-    assert_eq!(slow.time_limit(), Some(Duration::from_secs(5)));
     let state = wary.state();
     assert_eq!((state.timeouts, state.abandoned), (2, 1));
 }

@@ -1,7 +1,7 @@
 //! The oracle that the search asks. It repeats a test as often as its record calls for, and stops the
 //! search when the best module casts doubt on the answers so far.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
@@ -43,6 +43,8 @@ pub(super) struct State {
     pub abandoned: usize,
     /// The number of tests and the size, whenever another module became the best.
     pub sizes: Vec<(usize, Size)>,
+    /// With the module that was the best before its test.
+    pub last_rejected: Option<(Vec<u32>, Arc<[u32]>)>,
     /// A search that starts again asks about some of the same.
     tallies: FxHashMap<u128, Tally>,
     pace: Pace,
@@ -72,6 +74,7 @@ impl<'a> Wary<'a> {
             timeouts: 0,
             abandoned: 0,
             sizes: Vec::new(),
+            last_rejected: None,
             tallies: FxHashMap::default(),
             pace: Pace::new(inner),
             streak: 0,
@@ -84,6 +87,11 @@ impl<'a> Wary<'a> {
             confirm,
             state: Mutex::new(state),
         }
+    }
+
+    /// Starts from an earlier run's result, which is no surer than any other best module.
+    pub fn resume_from(&self, words: &[u32]) {
+        self.state().history.push(words);
     }
 
     /// Adds runs that it has not seen.
@@ -100,7 +108,12 @@ impl<'a> Wary<'a> {
         locked(&self.state)
     }
 
-    fn run(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
+    pub(super) fn run(
+        &self,
+        words: &[u32],
+        slot: Slot,
+        cancel: &Cancel,
+    ) -> Result<Screening, OracleError> {
         if cancel.is_cancelled() {
             return Ok(Screening::Cancelled);
         }
@@ -141,7 +154,7 @@ impl<'a> Wary<'a> {
     /// Makes sure that the best module still shows the bug, or else stops the search.
     fn remind(&self, slot: Slot) -> Result<(), OracleError> {
         let state = self.state();
-        let best = state.history.get(state.history.last_index()).words;
+        let best = state.history.best().words;
         let (odds, search, mut runs) = (state.odds, state.search.clone(), Tally::default());
         drop(state);
         let shows = loop {
@@ -206,6 +219,7 @@ impl Oracle for Wary<'_> {
         state.candidates += 1;
         let (odds, mut runs) = (state.odds, Tally::default());
         let mut tally = state.tallies.get(&key).copied().unwrap_or_default();
+        let best = state.history.best().words;
         drop(state);
         let has_bug = loop {
             if !odds.is_flaky && tally.shown > 0 && tally.missed() > 0 {
@@ -228,6 +242,9 @@ impl Oracle for Wary<'_> {
         // Before that, each candidate is classed by its only run, which says nothing of rates.
         if odds.is_flaky {
             state.odds.learn(has_bug, runs);
+        }
+        if !has_bug && runs.runs > 0 {
+            state.last_rejected = Some((words.to_vec(), best));
         }
         if runs.runs > 0 && state.extend_streak(has_bug, self.width) {
             drop(state);

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use spv_reduce::Reducer;
 
-use crate::sandbox::{OUTPUT, Run, SHADER, Sandbox, assemble, contains};
+use crate::sandbox::{INPUT, OUTPUT, Run, SHADER, Sandbox, assemble, binary, contains};
 
 /// In `body`, `$n` counts the runs from 1, and `bug` is the truth.
 fn reduce(body: &str, flags: &[&str]) -> (Sandbox, Run) {
@@ -109,6 +109,7 @@ fn a_file_that_the_private_folder_lacks_is_found_out() {
     for (body, is_refused) in [
         ("! helpers/never.sh", true),
         ("! ./helpers/never.sh 2>/dev/null", true),
+        ("! test -f helpers/never.sh", true),
         (r#"cp "$1" out.spv && cat out.spv >/dev/null"#, false),
         (r#"cd "$SANDBOX" && ! helpers/never.sh"#, false),
     ] {
@@ -130,4 +131,49 @@ fn the_time_limit_holds_for_the_first_test_and_for_validation() {
         let run = sandbox.reduce(test, &["--time-limit=0.3", "--validator", validator]);
         run.fails(1, &["time limit"]);
     }
+}
+
+#[test]
+fn a_test_that_comes_to_pass_anything_ends_the_run_with_the_last_good_result() {
+    let body = r#"[ -e "$SANDBOX/gone" ] || bug || ! touch "$SANDBOX/gone""#;
+    let (sandbox, run) = reduce(body, &[]);
+    run.fails(1, &["pass anything", OUTPUT]);
+    assert!(contains(&sandbox.read(OUTPUT), "needle"));
+}
+
+#[test]
+fn standard_output_gets_one_result_after_a_retreat() {
+    let sandbox = Sandbox::new();
+    sandbox.script(
+        "test.sh",
+        r#"grep -q needle "$1" || mkdir "$SANDBOX/accident""#,
+    );
+    let piped = sandbox
+        .command(&[INPUT, "--test", "./test.sh", "-j1", "-o-"])
+        .output();
+    let piped = piped.unwrap();
+    assert!(contains(&piped.stderr, "Going back"));
+    assert!(contains(&piped.stdout, "needle") && !contains(&piped.stdout, "hay"));
+}
+
+#[test]
+fn a_resumed_module_is_no_surer_than_any_other() {
+    let sandbox = Sandbox::new();
+    sandbox.write(OUTPUT, binary(&SHADER.replace("needle", "pin")));
+    sandbox.script(
+        "test.sh",
+        r#"grep -q needle "$1" || mkdir "$SANDBOX/accident""#,
+    );
+    let run = sandbox.reduce("./test.sh", &["--resume", "-j1"]).succeeds();
+    assert!(run.stderr.contains("Resuming"), "{run:#?}");
+    sandbox.assert_reduced_to_needle(OUTPUT);
+}
+
+#[test]
+fn a_result_that_cannot_be_confirmed_in_time_is_kept_but_no_success() {
+    let body = r#"[ -e "$SANDBOX/gained" ] && exec sleep 1000
+        bug && { cmp -s "$1" "$SANDBOX/shader.spv" || touch "$SANDBOX/gained"; }"#;
+    let (sandbox, run) = reduce(body, &["--time-limit=8", "--timeout=500"]);
+    run.fails(1, &["time limit", "--resume"]);
+    assert_eq!(sandbox.json("r.json")["confirmed"], serde_json::Value::Null);
 }

@@ -3,16 +3,26 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use super::programs::Program;
 
 /// Scripts are read this far.
 const SCRIPT_BYTES: u64 = 256 << 10;
 
-pub fn names_in(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_alphanumeric() && !"._-+/".contains(c))
-        .filter(|word| !word.is_empty())
-        .map(str::to_owned)
+/// With `~` and the variables of our own environment expanded.
+pub fn names_in(text: &str) -> impl Iterator<Item = String> + use<> {
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\{?(\w+)\}?|\B~\B").unwrap());
+    let expanded = VARIABLE.replace_all(text, |found: &Captures| {
+        let name = found.get(1).map_or("HOME", |name| name.as_str());
+        std::env::var(name).unwrap_or_else(|_| " ".to_owned())
+    });
+    let unquoted = expanded.replace("\"/", "/");
+    let words = unquoted.split(|c: char| !c.is_alphanumeric() && !"._-+/".contains(c));
+    Vec::from_iter(words.filter(|word| !word.is_empty()).map(str::to_owned)).into_iter()
 }
 
 /// Of those programs that are text, but for their comment lines.

@@ -28,14 +28,21 @@ fn a_changed_tool_has_all_tested_again_and_no_bug_goes() {
 }
 
 #[test]
-fn a_tool_behind_a_script_counts_too() {
-    let sandbox = with_files(&[("a", "apple", 0)]);
-    sandbox.script("wrapper.sh", r#"exec "$(dirname "$0")/tool.sh" "$1""#);
-    sandbox.script("tool.sh", "exit 0");
-    let flags = ["--crash", "./wrapper.sh", "--step-limit=0"];
-    assert_says(&triage(&sandbox, "out", &flags).stdout, "Bugs: 0");
-    sandbox.script("tool.sh", TOOL);
-    assert_says(&triage(&sandbox, "out", &flags).stdout, "Bugs: 1");
+fn a_tool_counts_however_it_is_reached() {
+    for command in [
+        "./wrapper.sh",
+        "$SANDBOX/bin/tool",
+        "cd $SANDBOX/bin && ./tool",
+        "nohup \"$SANDBOX\"/bin/tool",
+    ] {
+        let sandbox = with_files(&[("a", "apple", 0)]);
+        sandbox.script("wrapper.sh", r#"exec "$(dirname "$0")/bin/tool" "$1""#);
+        let flags = ["--crash", command, "--step-limit=0"];
+        for (tool, bugs) in [("exit 0", "Bugs: 0"), (TOOL, "Bugs: 1")] {
+            sandbox.script("bin/tool", tool);
+            assert_says(&triage(&sandbox, "out", &flags).stdout, bugs);
+        }
+    }
 }
 
 #[test]
