@@ -19,6 +19,7 @@ mod leaves;
 mod liveness;
 mod members;
 mod operands;
+mod places;
 mod twins;
 mod types;
 mod uses;
@@ -26,7 +27,6 @@ mod uses;
 use std::ops::{Deref, Index};
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
 use spirv::Op;
 
 pub use flow::Flow;
@@ -40,11 +40,12 @@ pub use twins::Twins;
 pub use uses::Use;
 
 use crate::ir::{Id, Instruction, Key, Module, OpExt, Section};
+use places::Places;
 
 pub struct Analysis {
     module: Module,
-    definitions: OnceLock<FxHashMap<Id, u32>>,
-    positions: OnceLock<FxHashMap<Key, u32>>,
+    definitions: OnceLock<Places>,
+    positions: OnceLock<Places>,
     uses: OnceLock<uses::Uses>,
     functions: OnceLock<Vec<Function>>,
     type_facts: OnceLock<types::TypeFacts>,
@@ -96,19 +97,19 @@ impl Analysis {
     }
 
     /// Where an id is defined.
+    #[inline]
     pub fn def_at(&self, id: Id) -> Option<usize> {
-        let definitions = self.definitions.get_or_init(|| {
-            let mut definitions = FxHashMap::default();
-            definitions.reserve(self.len());
-            definitions.extend(
-                self.iter()
-                    .filter_map(|(at, def)| Some((def.result?, at as u32))),
-            );
-            definitions
-        });
-        definitions.get(&id).map(|&at| at as usize)
+        let index = || {
+            Places::new(
+                self.instructions
+                    .iter()
+                    .map(|def| def.result.map(|id| id.0)),
+            )
+        };
+        self.definitions.get_or_init(index).get(id.0)
     }
 
+    #[inline]
     pub fn def(&self, id: Id) -> Option<&Instruction> {
         self.def_at(id).map(|at| &self[at])
     }
@@ -119,15 +120,8 @@ impl Analysis {
     }
 
     pub fn position(&self, key: Key) -> Option<usize> {
-        let index = || {
-            self.iter()
-                .map(|(at, instruction)| (instruction.key, at as u32))
-                .collect()
-        };
-        self.positions
-            .get_or_init(index)
-            .get(&key)
-            .map(|&at| at as usize)
+        let index = || Places::new(self.instructions.iter().map(|each| Some(each.key.0)));
+        self.positions.get_or_init(index).get(key.0)
     }
 
     pub fn declares(&self, capability: spirv::Capability) -> bool {
@@ -148,6 +142,7 @@ impl Deref for Analysis {
 impl Index<usize> for Analysis {
     type Output = Instruction;
 
+    #[inline]
     fn index(&self, at: usize) -> &Instruction {
         &self.module.instructions[at]
     }

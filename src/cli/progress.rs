@@ -84,8 +84,13 @@ impl Drop for Display {
 }
 
 fn describe(progress: &Progress) -> String {
+    let polish = if progress.is_polish {
+        "; the rest is polish"
+    } else {
+        ""
+    };
     format!(
-        "{} instructions, {} bytes, {} tests, {}",
+        "{} instructions, {} bytes, {} tests, {}{polish}",
         progress.instructions, progress.bytes, progress.tests, progress.pass
     )
 }

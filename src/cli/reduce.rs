@@ -36,7 +36,10 @@ pub fn run(input: &Path, args: &Args) -> ExitCode {
         }));
         let report = session::reduce(&session, &words, Some(&args.files(input)), &mut |event| {
             waiting.take_if(|_| matches!(event, Event::Checked));
-            display.show(&event);
+            match event {
+                Event::Decision(line) if args.verbose => display.note(&line.to_string()),
+                _ => display.show(&event),
+            }
             // They follow the first line, which names the validator.
             if let Event::Note(_) = event {
                 notes.drain(..).for_each(|note| display.note(&note));

@@ -52,6 +52,15 @@ fn claims(module: &Analysis, change: &Change) -> SmallVec<[Claim; 2]> {
     }
 }
 
+/// The instruction that a change is about, and the operand if it is not about all of it.
+pub fn subject(module: &Analysis, change: &Change) -> Option<(Key, Option<usize>)> {
+    match *claims(module, change).first()? {
+        Claim::Whole(key) => Some((key, None)),
+        Claim::Operand(key, index) => Some((key, Some(index))),
+        Claim::Header => None,
+    }
+}
+
 fn is_allowed(module: &Analysis, change: &Change, policy: &Policy) -> bool {
     let undefines = match *change {
         Change::Replace { new: value, .. } | Change::SetOperand { value, .. } => match value {

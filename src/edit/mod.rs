@@ -10,6 +10,7 @@ mod draft;
 mod emit;
 mod exits;
 mod flow;
+mod footprint;
 mod globals;
 mod interface;
 mod join;
@@ -30,6 +31,7 @@ use rustc_hash::FxHashSet;
 pub use change::{Change, Opportunity, Shape, Value};
 pub use emit::{Emission, Outlet};
 pub use exits::without_early_exits;
+pub use footprint::{Footprint, Footprints};
 pub use renumber::adopt_keys;
 
 use crate::analysis::Analysis;

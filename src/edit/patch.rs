@@ -9,7 +9,7 @@ use spirv::Op;
 use super::Policy;
 use super::values::Globals;
 use crate::analysis::Analysis;
-use crate::ir::{Id, Instruction, Key, Module, OpExt, Operand, Version};
+use crate::ir::{Id, Instruction, Key, Module, OpExt, Operand, Operands, Version};
 
 /// What has been edited so far. Repairs run only where they are called for, so that they never
 /// alter a part of the module that the edit did not reach.
@@ -238,9 +238,18 @@ impl<'a> Patch<'a> {
     }
 
     fn finished(&mut self, at: usize, touched: &mut Touched) -> Option<Instruction> {
-        let changed = self.changed.remove(&at);
-        let edited = changed.is_some();
-        let mut instruction = changed.unwrap_or_else(|| self.module[at].clone());
+        let changed = self
+            .changed
+            .contains_key(&at)
+            .then(|| self.changed.remove(&at))
+            .flatten();
+        let (edited, old) = (changed.is_some(), &self.module[at]);
+        // Much quicker than `clone`, which goes operand by operand.
+        let copy = || Instruction {
+            operands: Operands::from_slice(&old.operands),
+            ..*old
+        };
+        let mut instruction = changed.unwrap_or_else(copy);
         if let Some(dropped) = edited.then(|| self.dropped.remove(&at)).flatten() {
             let dropped: FxHashSet<usize> = dropped.into_iter().flatten().collect();
             let mut index = 0..;

@@ -100,8 +100,9 @@ impl Instruction {
     }
 
     /// The opcode for matching on. One that the grammar lacks reads as `OpNop`.
+    #[inline]
     pub fn op(&self) -> Op {
-        Op::from_u32(self.opcode.into()).unwrap_or(Op::Nop)
+        super::opcodes::op(self.opcode)
     }
 
     /// Whether the grammar leaves the opcode or any word unexplained.

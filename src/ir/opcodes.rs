@@ -1,8 +1,47 @@
 //! Families of opcodes.
 
+use std::sync::LazyLock;
+
 use spirv::Op;
 
 use super::grammar;
+
+/// What is asked of nearly every instruction in every edit, and is slow to work out.
+#[derive(Clone, Copy)]
+struct Facts {
+    op: Op,
+    declares_type: bool,
+    declares_constant: bool,
+    is_spec_constant: bool,
+}
+
+impl Facts {
+    fn of(opcode: u32) -> Self {
+        let op = Op::from_u32(opcode).unwrap_or(Op::Nop);
+        let is_spec_constant = op.name().starts_with("SpecConstant");
+        Self {
+            op,
+            declares_type: op != Op::TypeForwardPointer && op.name().starts_with("Type"),
+            declares_constant: op.name().starts_with("Constant") || is_spec_constant,
+            is_spec_constant,
+        }
+    }
+}
+
+#[inline]
+fn facts(opcode: u32) -> Facts {
+    static TABLE: LazyLock<Vec<Facts>> = LazyLock::new(|| (0..8192).map(Facts::of).collect());
+    TABLE
+        .get(opcode as usize)
+        .copied()
+        .unwrap_or_else(|| Facts::of(opcode))
+}
+
+/// An opcode that the grammar lacks reads as `OpNop`.
+#[inline]
+pub fn op(opcode: u16) -> Op {
+    facts(opcode.into()).op
+}
 
 /// The parts of a module, in their required order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,15 +98,15 @@ impl OpExt for Op {
     }
 
     fn declares_type(self) -> bool {
-        self != Op::TypeForwardPointer && self.name().starts_with("Type")
+        facts(self as u32).declares_type
     }
 
     fn declares_constant(self) -> bool {
-        self.name().starts_with("Constant") || self.is_spec_constant()
+        facts(self as u32).declares_constant
     }
 
     fn is_spec_constant(self) -> bool {
-        self.name().starts_with("SpecConstant")
+        facts(self as u32).is_spec_constant
     }
 
     fn is_variable(self) -> bool {

@@ -10,6 +10,7 @@ pub mod testing;
 #[cfg(test)]
 mod tests;
 
+mod clean_up;
 mod control;
 mod functions;
 mod guided;
@@ -59,6 +60,8 @@ pub enum Step {
     Replay,
     /// Rewrites the whole module with these flags of spirv-opt.
     Optimiser(&'static [&'static str]),
+    /// As `Optimiser`, with what a driver does first. It is tried early, and again as the module shrinks.
+    CleanUp(&'static [&'static str]),
 }
 
 pub struct Pass {
@@ -75,6 +78,13 @@ impl Pass {
             | Step::Speculative(find)
             | Step::Cosmetic(find) => find(module),
             _ => Vec::new(),
+        }
+    }
+
+    pub fn optimiser_flags(&self) -> Option<&'static [&'static str]> {
+        match self.step {
+            Step::Optimiser(flags) | Step::CleanUp(flags) => Some(flags),
+            _ => None,
         }
     }
 
@@ -133,7 +143,7 @@ impl Selection {
     }
 
     pub fn exclude_optimiser(&mut self) {
-        let optimiser = all().filter(|pass| matches!(pass.step, Step::Optimiser(_)));
+        let optimiser = all().filter(|pass| pass.optimiser_flags().is_some());
         self.excluded.extend(optimiser.map(|pass| pass.name));
     }
 

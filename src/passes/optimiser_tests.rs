@@ -2,8 +2,8 @@
 
 use spirv::Op;
 
+use super::all;
 use super::testing::{assemble, assert_valid, listing};
-use super::{Step, all};
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::khronos::Tools;
@@ -13,6 +13,12 @@ const CASES: &[(&str, Op, &str)] = &[
     ("opt-inline", Op::FunctionCall,
         "%x = OpFunctionCall %void %f; %y = OpFunctionCall %void %f; OpReturn
          === %f = OpFunction %void None %fn; %l = OpLabel; OpStore %out %i1; OpReturn; OpFunctionEnd"),
+    ("opt-flat-clean-up", Op::FunctionCall,
+        "%x = OpFunctionCall %void %f; OpReturn
+         === %f = OpFunction %void None %fn; %l = OpLabel; OpStore %out %sum; OpReturn; OpFunctionEnd"),
+    ("opt-clean-up", Op::IAdd,
+        "%v = OpVariable %local Function; OpStore %v %sum; %x = OpLoad %int %v
+         %y = OpIAdd %int %x %i1; OpStore %out %y; OpReturn"),
     ("opt-ssa", Op::Load,
         "%v = OpVariable %local Function; OpStore %v %i1; %x = OpLoad %int %v; OpStore %out %x; OpReturn"),
     ("opt-scalar-replacement", Op::AccessChain,
@@ -41,7 +47,7 @@ const GLOBALS: &str =
 #[test]
 fn every_optimiser_pass_changes_a_fitting_module() {
     for pass in all() {
-        let Step::Optimiser(flags) = pass.step else {
+        let Some(flags) = pass.optimiser_flags() else {
             continue;
         };
         let (_, op, body) = CASES

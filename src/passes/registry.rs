@@ -1,7 +1,7 @@
 //! Every pass, in the order in which they are tried: big steps first.
 
 use super::Step::{
-    Choice, Cosmetic, Finder, Guided, Optimiser, Preserving, Replay, Slice, Speculative,
+    Choice, CleanUp, Cosmetic, Finder, Guided, Optimiser, Preserving, Replay, Slice, Speculative,
 };
 use super::*;
 
@@ -20,6 +20,8 @@ static PASSES: &[Pass] = &[
     pass("taps", Choice(guided::taps::find), "Store an intermediate value to the output, and drop all that follows"),
     pass("iterations", Choice(guided::iterations::find), "Cut a loop to one of the iterations that it ran"),
     pass("slice", Slice, "Search for the few instructions to keep, and drop all else"),
+    pass("opt-flat-clean-up", CleanUp(clean_up::FLAT), "spirv-opt: inline every call, and clean up"),
+    pass("opt-clean-up", CleanUp(clean_up::BY_FUNCTION), "spirv-opt: make values of variables, fold constants, and drop dead and repeated code"),
     pass("debug-info", Finder(header::debug_info::find), "Remove names, source text, lines and debug info"),
     pass("source-text", Speculative(header::source_text::find), "Remove, cut or blank the text of debug instructions that stay"),
     pass("taken-branches", Guided(guided::taken_branches::find), "Make a branch go the one way that it went"),

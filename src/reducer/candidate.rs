@@ -1,5 +1,7 @@
 //! A module that might become the next best.
 
+use std::borrow::Cow;
+use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -8,7 +10,9 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::measure::Measure;
 use super::traits;
 use crate::analysis::Analysis;
-use crate::ir::Id;
+use crate::edit;
+use crate::ir::{Id, Module};
+use crate::khronos::Tools;
 use crate::passes::Pass;
 use crate::search::{Difference, Profile};
 
@@ -43,6 +47,13 @@ impl Specimen {
     /// Whether looking at every opportunity again costs less than a test.
     pub fn is_small(&self) -> bool {
         self.measure.instructions <= 150
+    }
+
+    /// What the optimiser makes of it. One that fails, crashes or hangs just gives nothing.
+    pub fn optimised(&self, tools: &Tools, flags: &[&str]) -> Option<Arc<Self>> {
+        let words = tools.optimise(&self.module.to_words(), flags).ok()?;
+        let module = edit::adopt_keys(&self.module, Module::from_words(&words).ok()?);
+        Some(Self::new(Arc::new(Analysis::new(module))))
     }
 
     pub fn profile(&self) -> &Profile {
@@ -81,6 +92,10 @@ pub struct Contribution {
 #[derive(Clone)]
 pub struct Candidate {
     pub specimen: Arc<Specimen>,
+    /// The serial of the best module that it was made from.
+    pub base: u64,
+    /// Why it was chosen, for `--verbose`.
+    pub reason: Cow<'static, str>,
     /// From the best module to this one.
     pub steps: Vec<Contribution>,
     /// From the best module, unless that is too large to learn from.
@@ -90,10 +105,12 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// A module as it is: the start of a candidate.
+    /// A module as it is, as the start of a candidate.
     pub fn unchanged(specimen: &Arc<Specimen>) -> Self {
         Self {
             specimen: Arc::clone(specimen),
+            base: specimen.serial,
+            reason: Cow::Borrowed(""),
             steps: Vec::new(),
             difference: None,
             chance: None,
@@ -101,21 +118,47 @@ impl Candidate {
     }
 
     /// What one pass makes of the best module, with nothing for the beliefs to learn.
-    pub fn leap(best: &Specimen, pass: &'static Pass, specimen: Arc<Specimen>) -> Self {
-        let (from, to) = (best.measure, specimen.measure);
+    pub fn leap(best: &Arc<Specimen>, pass: &'static Pass, specimen: Arc<Specimen>) -> Self {
+        Self::unchanged(best).then(pass, specimen)
+    }
+
+    /// With one more step, and no prediction yet.
+    pub fn then(&self, pass: &'static Pass, specimen: Arc<Specimen>) -> Self {
+        let (from, to) = (self.specimen.measure, specimen.measure);
         Self {
-            steps: vec![Contribution { pass, from, to }],
+            steps: [&self.steps[..], &[Contribution { pass, from, to }]].concat(),
+            base: self.base,
             ..Self::unchanged(&specimen)
+        }
+    }
+
+    pub fn because(self, reason: impl Into<Cow<'static, str>>) -> Self {
+        Self {
+            reason: reason.into(),
+            ..self
         }
     }
 
     pub fn chance(&self) -> f64 {
         self.chance.unwrap_or(1.0)
     }
-    /// Whether `other` has nothing left to tell once this one has passed.
-    pub fn supersedes(&self, other: &Candidate) -> bool {
-        let differences = self.difference.as_ref().zip(other.difference.as_ref());
-        self.specimen.measure < other.specimen.measure
-            && (other.steps.is_empty() || differences.is_some_and(|(own, other)| own.covers(other)))
+}
+
+impl fmt::Display for Candidate {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}", self.reason)?;
+        for (index, step) in self.steps.iter().enumerate() {
+            let gain = step.from.instructions as i64 - step.to.instructions as i64;
+            write!(
+                out,
+                "{} {} {:+}",
+                if index == 0 { ":" } else { "," },
+                step.pass.name,
+                -gain
+            )?;
+        }
+        write!(out, "; {} instructions", self.specimen.measure.instructions)?;
+        self.chance
+            .map_or(Ok(()), |chance| write!(out, ", chance {chance:.2}"))
     }
 }

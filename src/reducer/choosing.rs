@@ -8,9 +8,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::ReduceError;
 use super::candidate::{Candidate, Specimen};
 use super::run::Run;
+use super::scheduler::Search;
 use crate::ir::Key;
 use crate::oracle::Verdict;
 use crate::passes::{self, Pass};
@@ -20,47 +20,61 @@ use crate::search::spread;
 const EFFORT: usize = 300_000;
 const FEWEST_ALTERNATIVES: usize = 16;
 
-/// Goes on until `patience` tests in a row have failed.
-pub fn choose(run: &mut Run, pass: &'static Pass, patience: usize) -> Result<(), ReduceError> {
-    let mut cleared = FxHashSet::default();
-    while choose_once(run, pass, patience, &mut cleared)? {}
-    Ok(())
+pub struct Choosing {
+    pass: &'static Pass,
+    /// It goes on until this many tests in a row have failed.
+    patience: usize,
+    failures: usize,
+    /// The code that a failed candidate kept.
+    cleared: FxHashSet<Key>,
+    /// The alternatives that are left, once they have been built for the best module.
+    open: Option<Vec<Arc<Specimen>>>,
 }
 
-/// Says whether one passed.
-fn choose_once(
-    run: &mut Run,
-    pass: &'static Pass,
-    patience: usize,
-    cleared: &mut FxHashSet<Key>,
-) -> Result<bool, ReduceError> {
-    let mut open = alternatives(run, pass);
-    let mut failures = 0;
-    while failures < patience && !run.is_stopped() {
-        let (mut round, mut cleared_if_all_fail) = (Vec::new(), cleared.clone());
-        while round.len() < run.slots().min(patience)
-            && let Some(index) = most_telling(&run.best, &open, &cleared_if_all_fail)
-        {
+impl Choosing {
+    pub fn new(pass: &'static Pass, patience: usize) -> Self {
+        Self {
+            pass,
+            patience,
+            failures: 0,
+            cleared: FxHashSet::default(),
+            open: None,
+        }
+    }
+}
+
+impl Search for Choosing {
+    fn propose(&mut self, run: &mut Run, _: usize) -> Vec<Candidate> {
+        let is_stale = |pending: &Candidate| pending.base != run.best.serial;
+        if self.failures + run.pending().count() >= self.patience || run.pending().any(is_stale) {
+            return Vec::new();
+        }
+        let open = self
+            .open
+            .get_or_insert_with(|| alternatives(run, self.pass));
+        let mut cleared_if_all_fail = self.cleared.clone();
+        cleared_if_all_fail.extend(run.pending().flat_map(|pending| code(&pending.specimen)));
+        while let Some(index) = most_telling(&run.best, open, &cleared_if_all_fail) {
             let specimen = open.remove(index);
-            if !run.was_tested(&specimen) && run.gate.admits(pass, &specimen) {
-                cleared_if_all_fail.extend(code(&specimen));
-                round.push(Candidate::leap(&run.best, pass, specimen));
+            if run.is_new(&specimen) && run.gate.admits(self.pass, &specimen) {
+                let candidate = Candidate::leap(&run.best, self.pass, specimen);
+                return vec![candidate.because("it keeps about half of the suspect code")];
             }
         }
-        if round.is_empty() {
-            break;
-        }
-        let size = |index: usize| round[index].specimen.measure;
-        if run
-            .test(&round, |passed, other| size(passed) < size(other))?
-            .contains(&Verdict::Interesting)
-        {
-            return Ok(true);
-        }
-        failures += round.len();
-        *cleared = cleared_if_all_fail;
+        Vec::new()
     }
-    Ok(false)
+
+    fn observe(&mut self, run: &Run, candidate: &Candidate, verdict: Verdict) {
+        match verdict {
+            Verdict::Interesting => (self.failures, self.open) = (0, None),
+            Verdict::Boring => {
+                self.failures += usize::from(candidate.base == run.best.serial);
+                self.cleared.extend(code(&candidate.specimen));
+            }
+            Verdict::TimedOut => self.failures += 1,
+            Verdict::Cancelled => {}
+        }
+    }
 }
 
 /// The distinct results that are smaller than the best module, smallest first.

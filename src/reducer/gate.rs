@@ -7,7 +7,7 @@ use spirv::Capability;
 use super::candidate::Specimen;
 use super::defined::Definedness;
 use super::validator::Validator;
-use super::{Constraints, Job};
+use super::{constraints::Constraints, job::Job};
 use crate::analysis::Analysis;
 use crate::edit::{Opportunity, Policy};
 use crate::interpreter::Trace;

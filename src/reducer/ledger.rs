@@ -33,6 +33,8 @@ impl From<Measure> for Size {
 pub struct Progress {
     pub size: Size,
     pub pass: &'static str,
+    /// Whether the last tests gained next to nothing.
+    pub is_polish: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -69,6 +71,9 @@ pub struct Reduced {
     /// Whether nothing but empty functions is left.
     pub is_trivial: bool,
 }
+
+/// For each row of a ledger: steps, instructions and bytes.
+pub struct Credits(Vec<(usize, i64, i64)>);
 
 #[derive(Default)]
 pub struct Ledger {
@@ -116,7 +121,18 @@ impl Ledger {
         }
     }
 
-    pub fn accepted(&mut self, candidate: &Candidate) {
+    /// What the passes have gained on the way to the best module.
+    pub fn credits(&self) -> Credits {
+        let credit = |row: &PassGain| (row.steps, row.instructions, row.bytes);
+        Credits(self.passes.iter().map(credit).collect())
+    }
+
+    /// `credits` are those of the candidate's base. What was gained since then is not in it.
+    pub fn accepted(&mut self, candidate: &Candidate, credits: &Credits) {
+        for (index, row) in self.passes.iter_mut().enumerate() {
+            (row.steps, row.instructions, row.bytes) =
+                credits.0.get(index).copied().unwrap_or_default();
+        }
         for step in &candidate.steps {
             let row = self.row(step.pass);
             row.steps += 1;

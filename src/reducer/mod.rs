@@ -1,137 +1,156 @@
-//! The loop: propose candidates, test them, keep the best, until nothing helps.
+//! The loop: searches propose candidates, a scheduler has them tested, and the smallest that passes
+//! is kept. This file says which search runs when.
 
 mod candidate;
 mod choosing;
+mod cleaning;
 mod composer;
 mod constraints;
 mod defined;
+mod evidence;
 mod gate;
+mod job;
 mod ledger;
 mod measure;
 mod nearest;
 mod replaying;
-mod round;
 mod run;
+mod scheduler;
+#[cfg(test)]
+mod simulation;
 mod slicing;
+mod thinning;
 mod traits;
 mod validator;
+mod window;
 
 pub use constraints::{Constraints, TargetError, find_function};
+pub use job::{Job, ReduceError, Settings, Update};
 pub use ledger::{PassGain, Progress, Reduced, Size};
 
-use crate::ir::Module;
-use crate::khronos::{ToolError, Tools};
-use crate::oracle::{Oracle, OracleError, Pool};
-use crate::passes::{Selection, Step};
-use crate::pipeline::Inputs;
-use crate::process::Cancel;
-use crate::rules::Standard;
+use std::sync::Arc;
 
+use crate::ir::Module;
+use crate::passes::slice::Slicer;
+use crate::passes::{Pass, Step};
+
+use choosing::Choosing;
+use cleaning::Cleaning;
 use composer::Composer;
+use job::Observer;
+use replaying::Replaying;
 use run::Run;
+use scheduler::{Scheduler, Search};
+use slicing::Slicing;
+use thinning::Thinning;
+use window::Window;
 
 /// How many tests in a row a pass that uses the run may lose: while others have much to try, and
-/// at the end.
+/// at the end. Fitted on the faults in `corpus/defined`.
 const SHORT_PATIENCE: usize = 6;
 const LONG_PATIENCE: usize = 32;
 
-#[derive(Default, Clone)]
-pub struct Settings {
-    /// What candidates are validated by. Without it, nothing is validated.
-    pub standard: Option<Standard>,
-    pub passes: Selection,
-    pub constraints: Constraints,
-    /// How many candidates may be tested.
-    pub step_limit: Option<usize>,
-    /// How many tests it runs at once, if not as many as the pool has slots.
-    pub width: Option<usize>,
-    /// Fail if a pass that promises valid modules makes an invalid one.
-    pub fail_on_invalid: bool,
-    /// Candidates must run defined and to their end on these inputs, as the input does.
-    pub defined: Option<Inputs>,
-}
-
-pub struct Job<'a> {
-    pub tools: &'a Tools,
-    pub oracle: &'a dyn Oracle,
-    /// Validates in place of the built-in validator.
-    pub validator: Option<&'a dyn Oracle>,
-    pub pool: &'a Pool,
-    /// Ends the reduction early, with the best module so far.
-    pub stop: Cancel,
-    pub settings: Settings,
-}
-
-pub enum Update<'a> {
-    /// A smaller module has passed the test.
-    Best {
-        words: &'a [u32],
-        progress: &'a Progress,
-    },
-    /// A round of tests is about to start.
-    Round(&'a Progress),
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ReduceError {
-    #[error(transparent)]
-    Oracle(#[from] OracleError),
-    #[error(transparent)]
-    Observer(#[from] std::io::Error),
-    #[error(transparent)]
-    Validator(ToolError),
-    #[error("the pass {pass} made an invalid module: {message}")]
-    Invalid { pass: &'static str, message: String },
-}
-
-type Observer<'a> = &'a mut dyn FnMut(Update) -> std::io::Result<()>;
-
 /// Reduces a module that the caller has already found valid and interesting.
 ///
-/// It ends because every accepted candidate is smaller in one strict order, and between two of
-/// them no candidate is tested twice.
+/// It ends because every accepted candidate is smaller in one strict order, and no candidate is
+/// tested twice.
 pub fn reduce(input: Module, job: &Job, observe: Observer) -> Result<Reduced, ReduceError> {
-    let mut run = Run::new(input, job, observe);
-    while follow_the_run(&mut run, SHORT_PATIENCE)? {}
-    if let Some(pass) = job
-        .settings
-        .passes
-        .passes()
-        .find(|pass| matches!(pass.step, Step::Slice))
-    {
-        slicing::slice(&mut run, pass)?;
+    std::thread::scope(|scope| {
+        let mut scheduler = Scheduler::new(Run::new(input, job, observe), Window::new(scope, job));
+        search(&mut scheduler)?;
+        scheduler.run.finish()
+    })
+}
+
+fn search(scheduler: &mut Scheduler) -> Result<(), ReduceError> {
+    let passes = Vec::from_iter(scheduler.run.job.settings.passes.passes());
+    while follow_the_run(scheduler, SHORT_PATIENCE)? {}
+    if let Some(pass) = passes.iter().find(|pass| matches!(pass.step, Step::Slice)) {
+        let base = Arc::clone(&scheduler.run.best.module);
+        let policy = scheduler.run.gate.policy.clone();
+        let slicer = Slicer::new(&base, &policy);
+        scheduler.drive(&mut [&mut Slicing::new(pass, &slicer)])?;
     }
-    let mut composer = Composer::new(job.settings.passes.passes());
-    let mut followed_at = run.best.measure.instructions;
-    while !run.is_stopped() {
-        if run.best.measure.instructions * 3 < followed_at * 2 {
-            while follow_the_run(&mut run, SHORT_PATIENCE)? {}
-            followed_at = run.best.measure.instructions;
+
+    let mut cleaning = Cleaning::new(&passes);
+    if compose(scheduler, &passes, &mut cleaning)? {
+        return Ok(());
+    }
+    scheduler.run.explain(format_args!(
+        "too many tests gain nothing for a bug that needs a few things, so it is searched as a quantity"
+    ))?;
+    let mut thinning = Thinning::new(&passes, &scheduler.run);
+    cleaning.take_any_gain();
+    loop {
+        take_away(scheduler, &mut cleaning, &mut thinning)?;
+        scheduler.drive(&mut [&mut Cleaning::with_every_rewrite(&passes)])?;
+        if !composer::suits(&scheduler.run.best) {
+            follow_the_run(scheduler, LONG_PATIENCE)?;
+        } else if compose(scheduler, &passes, &mut cleaning)? {
+            return Ok(());
         }
-        let beliefs = run.beliefs().clone();
-        let candidates = composer.next_round(&run, beliefs);
-        if candidates.is_empty() {
-            if follow_the_run(&mut run, LONG_PATIENCE)? || run.reconsider() {
-                continue;
-            }
+        if !thinning.go_on(&scheduler.run) {
+            return scheduler.drive(&mut [&mut Composer::for_looks(&passes)]);
+        }
+    }
+}
+
+/// Gives the composer a turn. Says whether that ends the reduction, as it does unless the composer gives up.
+fn compose(
+    scheduler: &mut Scheduler,
+    passes: &[&'static Pass],
+    cleaning: &mut Cleaning,
+) -> Result<bool, ReduceError> {
+    let mut composer = Composer::new(passes);
+    while !scheduler.run.is_stopped() {
+        take_away(scheduler, cleaning, &mut composer)?;
+        if composer.is_outmatched() && !scheduler.run.is_stopped() {
+            return Ok(false);
+        }
+        if !follow_the_run(scheduler, LONG_PATIENCE)? && !scheduler.run.evidence.reconsider() {
             break;
         }
-        run.test(&candidates, |passed, other| {
-            candidates[passed].supersedes(&candidates[other])
-        })?;
     }
-    run.finish()
+    Ok(true)
+}
+
+/// Drives a search to its end. With `--defined`, it pauses each time the module has lost a third.
+fn take_away(
+    scheduler: &mut Scheduler,
+    cleaning: &mut Cleaning,
+    search: &mut dyn Search,
+) -> Result<(), ReduceError> {
+    loop {
+        let start = scheduler.run.best.measure.instructions;
+        let pauses = |run: &Run| {
+            run.job.settings.defined.is_some() && run.best.measure.instructions * 3 < start * 2
+        };
+        scheduler.drive_until(&mut [&mut *cleaning, &mut *search], pauses)?;
+        if !pauses(&scheduler.run) {
+            return Ok(());
+        }
+        while follow_the_run(scheduler, SHORT_PATIENCE)? {}
+    }
 }
 
 /// Gives a turn to the passes that search a defined run in their own way. Says whether any gained.
-fn follow_the_run(run: &mut Run, patience: usize) -> Result<bool, ReduceError> {
-    let (job, before) = (run.job, run.best.measure);
+fn follow_the_run(scheduler: &mut Scheduler, patience: usize) -> Result<bool, ReduceError> {
+    let (job, before) = (scheduler.run.job, scheduler.run.best.measure);
     for pass in job.settings.passes.passes() {
+        if scheduler.run.is_stopped() {
+            break;
+        }
+        let base = Arc::clone(&scheduler.run.best);
         match pass.step {
-            Step::Replay => replaying::replay(run, pass)?,
-            Step::Choice(_) => choosing::choose(run, pass, patience)?,
+            Step::Replay => {
+                if let Some(replayer) = replaying::replayer(&scheduler.run, &base) {
+                    let mut replaying = Replaying::new(&scheduler.run, pass, &base, &replayer);
+                    scheduler.drive(&mut [&mut replaying])?;
+                }
+            }
+            Step::Choice(_) => scheduler.drive(&mut [&mut Choosing::new(pass, patience)])?,
             _ => {}
         }
     }
-    Ok(run.best.measure < before)
+    Ok(scheduler.run.best.measure < before)
 }

@@ -6,30 +6,50 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::candidate::Specimen;
-use crate::ir::{Id, Module};
+use crate::ir::{Id, Instruction, Module, Operand};
 
 /// Candidates come ever closer to the result, so only the last few matter.
 const KEPT: usize = 16;
 const LARGEST: usize = 20_000;
 
+/// Each with the module that it was made from.
 #[derive(Default)]
-pub struct Misses(VecDeque<Arc<Specimen>>);
+pub struct Misses(VecDeque<(Arc<Specimen>, Arc<Specimen>)>);
+
+/// Whether two modules have the same instructions, ids aside.
+fn has_same_content(a: &Module, b: &Module) -> bool {
+    let is_same = |(a, b): (&Instruction, &Instruction)| {
+        let literal = |operand: &Operand| operand.id().is_none().then_some(*operand);
+        (a.key, a.opcode) == (b.key, b.opcode)
+            && a.operands
+                .iter()
+                .map(literal)
+                .eq(b.operands.iter().map(literal))
+    };
+    a.instructions.len() == b.instructions.len()
+        && a.instructions.iter().zip(&b.instructions).all(is_same)
+}
 
 impl Misses {
-    pub fn note(&mut self, specimen: &Arc<Specimen>) {
-        if specimen.measure.instructions <= LARGEST {
-            self.0.push_front(Arc::clone(specimen));
+    pub fn note(&mut self, base: &Arc<Specimen>, specimen: &Arc<Specimen>) {
+        if base.measure.instructions <= LARGEST {
+            self.0.push_front((Arc::clone(base), Arc::clone(specimen)));
             self.0.truncate(KEPT);
         }
     }
 
     /// Under the ids of `result` where it has the same instructions, so that a diff is short.
+    /// Users pass it on with the result, so it holds no text and no code that the result has lost.
     pub fn nearest(&self, result: &Specimen) -> Option<Module> {
         let distance = |miss: &&Arc<Specimen>| {
             let difference = result.profile().difference(miss.profile());
             difference.lost.len() + difference.gained.len()
         };
-        let miss = &self.0.iter().min_by_key(distance)?.module;
+        let current = self
+            .0
+            .iter()
+            .filter(|(base, _)| has_same_content(&base.module, &result.module));
+        let miss = &current.map(|(_, miss)| miss).min_by_key(distance)?.module;
         let mut nearest = Module::clone(miss);
         nearest.bound = result.module.bound;
         let mut ids = FxHashMap::default();

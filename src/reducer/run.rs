@@ -1,36 +1,45 @@
-//! The state of one reduction: the best module, and what the tests have shown.
+//! The state of one reduction: the best module, the tests under way, and what the others have shown.
 
+use std::collections::VecDeque;
+use std::fmt;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::candidate::{Candidate, Fingerprint, Specimen};
+use super::evidence::Evidence;
 use super::gate::Gate;
-use super::ledger::Ledger;
+use super::job::{Job, Observer, ReduceError, Update};
+use super::ledger::{Credits, Ledger, Progress, Reduced, Size};
 use super::nearest::Misses;
-use super::{Job, Observer, Progress, ReduceError, Reduced, Size, Update, round};
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::oracle::Verdict;
-use crate::passes::Step;
-use crate::search::{Beliefs, Difference, Doubt};
+
+/// The display calls it polish when this many tests have removed less than this share of the module.
+const POLISH: (usize, f64) = (40, 0.02);
+
+/// A candidate that waits for its answer.
+pub struct Pending {
+    pub candidate: Candidate,
+    credits: Credits,
+    /// How many tests had to end, one after the other, before it could be chosen.
+    depth: usize,
+}
 
 pub struct Run<'a> {
     pub job: &'a Job<'a>,
     pub gate: Gate<'a>,
     pub best: Arc<Specimen>,
     pub ledger: Ledger,
-    beliefs: Beliefs,
-    /// Set until `beliefs` know of `best`. A profile of a huge module is not worth making unasked.
-    rebase: Option<Doubt>,
-    /// Failures that `beliefs` will hear of when next asked.
-    unlearned: Vec<Arc<Difference>>,
+    pub evidence: Evidence,
+    /// The longest series of tests of which each had to wait for the one before.
+    pub depth: usize,
+    pending: VecDeque<Pending>,
     tested: FxHashSet<Fingerprint>,
-    /// Candidates tested so far.
-    steps: usize,
+    /// The best module's words before each step. Unlike tests, steps never depend on timing.
+    sizes: Vec<usize>,
     misses: Misses,
-    /// Whether failures from before a real gain still rule edits out.
-    has_undoubted_failures: bool,
     before: Size,
     observe: Observer<'a>,
 }
@@ -47,13 +56,12 @@ impl<'a> Run<'a> {
                 history: vec![(0, before)],
                 ..Ledger::default()
             },
-            beliefs: Beliefs::new(),
-            rebase: Some(Doubt::None),
-            unlearned: Vec::new(),
+            evidence: Evidence::new(),
+            depth: 0,
+            pending: VecDeque::new(),
             tested: FxHashSet::default(),
-            steps: 0,
+            sizes: Vec::new(),
             misses: Misses::default(),
-            has_undoubted_failures: false,
             before,
             observe,
         }
@@ -61,124 +69,137 @@ impl<'a> Run<'a> {
 
     pub fn is_stopped(&self) -> bool {
         self.job.stop.is_cancelled()
-            || self.slots() == 0
+            || self.steps_left() == 0
             || self.gate.validator.validations().outage.is_some()
     }
 
-    /// How many candidates the next round may have.
-    pub fn slots(&self) -> usize {
-        let left = self
-            .job
-            .settings
-            .step_limit
-            .map(|limit| limit.saturating_sub(self.steps));
-        self.width().min(left.unwrap_or(usize::MAX))
+    pub fn steps(&self) -> usize {
+        self.sizes.len()
     }
 
-    fn width(&self) -> usize {
-        self.job.settings.width.unwrap_or(self.job.pool.jobs())
+    pub fn steps_left(&self) -> usize {
+        let limit = self.job.settings.step_limit;
+        limit.map_or(usize::MAX, |limit| limit.saturating_sub(self.steps()))
     }
 
-    pub fn beliefs(&mut self) -> &Beliefs {
-        self.beliefs.failed(self.unlearned.drain(..));
-        if let Some(doubt) = self.rebase.take() {
-            self.beliefs.rebase(self.best.profile(), doubt);
-        }
-        &self.beliefs
+    /// Whether the last `steps` removed less than a `share` of the words.
+    pub fn has_stalled(&self, (steps, share): (usize, f64)) -> bool {
+        let then = self.steps().checked_sub(steps).map(|step| self.sizes[step]);
+        then.is_some_and(|then| self.best.measure.words as f64 > then as f64 * (1.0 - share))
     }
 
-    /// Before giving up, lets the failures from before the last gain be asked once more. Says
-    /// whether there were any.
-    pub fn reconsider(&mut self) -> bool {
-        self.rebase = Some(Doubt::EarlierFailures);
-        std::mem::take(&mut self.has_undoubted_failures)
+    /// The candidates in the window, oldest first.
+    pub fn pending(&self) -> impl Iterator<Item = &Candidate> {
+        self.pending.iter().map(|pending| &pending.candidate)
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    pub fn chance_that_all_fail(&self) -> f64 {
+        self.pending()
+            .map(|pending| 1.0 - pending.chance())
+            .product()
     }
 
     pub fn was_tested(&self, specimen: &Specimen) -> bool {
         self.tested.contains(&specimen.fingerprint())
     }
 
-    /// Tests admitted candidates, learns from the answers, and keeps the smallest that passes.
-    /// For `supersedes`, see [`round::test_all`].
-    pub fn test(
-        &mut self,
-        candidates: &[Candidate],
-        supersedes: impl Fn(usize, usize) -> bool,
-    ) -> Result<Vec<Verdict>, ReduceError> {
-        let Some(first) = candidates.first() else {
-            return Ok(Vec::new());
-        };
-        let progress = self.progress(first);
-        (self.observe)(Update::Round(&progress))?;
-        let (verdicts, failure) = round::test_all(self.job, &self.job.stop, candidates, supersedes);
+    /// Whether it has not been tested, and is not about to be.
+    pub fn is_new(&self, specimen: &Specimen) -> bool {
+        let is_same = |other: &Candidate| other.specimen.fingerprint() == specimen.fingerprint();
+        !self.was_tested(specimen) && !self.pending().any(is_same)
+    }
 
-        for (candidate, &verdict) in candidates.iter().zip(&verdicts) {
-            self.learn(candidate, verdict);
+    pub fn explain(&mut self, decision: fmt::Arguments) -> Result<(), ReduceError> {
+        Ok((self.observe)(Update::Decision(decision))?)
+    }
+
+    pub fn proposed(&mut self, candidate: Candidate) -> Result<(), ReduceError> {
+        let progress = self.progress(&candidate);
+        let (credits, depth) = (self.ledger.credits(), self.depth);
+        self.pending.push_back(Pending {
+            candidate,
+            credits,
+            depth,
+        });
+        Ok((self.observe)(Update::Testing(&progress))?)
+    }
+
+    pub fn take_pending(&mut self, place: usize) -> Option<Pending> {
+        self.pending.remove(place)
+    }
+
+    /// One that was released is a step even if it had not started, so that timing decides nothing.
+    pub fn withdrawn(&mut self, candidate: &Candidate, was_released: bool, had_started: bool) {
+        self.sizes
+            .extend(was_released.then_some(self.best.measure.words));
+        if had_started {
+            self.ledger.tested(candidate);
         }
-        let passed = candidates
-            .iter()
-            .zip(&verdicts)
-            .filter(|(candidate, verdict)| {
-                **verdict == Verdict::Interesting && !candidate.steps.is_empty()
-            });
-        if let Some((winner, _)) = passed.min_by_key(|(candidate, _)| candidate.specimen.measure) {
-            let only_looks = winner
-                .steps
-                .iter()
-                .all(|step| matches!(step.pass.step, Step::Cosmetic(_)));
-            // Asking everything again after each gain is cheap only in a small module.
-            let doubt = if winner.specimen.is_small() && !only_looks {
-                Doubt::EarlierFailures
-            } else {
-                Doubt::None
-            };
-            self.rebase = Some(doubt.max(self.rebase.unwrap_or(Doubt::None)));
-            self.best = Arc::clone(&winner.specimen);
+    }
+
+    /// Learns from an answer, and keeps the candidate if it is the smallest to have passed.
+    pub fn answered(
+        &mut self,
+        pending: Pending,
+        verdict: Verdict,
+    ) -> Result<Candidate, ReduceError> {
+        let Pending {
+            candidate,
+            credits,
+            depth,
+        } = pending;
+        self.depth = self.depth.max(depth + 1);
+        self.sizes.push(self.best.measure.words);
+        self.tested.insert(candidate.specimen.fingerprint());
+        self.ledger.tested(&candidate);
+        self.ledger.timeouts += usize::from(verdict == Verdict::TimedOut);
+        self.evidence.learn(&candidate, verdict, &self.best);
+        if verdict == Verdict::Boring && candidate.base == self.best.serial {
+            self.misses.note(&self.best, &candidate.specimen);
+        }
+        let wins =
+            verdict == Verdict::Interesting && candidate.specimen.measure < self.best.measure;
+        let answer = match verdict {
+            Verdict::Interesting if wins => "interesting, and kept",
+            Verdict::Interesting => "interesting, but not the smallest",
+            Verdict::Boring => "not interesting",
+            Verdict::TimedOut => "timed out",
+            Verdict::Cancelled => "cancelled",
+        };
+        let step = self.steps();
+        self.explain(format_args!("step {step}: {candidate}: {answer}"))?;
+        if wins {
+            self.best = Arc::clone(&candidate.specimen);
             self.gate.rebase(&self.best);
-            self.has_undoubted_failures =
-                doubt == Doubt::None && (self.has_undoubted_failures || !only_looks);
-            self.ledger.accepted(winner);
-            let (words, progress) = (self.best.module.to_words(), self.progress(winner));
+            self.evidence.accept(&candidate);
+            self.ledger.accepted(&candidate, &credits);
+            let (words, progress) = (self.best.module.to_words(), self.progress(&candidate));
             (self.observe)(Update::Best {
                 words: &words,
                 progress: &progress,
             })?;
         }
-        failure.map_or(Ok(verdicts), |failure| Err(failure.into()))
-    }
-
-    fn learn(&mut self, candidate: &Candidate, verdict: Verdict) {
-        let ledger = &mut self.ledger;
-        ledger.tested(candidate);
-        ledger.timeouts += usize::from(verdict == Verdict::TimedOut);
-        self.steps += 1;
-        if verdict == Verdict::Boring {
-            self.misses.note(&candidate.specimen);
-        }
-        self.tested.insert(candidate.specimen.fingerprint());
-        let passed = match verdict {
-            Verdict::Cancelled => return,
-            verdict => verdict == Verdict::Interesting,
-        };
-        if let Some(chance) = candidate.chance {
-            self.beliefs.calibrate(chance, passed);
-        }
-        match &candidate.difference {
-            Some(difference) if passed => self.beliefs.passed(difference),
-            Some(difference) => self.unlearned.push(Arc::clone(difference)),
-            None => {}
-        }
+        Ok(candidate)
     }
 
     fn progress(&self, candidate: &Candidate) -> Progress {
         Progress {
             size: self.best.measure.into(),
             pass: candidate.steps.first().map_or("", |step| step.pass.name),
+            is_polish: self.has_stalled(POLISH),
         }
     }
 
     pub fn finish(mut self) -> Result<Reduced, ReduceError> {
         let stopped = self.is_stopped();
+        let (steps, depth) = (self.steps(), self.depth);
+        self.explain(format_args!(
+            "{steps} steps, of which {depth} had to follow one another"
+        ))?;
         let validations = std::mem::take(&mut *self.gate.validator.validations());
         if let Some(outage) = validations.outage {
             return Err(outage);

@@ -1,13 +1,15 @@
 //! The first phase: a search for the few instructions to keep.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ReduceError;
 use super::candidate::{Candidate, Specimen};
 use super::gate::Gate;
 use super::run::Run;
+use super::scheduler::Search;
 use crate::edit::{self, Sweep};
 use crate::oracle::Verdict;
 use crate::passes::Pass;
@@ -18,6 +20,9 @@ use crate::search::Boundary;
 const LARGEST_TO_LEARN_FROM: usize = 20_000;
 /// A bug that needs more separate places than this is better served by taking things away.
 const MOST_SEARCHES: usize = 8;
+/// So is one where this many searches in a row each removed less than this share of the module.
+const MOST_FRUITLESS: usize = 2;
+const LEAST_FRUIT: f64 = 0.1;
 
 /// The passes that follow settle a few suspects in the tests that they need anyway. So a search
 /// ends once no more than these are left, or once its favourites hold enough of the weight.
@@ -29,101 +34,193 @@ const MODEST: usize = 500;
 
 /// Finds the last needed item by bisecting the prefixes of a ranking, and then searches again in
 /// what comes before it, until the needed items pass alone or little else is left.
-pub fn slice(run: &mut Run, pass: &'static Pass) -> Result<(), ReduceError> {
-    let base = Arc::clone(&run.best.module);
-    let policy = run.gate.policy.clone();
-    let slicer = Slicer::new(&base, &policy);
-    let mut ranking = slicer.first_ranking();
-    let mut needed = Vec::new();
-    for _ in 0..MOST_SEARCHES {
-        let Some(next) = bisect(run, pass, &slicer, &ranking, &mut needed)? else {
-            break;
-        };
-        ranking = next;
-    }
-    Ok(())
+pub struct Slicing<'s> {
+    pass: &'static Pass,
+    slicer: &'s Slicer<'s>,
+    needed: Vec<usize>,
+    searches: usize,
+    fruitless: usize,
+    /// The best module's instructions when the current search began.
+    size: usize,
+    ranking: Ranking,
+    boundary: Boundary,
+    may_leap: bool,
+    /// What each pending candidate asks, by its serial.
+    probes: FxHashMap<u64, Probe>,
 }
 
-/// Narrows down the shortest prefix that passes together with `needed`, and adds its last item to
-/// those. Gives the ranking for the next search, unless too little that is unrelated is left.
-fn bisect(
-    run: &mut Run,
-    pass: &'static Pass,
-    slicer: &Slicer,
-    ranking: &Ranking,
-    needed: &mut Vec<usize>,
-) -> Result<Option<Ranking>, ReduceError> {
-    let mut boundary = Boundary::new(ranking.weights.iter().copied());
-    let mut may_leap = true;
+enum Probe {
+    Prefix(usize),
+    /// Whether the last items of the prefixes with these lengths pass without those before them.
+    Leap(RangeInclusive<usize>),
+}
 
-    loop {
-        let (low, high) = boundary.open().into_inner();
-        let is_modest = run.best.measure.instructions <= MODEST;
-        if high == 0 || is_modest && high <= FEW_ITEMS || run.is_stopped() {
-            return Ok(None);
+impl<'s> Slicing<'s> {
+    pub fn new(pass: &'static Pass, slicer: &'s Slicer<'s>) -> Self {
+        let ranking = slicer.first_ranking();
+        Self {
+            pass,
+            slicer,
+            needed: Vec::new(),
+            searches: 0,
+            fruitless: 0,
+            size: slicer.module.len(),
+            boundary: Boundary::new(ranking.weights.iter().copied()),
+            ranking,
+            may_leap: true,
+            probes: FxHashMap::default(),
         }
+    }
 
-        let favourites = boundary
-            .favourites(MOST_FAVOURITES, FAVOURITES_SHARE)
-            .filter(|lengths| {
-                // A wrong guess deep inside constructs or calls would keep them all.
-                low > 0
-                    && slicer.size(lengths.iter().map(|length| ranking.items[length - 1])) <= MODEST
-            });
-        if let Some(favourites) = favourites.or((low == high).then(|| vec![high])) {
-            let item = |length: usize| ranking.items[length - 1];
-            let doubtful: Vec<usize> = (low..=high)
-                .filter(|length| !favourites.contains(length))
-                .map(item)
-                .collect();
-            needed.extend(favourites.into_iter().map(item));
-            let goes_on = !is_modest || low > ranking.related + 1;
-            return Ok(goes_on
-                .then(|| slicer.ranking_around(needed, &doubtful, &ranking.items[..low - 1])));
+    fn search(&mut self, ranking: Ranking) {
+        self.boundary = Boundary::new(ranking.weights.iter().copied());
+        (self.ranking, self.may_leap) = (ranking, true);
+    }
+
+    fn item(&self, length: usize) -> usize {
+        self.ranking.items[length - 1]
+    }
+
+    /// The lengths whose last items can be taken as needed, if the search has come that far.
+    fn conclusion(&self) -> Option<Vec<usize>> {
+        let (low, high) = self.boundary.open().into_inner();
+        let favourites = self.boundary.favourites(MOST_FAVOURITES, FAVOURITES_SHARE);
+        // A wrong guess deep inside constructs or calls would keep them all.
+        let is_safe = |lengths: &Vec<usize>| {
+            low > 0
+                && self
+                    .slicer
+                    .size(lengths.iter().map(|&length| self.item(length)))
+                    <= MODEST
+        };
+        favourites
+            .filter(is_safe)
+            .or((low == high).then(|| vec![high]))
+    }
+
+    /// Starts the next search, unless too little that is unrelated is left.
+    fn conclude(&mut self, favourites: &[usize], size: usize) {
+        let is_fruitless = size as f64 > self.size as f64 * (1.0 - LEAST_FRUIT);
+        (self.fruitless, self.size) = (if is_fruitless { self.fruitless + 1 } else { 0 }, size);
+        let low = *self.boundary.open().start();
+        let others = self
+            .boundary
+            .open()
+            .filter(|length| !favourites.contains(length));
+        let doubtful: Vec<usize> = others.map(|length| self.item(length)).collect();
+        let items = &self.ranking.items;
+        self.needed
+            .extend(favourites.iter().map(|length| items[length - 1]));
+        if size > MODEST || low > self.ranking.related + 1 {
+            self.searches += 1;
+            self.search(
+                self.slicer
+                    .ranking_around(&self.needed, &doubtful, &items[..low - 1]),
+            );
+        } else {
+            self.searches = MOST_SEARCHES;
         }
+    }
+
+    /// In a huge module every further probe would be as huge, so see whether the open items pass alone.
+    fn leap(&mut self, run: &Run) -> Option<Candidate> {
+        let (low, high) = self.boundary.open().into_inner();
         let is_huge = run.best.measure.instructions > LARGEST_TO_LEARN_FROM;
-        if is_huge && high - low < low / 8 && std::mem::take(&mut may_leap) {
-            // Every further probe would be as huge, so see whether the open items pass alone.
-            let open = &ranking.items[low - 1..high];
-            if let Slice::Admitted(specimen) =
-                build(&run.gate, pass, &run.best, slicer, needed, open)
-                && !run.was_tested(&specimen)
-                && run.test(&[candidate(&run.best, pass, specimen)], |_, _| false)?
-                    == [Verdict::Interesting]
-            {
-                return bisect(run, pass, slicer, &ranking.narrowed(low..=high), needed);
-            }
+        if !(is_huge && high - low < low / 8 && std::mem::take(&mut self.may_leap)) {
+            return None;
         }
-        let lengths = boundary.probes(run.slots());
-        let (gate, best, needed) = (&run.gate, &run.best, &*needed);
-        let build =
-            |&length: &usize| build(gate, pass, best, slicer, needed, &ranking.items[..length]);
+        let open = &self.ranking.items[low - 1..high];
+        match build(
+            &run.gate,
+            self.pass,
+            &run.best,
+            self.slicer,
+            &self.needed,
+            open,
+        ) {
+            Slice::Admitted(specimen) if run.is_new(&specimen) => {
+                self.probes.insert(specimen.serial, Probe::Leap(low..=high));
+                let reason = format!("items {low} to {high} alone");
+                Some(candidate(&run.best, self.pass, specimen).because(reason))
+            }
+            _ => None,
+        }
+    }
+
+    /// Prefixes that cut what is open into equal parts, shortest first.
+    fn cut(&mut self, run: &Run, room: usize) -> Vec<Candidate> {
+        let ((low, high), lengths) = (
+            self.boundary.open().into_inner(),
+            self.boundary.probes(room),
+        );
+        let (gate, best, items) = (&run.gate, &run.best, &self.ranking.items);
+        let build = |&length: &usize| {
+            build(
+                gate,
+                self.pass,
+                best,
+                self.slicer,
+                &self.needed,
+                &items[..length],
+            )
+        };
         let built: Vec<Slice> = lengths.par_iter().map(build).collect();
 
-        let (mut probes, mut candidates) = (Vec::new(), Vec::<Candidate>::new());
+        let (mut candidates, mut seen) = (Vec::new(), FxHashSet::default());
         for (length, slice) in lengths.into_iter().zip(built) {
             match slice {
-                Slice::NoGain => boundary.record(length, true),
-                Slice::Admitted(specimen) if !run.was_tested(&specimen) => {
-                    if candidates
-                        .iter()
-                        .all(|other| other.specimen.fingerprint() != specimen.fingerprint())
-                    {
-                        probes.push(length);
-                        candidates.push(candidate(&run.best, pass, specimen));
+                Slice::NoGain => self.boundary.record(length, true),
+                Slice::Admitted(specimen) if run.is_new(&specimen) => {
+                    if seen.insert(specimen.fingerprint()) {
+                        self.probes.insert(specimen.serial, Probe::Prefix(length));
+                        let needed = self.needed.len();
+                        let reason =
+                            format!("{needed} needed items, and {length} more of {low} to {high}");
+                        candidates.push(candidate(best, self.pass, specimen).because(reason));
                     }
                 }
-                _ => boundary.record(length, false),
+                _ => self.boundary.record(length, false),
             }
         }
-        let verdicts = run.test(&candidates, |passed, other| {
-            passed < other
-                && candidates[passed].specimen.measure < candidates[other].specimen.measure
-        })?;
-        for (length, verdict) in probes.into_iter().zip(verdicts) {
-            if verdict != Verdict::Cancelled {
-                boundary.record(length, verdict == Verdict::Interesting);
+        candidates
+    }
+}
+
+impl Search for Slicing<'_> {
+    fn propose(&mut self, run: &mut Run, room: usize) -> Vec<Candidate> {
+        let size = run.best.measure.instructions;
+        while self.searches < MOST_SEARCHES && !run.is_waiting() && !run.is_stopped() {
+            let (low, high) = self.boundary.open().into_inner();
+            // Even then, what is needed so far gets its one test.
+            let gives_up = self.fruitless >= MOST_FRUITLESS && low > 0;
+            if high == 0 || size <= MODEST && high <= FEW_ITEMS || gives_up {
+                break;
             }
+            if let Some(favourites) = self.conclusion() {
+                self.conclude(&favourites, size);
+                continue;
+            }
+            let candidates = self
+                .leap(run)
+                .map_or_else(|| self.cut(run, room), |leap| vec![leap]);
+            if !candidates.is_empty() {
+                return candidates;
+            }
+        }
+        Vec::new()
+    }
+
+    fn observe(&mut self, _: &Run, candidate: &Candidate, verdict: Verdict) {
+        match (self.probes.remove(&candidate.specimen.serial), verdict) {
+            (_, Verdict::Cancelled) => {}
+            // A timeout only moves the search on. What it keeps for that reason can go later.
+            (Some(Probe::Prefix(length)), _) => self
+                .boundary
+                .record(length, verdict == Verdict::Interesting),
+            (Some(Probe::Leap(lengths)), Verdict::Interesting) => {
+                self.search(self.ranking.narrowed(lengths))
+            }
+            _ => {}
         }
     }
 }
@@ -160,7 +257,7 @@ fn build(
     Slice::Refused
 }
 
-fn candidate(best: &Specimen, pass: &'static Pass, specimen: Arc<Specimen>) -> Candidate {
+fn candidate(best: &Arc<Specimen>, pass: &'static Pass, specimen: Arc<Specimen>) -> Candidate {
     let learns = best.measure.instructions <= LARGEST_TO_LEARN_FROM;
     Candidate {
         difference: learns.then(|| Arc::new(best.profile().difference(specimen.profile()))),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::candidate::{Fingerprint, Specimen};
-use super::{Job, ReduceError};
+use super::job::{Job, ReduceError};
 use crate::analysis::Analysis;
 use crate::khronos::ToolError;
 use crate::oracle::{Slot, Verdict};
@@ -67,8 +67,9 @@ impl<'a> Validator<'a> {
             *invalid += usize::from(!valid);
         }
         // The slice has a second try for an invalid cut, and the optimiser is not ours to vouch for.
-        let promises_validity =
-            !pass.is_speculative() && !matches!(pass.step, Step::Slice | Step::Optimiser(_));
+        let promises_validity = !pass.is_speculative()
+            && !matches!(pass.step, Step::Slice)
+            && pass.optimiser_flags().is_none();
         match verdict {
             Err(Refusal::Outage(outage)) => validations.outage = Some(outage),
             Err(Refusal::Invalid(message))

@@ -99,19 +99,24 @@ impl Beliefs {
     /// failed one made, unless that failure is in doubt.
     pub fn chance(&self, difference: &Difference) -> f64 {
         let mut hazard = 0.0;
-        let mut risked = FxHashMap::<usize, f64>::default();
+        let mut risked = vec![0.0; self.failures.len()];
         for (suspect, own) in self.hazards(difference) {
             hazard += own;
             for &(failure, share) in self.blame.get(&suspect).into_iter().flatten() {
-                *risked.entry(failure).or_default() += share;
+                risked[failure] += share;
             }
         }
         let any_needed = |hazard: f64| -(-hazard).exp_m1();
         let mut chance = (-hazard).exp();
-        for (&index, &risked) in &risked {
+        for (failure, risked) in self
+            .failures
+            .iter()
+            .zip(risked)
+            .filter(|&(_, risked)| risked > 0.0)
+        {
             let FailedTest {
                 is_binding, total, ..
-            } = self.failures[index];
+            } = *failure;
             let rest = total - risked;
             if is_binding && rest < total * 1e-9 {
                 return 0.0;
@@ -133,7 +138,20 @@ impl Beliefs {
             is_binding: true,
             total: 0.0,
         };
+        let known = self.failures.len();
         self.failures.extend(differences.into_iter().map(failure));
+        if self.failures.len() > known {
+            self.assign_blame();
+        }
+    }
+
+    /// Notes a test without an answer. Its like are put off, as they would cost as much, but stay open.
+    pub fn timed_out(&mut self, difference: Arc<Difference>) {
+        self.failures.push(FailedTest {
+            difference,
+            is_binding: false,
+            total: 0.0,
+        });
         self.assign_blame();
     }
 

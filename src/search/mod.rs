@@ -3,13 +3,15 @@
 mod beliefs;
 mod boundary;
 mod halving;
+mod odds;
 mod profile;
-#[cfg(test)]
-mod simulation;
 mod spread;
+#[cfg(test)]
+mod tests;
 
 pub use beliefs::{Beliefs, Doubt};
 pub use boundary::Boundary;
 pub use halving::{Fit, take_by_halving};
+pub use odds::{Edit, Odds, Stake};
 pub use profile::{Difference, Profile, Trait};
 pub use spread::spread;

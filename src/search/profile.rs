@@ -22,8 +22,8 @@ pub struct Difference {
 impl Profile {
     /// A trait that is listed n times becomes n traits, "at least one" to "at least n", of which
     /// all but the first weigh `repeat_factor` as much.
-    pub fn new(mut traits: Vec<Trait>, repeat_factor: f32) -> Self {
-        traits.sort_unstable_by_key(|found| found.id);
+    pub fn new(traits: Vec<Trait>, repeat_factor: f32) -> Self {
+        let mut traits = sorted(&traits);
         for run in traits.chunk_by_mut(|a, b| a.id == b.id) {
             for (count, repeat) in (0..).zip(run).skip(1) {
                 // Ids are hashes, so the next few are free, and the order holds.
@@ -57,6 +57,26 @@ impl Difference {
     pub fn covers(&self, other: &Difference) -> bool {
         missing(&other.lost, &self.lost).next().is_none()
     }
+}
+
+/// Ids are hashes, so their first bits deal them out to buckets of one or two.
+fn sorted(traits: &[Trait]) -> Vec<Trait> {
+    let bits = traits.len().max(2).ilog2();
+    let bucket = |found: &Trait| (found.id >> (u64::BITS - bits)) as usize;
+    let mut starts = vec![0; (1 << bits) + 1];
+    traits
+        .iter()
+        .for_each(|found| starts[bucket(found) + 1] += 1);
+    (1..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
+    let mut sorted = traits.to_vec();
+    for found in traits {
+        sorted[starts[bucket(found)]] = *found;
+        starts[bucket(found)] += 1;
+    }
+    for bucket in sorted.chunk_by_mut(|a, b| bucket(a) == bucket(b)) {
+        bucket.sort_unstable_by_key(|found| found.id);
+    }
+    sorted
 }
 
 /// The traits of `all` that `other` lacks.

@@ -335,12 +335,14 @@ fn tell(
         bytes: progress.size.bytes,
         tests: wary.tests(),
         pass: progress.pass,
+        is_polish: progress.is_polish,
     };
     match change {
         Change::Search(Update::Best { words, progress }) => {
             observe(Event::Best(words, public(progress)))
         }
-        Change::Search(Update::Round(progress)) => observe(Event::Testing(public(progress))),
+        Change::Search(Update::Testing(progress)) => observe(Event::Testing(public(progress))),
+        Change::Search(Update::Decision(line)) => observe(Event::Decision(line)),
         Change::Flaky(Tally { shown, runs }) => observe(Event::Note(&format!(
             "The test has contradicted itself, so it is repeated from here on; the input passed {shown} of {runs} runs"
         ))),

@@ -5,8 +5,10 @@ pub enum Event<'a> {
     Warning(&'a str),
     /// The input has proved interesting.
     Checked,
-    /// More tests are about to start.
+    /// A test is about to start.
     Testing(Progress),
+    /// A line that says what the search decided, and why.
+    Decision(std::fmt::Arguments<'a>),
     /// A smaller module has passed the test.
     Best(&'a [u32], Progress),
     /// The later best modules lack the bug, so this earlier one is the best again.
@@ -25,4 +27,6 @@ pub struct Progress {
     pub tests: usize,
     /// The pass that is at work.
     pub pass: &'static str,
+    /// Whether the last tests gained next to nothing, so that stopping would lose little.
+    pub is_polish: bool,
 }

@@ -27,6 +27,23 @@ fn a_pipe_gets_plain_lines_and_a_summary() {
 }
 
 #[test]
+fn verbose_explains_every_step() {
+    let sandbox = Sandbox::new();
+    let flags = ["-j", "1", "--step-limit", "3"];
+    for (more, steps) in [(&["--verbose"][..], 3), (&[], 0)] {
+        let run = sandbox
+            .reduce("grep -q needle", &[&flags, more].concat())
+            .succeeds();
+        let lines = run.stderr.lines().filter(|line| line.starts_with("step "));
+        assert_eq!(
+            lines.filter(|line| line.contains("interesting")).count(),
+            steps,
+            "{run:#?}"
+        );
+    }
+}
+
+#[test]
 fn quiet_prints_nothing() {
     let sandbox = Sandbox::new();
     let run = sandbox

@@ -33,11 +33,11 @@ fn a_test_is_cancelled_once_a_smaller_candidate_passes() {
     // The first two candidates wait for each other. Then the smaller passes, and the larger hangs.
     let body = r#"cd "$SANDBOX"
         cmp -s shader.spv "$1" && exit
-        [ -e decided ] && exit 1
+        [ -e decided ] && exec cmp -s decided "$1"
         own="$(wc -c <"$1") $$"
         echo "$own" >>started
         until [ "$(wc -l <started)" -ge 2 ]; do sleep 0.01; done
-        [ "$(sort -n started | head -n 1)" = "$own" ] && touch decided && exit
+        [ "$(sort -n started | head -n 1)" = "$own" ] && cp "$1" decided && exit
         exec sleep 1000"#;
     sandbox.script("test.sh", body);
     let flags = ["-j", "2", "--timeout", "30", "--report", "r.json"];

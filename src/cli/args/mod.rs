@@ -92,6 +92,10 @@ pub struct Args {
     #[arg(short, long)]
     pub quiet: bool,
 
+    /// Explain each decision of the search in a line
+    #[arg(short, long, conflicts_with = "quiet")]
+    pub verbose: bool,
+
     #[command(flatten)]
     request: RequestArgs,
 }

@@ -17,21 +17,20 @@ const LONGEST_CHAIN: usize = 3;
 /// A little below an even chance, since a pass brings a gain as well as an answer.
 const BOLDNESS: f64 = 0.8;
 
-/// Adds candidates of which each goes further than the last, and says whether there was any.
-pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials) -> bool {
+/// Adds candidates of which each goes less far than the last, so that one that passes ends the rest.
+pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials) {
     let links = lineup.free_slots().min(LONGEST_CHAIN);
     let mut chain = Vec::new();
     let mut tip = lineup.start();
     for link in (1..=links).rev() {
-        // The chances divide evenly, so that every outcome of the round is about as likely.
+        // The chances divide evenly, so that every outcome is about as likely.
         let floor = BOLDNESS * link as f64 / (links + 1) as f64;
         let steps = tip.steps.len();
         tip = extend(lineup, passes, trials, tip, floor);
         chain.extend((tip.steps.len() > steps).then(|| tip.clone()));
     }
-    let any = !chain.is_empty();
-    lineup.choose(chain);
-    any
+    chain.reverse();
+    lineup.choose(chain, "as many edits as are likely to pass");
 }
 
 /// Takes steps for as long as the chance of passing stays at or above `floor`.

@@ -17,7 +17,7 @@ const SIMPLIFICATION_FACTOR: f64 = 0.05;
 
 type Single<'o> = (&'static Pass, &'o Opportunity, Sweep);
 
-/// Fills the round with single edits of the best module, the likeliest first. Each is also tried
+/// Fills the line-up with single edits of the best module, the likeliest first. Each is also tried
 /// unswept, since a bug may need what the edit leaves unused.
 pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, trust: Trust) {
     if lineup.is_full() {
@@ -109,9 +109,12 @@ fn choose<'o>(
             && !run.was_tested(&specimen)
             && run.gate.admits(pass, &specimen)
         {
-            lineup.choose(Vec::from_iter(
-                lineup.is_new(&specimen).then_some(candidate),
-            ));
+            let candidate = lineup.kept_compact(candidate);
+            if run.was_tested(&candidate.specimen) {
+                trials.record(best, opportunity, sweep, None);
+            }
+            let new = lineup.is_new(&candidate.specimen).then_some(candidate);
+            lineup.choose(Vec::from_iter(new), "one edit, as none is likely");
         } else {
             trials.record(best, opportunity, sweep, None);
         }
