@@ -1,84 +1,76 @@
-//! Shows a running reduction on standard error.
+//! Shows a running reduction or triage on standard error.
 
+use std::collections::HashSet;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::print;
+use crate::process::locked;
 use crate::session::{Event, Progress};
 
-pub enum Display {
-    Quiet,
-    /// A line for each gain, for pipes and logs.
-    Lines {
-        start: Instant,
-    },
-    /// One line that is redrawn, for terminals.
-    Live(ProgressBar),
+/// How often a log gets a line on overall progress.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+/// A terminal gets one line that is redrawn, and a pipe or a log a line for each gain.
+pub struct Display {
+    bar: ProgressBar,
+    is_quiet: bool,
+    logged: Mutex<Instant>,
+    warnings: Mutex<HashSet<String>>,
 }
 
 impl Display {
-    pub fn new(quiet: bool) -> Self {
-        if quiet {
-            return Display::Quiet;
-        }
-        let bar = ProgressBar::new_spinner();
-        if bar.is_hidden() {
-            return Display::Lines {
-                start: Instant::now(),
-            };
-        }
+    pub fn new(is_quiet: bool) -> Self {
         let style = ProgressStyle::with_template("{spinner} {elapsed_precise}  {wide_msg}")
             .expect("the template is well formed");
-        let bar = bar.with_style(style).with_message("checking the input");
-        bar.enable_steady_tick(Duration::from_millis(100));
-        Display::Live(bar)
+        let bar = if is_quiet {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::new_spinner()
+        };
+        let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
+        bar.set_message("checking the input");
+        (!bar.is_hidden()).then(|| bar.enable_steady_tick(Duration::from_millis(100)));
+        Display {
+            bar,
+            is_quiet,
+            logged: Mutex::new(Instant::now()),
+            warnings: Mutex::default(),
+        }
     }
 
     /// A line that stays.
     pub fn note(&self, text: &str) {
-        match self {
-            Display::Quiet => {}
-            Display::Lines { .. } => print::status(text),
-            Display::Live(bar) => {
-                bar.set_message("reducing");
-                bar.suspend(|| print::status(text));
-            }
-        }
-    }
-
-    /// Unlike a note, it is shown when quiet.
-    pub fn warn(&self, text: &str) {
-        let line = format!("warning: {text}");
-        match self {
-            Display::Quiet => print::status(&line),
-            _ => self.note(&line),
+        if !self.is_quiet {
+            self.bar.suspend(|| print::status(text));
         }
     }
 
     pub fn show(&self, event: &Event) {
-        match (self, event) {
-            (_, Event::Note(text)) => self.note(text),
-            (_, Event::Warning(text)) => self.warn(text),
-            (Display::Lines { start }, Event::Best(_, progress)) => {
-                let seconds = start.elapsed().as_secs_f64();
-                print::status(&format!("{seconds:7.1} s  {}", describe(progress)));
+        let (bar, is_live) = (&self.bar, !self.bar.is_hidden());
+        match *event {
+            Event::Note(text) => self.note(text),
+            Event::Warning(text) if locked(&self.warnings).insert(text.to_owned()) => {
+                bar.suspend(|| print::status(&format!("warning: {text}")));
             }
-            (Display::Live(bar), Event::Best(_, progress) | Event::Testing(progress)) => {
-                bar.set_message(describe(progress));
-                if matches!(event, Event::Best(..)) {
-                    bar.force_draw();
-                }
+            Event::Checked => bar.set_message("reducing"),
+            Event::Status(text) if is_live => bar.set_message(text.to_owned()),
+            Event::Status(text) if locked(&self.logged).elapsed() > LOG_INTERVAL => {
+                *locked(&self.logged) = Instant::now();
+                self.note(text);
+            }
+            Event::Testing(progress) if is_live => bar.set_message(describe(&progress)),
+            Event::Best(_, progress) if is_live => {
+                bar.set_message(describe(&progress));
+                bar.force_draw();
+            }
+            Event::Best(_, progress) => {
+                let seconds = bar.elapsed().as_secs_f64();
+                self.note(&format!("{seconds:7.1} s  {}", describe(&progress)));
             }
             _ => {}
-        }
-    }
-}
-
-impl Drop for Display {
-    fn drop(&mut self) {
-        if let Display::Live(bar) = self {
-            bar.finish_and_clear();
         }
     }
 }

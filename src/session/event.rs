@@ -2,7 +2,10 @@
 
 pub enum Event<'a> {
     Note(&'a str),
+    /// The same one may come again.
     Warning(&'a str),
+    /// How far a run of many reductions has come. The next replaces it.
+    Status(&'a str),
     /// The input has proved interesting.
     Checked,
     /// A test is about to start.

@@ -99,8 +99,7 @@ pub fn reduce(
             "correct drivers may give other bits for some of the input's floats, so the test must allow for rounding; `spv-reduce run --compare` does",
         ));
     }
-    let warned = oracle.warnings();
-    (warned.iter()).for_each(|note| observe(Event::Warning(note)));
+    (oracle.warnings().iter()).for_each(|note| observe(Event::Warning(note)));
 
     let search = Search {
         oracle,
@@ -122,9 +121,7 @@ pub fn reduce(
         observe(event);
         Ok(())
     });
-    for note in oracle.warnings().iter().filter(|it| !warned.contains(it)) {
-        observe(Event::Warning(note));
-    }
+    (oracle.warnings().iter()).for_each(|note| observe(Event::Warning(note)));
     let Some(mut outputs) = outputs else {
         return Ok(report?);
     };

@@ -37,24 +37,16 @@ pub fn vet(
 
     let mut passes = 0;
     for run in 1..=RUNS {
-        passes += usize::from(try_it(
-            &format!("The input, run {run}"),
-            words,
-            own_folder.as_deref(),
-            run == 1,
-        )?);
+        let what = format!("The input, run {run}");
+        passes += usize::from(try_it(&what, words, own_folder.as_deref(), run == 1)?);
     }
     let here = std::env::current_dir().map_err(system("find the current folder"))?;
     let (elsewhere, other_folder) = match own_folder {
         Some(_) => ("a private folder", None),
         None => ("the current folder", Some(here.as_path())),
     };
-    let passes_elsewhere = try_it(
-        &format!("The input, in {elsewhere}"),
-        words,
-        other_folder,
-        false,
-    )?;
+    let what = format!("The input, in {elsewhere}");
+    let passes_elsewhere = try_it(&what, words, other_folder, false)?;
     let passes_trivial = try_it("A trivial module", &trivial, own_folder.as_deref(), true)?;
 
     let mut faults = Vec::new();

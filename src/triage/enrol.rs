@@ -3,9 +3,10 @@
 use super::error::TriageError;
 use super::record::{Digest, File, Reduction, State, StoredFailure};
 use super::store::{self, Entry, REDUCED};
-use super::{News, Triage, assess, disk, groups};
+use super::{Triage, assess, disk, groups, short};
 use crate::oracle::{OtherFailure, Slot};
 use crate::process::Cancel;
+use crate::session::Event;
 
 /// If messages have a part that no mask covers, each reduction meets many more, without end.
 const MOST_MET: usize = 50;
@@ -68,11 +69,12 @@ pub fn meet(
     let has_room = met < MOST_MET + MORE_MET_PER_FILE * (record.reductions.len() - met);
     drop(record);
     if !has_room {
-        (triage.observe)(News::MetTooMany);
+        (triage.observe)(Event::Warning(
+            "candidates fail in too many ways to follow; if the messages vary in some part, give --expect",
+        ));
         return Ok(());
     }
-    (triage.observe)(News::Met {
-        signature: failure.signature.as_deref().unwrap_or_default(),
-    });
+    let signature = short(failure.signature.as_deref().unwrap_or_default());
+    triage.note(&format!("Met a new failure: {signature}"));
     enrol(triage, &other.words, None, failure)
 }

@@ -39,7 +39,7 @@ pub use error::TriageError;
 pub use merge::merge;
 pub use recheck::recheck;
 pub use record::{Bug, Digest, File, Finding, Record, State, Status, StoredTest};
-pub use run::{News, Triage};
+pub use run::{Triage, short};
 pub use shard::Shard;
 pub use store::{INPUTS, PAGE, Store};
 
@@ -63,8 +63,14 @@ pub fn triage(triage: &Triage, found: &[Found], shard: Option<Shard>) -> Result<
         if is_rebuilt {
             rebuilt::doubt_fixes(triage);
         }
-        (triage.observe)(News::Grouped(&triage.store.record()));
-        let sources = sources::sources(&triage.store.record(), found);
+        let record = triage.store.record();
+        let (failing, all) = (
+            record.files.values().filter_map(File::failure).count(),
+            record.files.len(),
+        );
+        triage.note(&format!("Tested the files: {failing} of {all} fail"));
+        let sources = sources::sources(&record, found);
+        drop(record);
         schedule::reduce_all(triage, &sources)
     });
     if worked.is_ok() && !triage.context.abort.is_cancelled() {

@@ -2,7 +2,7 @@
 
 use super::record::Status;
 use super::store::{self, VERDICTS};
-use super::{News, Triage, TriageError, build, disk, recheck};
+use super::{Triage, TriageError, build, disk, recheck};
 
 /// Rechecks the bugs and has all files tested again, unless the tools are those of the last run. Says
 /// whether they were not.
@@ -16,8 +16,9 @@ pub fn catch_up(triage: &Triage) -> Result<bool, TriageError> {
         record.build = build;
         return store.save(&record).map(|()| false);
     }
-    (triage.observe)(News::Rebuilt {
-        is_certain: record.build.is_some(),
+    triage.note(match record.build {
+        Some(_) => "A program of the test or the driver has changed, so all is tested again",
+        None => "The folder does not say which build it was made with, so all is tested again",
     });
     drop(record);
     recheck::recheck(triage)?;

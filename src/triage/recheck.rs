@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::assess::{self, DEFAULT_LIMIT};
 use super::record::{Bug, Finding, Recheck, Status, StoredFailure};
 use super::store::{self, Entry, REDUCED};
-use super::{News, Triage, TriageError, disk, groups, publish, salvage};
+use super::{Triage, TriageError, disk, groups, publish, salvage};
 use crate::process::Cancel;
 
 /// This run's test need not be the folder's.
@@ -15,39 +15,25 @@ pub fn recheck(triage: &Triage) -> Result<(), TriageError> {
     (triage.store.record().bugs.iter_mut()).for_each(|bug| bug.recheck = None);
     publish::publish(triage.store, &triage.context.saving_tools)?;
     let bugs = triage.store.record().bugs.clone();
-    let (next, done, unstarted) = (
-        AtomicUsize::new(0),
-        AtomicUsize::new(0),
-        AtomicUsize::new(0),
-    );
+    let unstarted = AtomicUsize::new(0);
     let (expect, _) = triage.session.request.test.details();
     let expect = expect.as_ref().map(regex::Regex::as_str);
-    let checked = triage.on_threads(1, |stop| {
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let status = match bugs.get(index).map(|bug| status(triage, bug, expect, stop)) {
-                None | Some(Ok(None)) => return Ok(()),
-                Some(Ok(Some(status))) => status,
-                Some(Err(TriageError::Unstarted(error)))
-                    if unstarted.fetch_add(1, Ordering::Relaxed) + 1 < bugs.len() =>
-                {
-                    Status::Unknown {
-                        reason: error.to_string(),
-                    }
-                }
-                Some(Err(error)) => return Err(error),
-            };
-            triage.store.record().bugs[index].recheck = Some(Recheck {
-                arguments: triage.session.request.to_arguments(),
-                status,
-            });
-            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            (triage.observe)(News::Screened {
-                done,
-                total: bugs.len(),
-            });
-        }
-    });
+    let check = |index: usize, stop: &Cancel| {
+        let status = match status(triage, &bugs[index], expect, stop) {
+            Err(TriageError::Unstarted(error))
+                if unstarted.fetch_add(1, Ordering::Relaxed) + 1 < bugs.len() =>
+            {
+                let reason = error.to_string();
+                Some(Status::Unknown { reason })
+            }
+            status => status?,
+        };
+        let arguments = triage.session.request.to_arguments();
+        triage.store.record().bugs[index].recheck =
+            status.map(|status| Recheck { arguments, status });
+        Ok(())
+    };
+    let checked = triage.test_each(bugs.len(), 1, || check);
     checked.and(publish::publish(triage.store, &triage.context.saving_tools))
 }
 

@@ -12,7 +12,7 @@ use super::record::{Digest, Reduction, State};
 use super::remembered::Remembered;
 use super::shape::shape;
 use super::store::{self, Entry, INPUTS, REDUCED, REPORT, START, VERDICTS};
-use super::{News, Triage, disk, groups, scripts};
+use super::{Triage, disk, groups, scripts, short};
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::oracle::OracleError;
@@ -59,7 +59,20 @@ impl<'a> Turn<'a> {
         self.reduction.seconds += self.started.elapsed().as_secs_f64();
         self.reduction.state = state;
         self.note()?;
-        (self.triage.observe)(News::Reduced(&self.reduction));
+        let Reduction { failure, file, .. } = &self.reduction;
+        let what = short(
+            failure
+                .signature
+                .as_deref()
+                .or(file.as_deref())
+                .unwrap_or_default(),
+        );
+        let (from, to) = (failure.size, self.reduction.size);
+        self.triage.note(&match &self.reduction.state {
+            State::Failed { reason } => format!("Could not reduce {what}: {}", short(reason)),
+            State::Done => format!("Reduced {from} to {to}: {what}"),
+            _ => format!("Stopped at the limit after reducing {from} to {to}: {what}"),
+        });
         [START, VERDICTS]
             .iter()
             .try_for_each(|name| disk::remove_if_there(&self.folder.join(name)))
@@ -184,7 +197,8 @@ impl<'a> Turn<'a> {
             .ok()
             .map(|module| shape(&Analysis::new(module)));
         if reduced.is_trivial && triage.store.record().all_fail_like(&failure) {
-            (triage.observe)(News::FailsOnAnything);
+            let warning = "every file fails as a trivial module does; check the command";
+            (triage.observe)(Event::Warning(warning));
         }
         let path = self.folder.join(REPORT);
         let text = triage.session.render(&report, View::Markdown, &path);

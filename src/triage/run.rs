@@ -1,44 +1,15 @@
 //! What every step of a triage works with.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::TriageError;
-use super::record::{Record, Reduction};
 use super::store::Store;
 use crate::process::{Cancel, locked};
-use crate::session::{Case, Context, Session, SessionError};
+use crate::session::{Case, Context, Event, Session, SessionError};
 
-pub enum News<'a> {
-    Screened {
-        done: usize,
-        total: usize,
-    },
-    Grouped(&'a Record),
-    /// The tools are not those of the last run, or the folder does not say.
-    Rebuilt {
-        is_certain: bool,
-    },
-    /// `total` grows when new failures are met.
-    Reducing {
-        done: usize,
-        total: usize,
-        tests: usize,
-    },
-    Met {
-        signature: &'a str,
-    },
-    Reduced(&'a Reduction),
-    /// Every file fails in the same way as a trivial module.
-    FailsOnAnything,
-    /// A failure that a candidate showed is left out.
-    MetTooMany,
-    /// The test did not start for so many files. The error is the first's.
-    Unstarted {
-        files: usize,
-        error: &'a TriageError,
-    },
-}
+const LONGEST_SIGNATURE: usize = 160;
 
 pub struct Triage<'a> {
     pub store: &'a Store,
@@ -46,7 +17,7 @@ pub struct Triage<'a> {
     pub context: &'a Context,
     /// How many files of each bug are reduced.
     pub per_bug: usize,
-    pub observe: &'a (dyn Fn(News) + Sync),
+    pub observe: &'a (dyn Fn(Event) + Sync),
 }
 
 impl<'a> Triage<'a> {
@@ -65,6 +36,31 @@ impl<'a> Triage<'a> {
             test.clone()
         };
         Case::new(self.session, test, words, limit)
+    }
+
+    pub(super) fn note(&self, text: &str) {
+        (self.observe)(Event::Note(text));
+    }
+
+    /// Shares out the indices below `count`. Each thread has a `work` of its own.
+    pub(super) fn test_each<W: FnMut(usize, &Cancel) -> Result<(), TriageError>>(
+        &self,
+        count: usize,
+        per_slot: usize,
+        new_work: impl Fn() -> W + Sync,
+    ) -> Result<(), TriageError> {
+        let next = AtomicUsize::new(0);
+        self.on_threads(per_slot, |stop| {
+            let mut work = new_work();
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                if index >= count || stop.is_cancelled() {
+                    return Ok(());
+                }
+                (self.observe)(Event::Status(&format!("tested {index} of {count}")));
+                work(index, stop)?;
+            }
+        })
     }
 
     /// Runs `work` on so many threads for each slot. The first error cancels the others.
@@ -86,4 +82,11 @@ impl<'a> Triage<'a> {
         });
         locked(&failure).take().map_or(Ok(()), Err)
     }
+}
+
+/// One line of bounded length.
+pub fn short(text: &str) -> String {
+    let mut shown: String = text.chars().take(LONGEST_SIGNATURE).collect();
+    shown.extend((shown.len() < text.len()).then_some('…'));
+    shown.replace('\n', "\\n")
 }

@@ -13,8 +13,9 @@ use super::enrol::enrol;
 use super::record::{Digest, Finding, Size, StoredFailure};
 use super::reduce::Turn;
 use super::sources::{Source, Sources};
-use super::{News, Triage, TriageError, groups, publish, screen};
+use super::{Triage, TriageError, groups, publish, screen};
 use crate::process::{Cancel, locked};
+use crate::session::Event;
 
 /// Writing the record and the page takes time in proportion to the number of files.
 const PUBLISHING_INTERVAL: Duration = Duration::from_secs(2);
@@ -195,6 +196,7 @@ impl Scheduler<'_> {
             (queue.done, queue.seen.len())
         };
         let tests = self.tests.fetch_add(more_tests, Ordering::Relaxed) + more_tests;
-        (self.triage.observe)(News::Reducing { done, total, tests });
+        let status = format!("reduced {done} of {total}, {tests} tests");
+        (self.triage.observe)(Event::Status(&status));
     }
 }

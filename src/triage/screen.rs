@@ -2,7 +2,6 @@
 
 use std::path::Path;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
@@ -10,12 +9,12 @@ use super::assess::{self, DEFAULT_LIMIT};
 use super::discover::Found;
 use super::record::{Digest, File, Finding, Record, StoredFailure};
 use super::store::Entry;
-use super::{News, Triage, TriageError, disk};
+use super::{Triage, TriageError, disk};
 use crate::formats::{self, DecodeError, Readers};
 use crate::khronos::ToolError;
 use crate::oracle::Slot;
 use crate::process::{Cancel, locked};
-use crate::session::{Case, SessionError};
+use crate::session::{Case, Event, SessionError};
 
 /// While one thread has a test in the slot, another reads the next file or validates the last.
 const THREADS_PER_SLOT: usize = 2;
@@ -29,9 +28,8 @@ pub fn screen_all(triage: &Triage, found: &[Found]) -> Result<(), TriageError> {
     let before = (triage.store.record().files.values())
         .filter_map(|file| Some((file.digest?, file.failure()?.clone())))
         .collect();
-    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let unstarted = Mutex::default();
-    triage.on_threads(THREADS_PER_SLOT, |stop| {
+    triage.test_each(found.len(), THREADS_PER_SLOT, || {
         let mut screener = Screener {
             triage,
             known: &known,
@@ -39,25 +37,15 @@ pub fn screen_all(triage: &Triage, found: &[Found]) -> Result<(), TriageError> {
             unstarted: &unstarted,
             case: None,
         };
-        while let Some(file) = found.get(next.fetch_add(1, Ordering::Relaxed)) {
-            screener.examine(file, stop)?;
-            if stop.is_cancelled() {
-                break;
-            }
-            (triage.observe)(News::Screened {
-                done: done.fetch_add(1, Ordering::Relaxed) + 1,
-                total: found.len(),
-            });
-        }
-        Ok(())
+        move |index, stop: &Cancel| screener.examine(&found[index], stop)
     })?;
     let mut errors = locked(&unstarted);
     match errors.first() {
         Some(_) if !triage.store.record().has_verdicts() => return Err(errors.swap_remove(0)),
-        Some(error) => (triage.observe)(News::Unstarted {
-            files: errors.len(),
-            error,
-        }),
+        Some(error) => {
+            let warning = format!("files left untested: {}; {error}", errors.len());
+            (triage.observe)(Event::Warning(&warning));
+        }
         None => {}
     }
     Ok(())

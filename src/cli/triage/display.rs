@@ -1,130 +1,24 @@
-//! Shows a running triage on standard error, and its bugs on standard output.
+//! The lines that end a triage.
 
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Mutex, Once};
-use std::time::{Duration, Instant};
 
-use crate::cli::progress::Display;
-use crate::triage::{Bug, File, Finding, News, PAGE, Record, State, Status};
+use crate::triage::{Bug, File, Finding, PAGE, Record, State, Status, short};
 
-/// How often a log gets a line on overall progress.
-const LOG_INTERVAL: Duration = Duration::from_secs(10);
 const MOST_LISTED: usize = 30;
-const LONGEST_SIGNATURE: usize = 160;
-
-pub struct TriageDisplay {
-    display: Display,
-    logged: Mutex<Instant>,
-    warned_of_command: Once,
-    warned_of_messages: Once,
-}
-
-impl TriageDisplay {
-    pub fn new(quiet: bool) -> Self {
-        Self {
-            display: Display::new(quiet),
-            logged: Mutex::new(Instant::now()),
-            warned_of_command: Once::new(),
-            warned_of_messages: Once::new(),
-        }
-    }
-
-    pub fn show(&self, news: News) {
-        match news {
-            News::Screened { done, total } => self.status(|| format!("tested {done} of {total}")),
-            News::Reducing { done, total, tests } => {
-                self.status(|| format!("reduced {done} of {total}, {tests} tests"))
-            }
-            News::Grouped(record) => {
-                let failing = record.files.values().filter_map(File::failure).count();
-                let all = record.files.len();
-                self.display
-                    .note(&format!("Tested the files: {failing} of {all} fail"))
-            }
-            News::Rebuilt { is_certain } => self.display.note(match is_certain {
-                true => "A program of the test or the driver has changed, so all is tested again",
-                false => "The folder does not say which build it was made with, so all is tested again",
-            }),
-            News::Met { signature } => self
-                .display
-                .note(&format!("Met a new failure: {}", short(signature))),
-            News::MetTooMany => self.warned_of_messages.call_once(|| {
-                self.display.warn("candidates fail in too many ways to follow; if the messages vary in some part, give --expect")
-            }),
-            News::Unstarted { files, error } => self.display.warn(&format!("files left untested: {files}; {error}")),
-            News::FailsOnAnything => self.warned_of_command.call_once(|| {
-                self.display
-                    .warn("every file fails as a trivial module does; check the command")
-            }),
-            News::Reduced(reduction) => {
-                let what = reduction
-                    .failure
-                    .signature
-                    .as_ref()
-                    .or(reduction.file.as_ref());
-                let (what, from, to) = (
-                    short(what.map_or("", String::as_str)),
-                    reduction.failure.size,
-                    reduction.size,
-                );
-                self.display.note(&match &reduction.state {
-                    State::Failed { reason } => {
-                        format!("Could not reduce {what}: {}", short(reason))
-                    }
-                    State::Done => format!("Reduced {from} to {to}: {what}"),
-                    _ => format!("Stopped at the limit after reducing {from} to {to}: {what}"),
-                });
-            }
-        }
-    }
-
-    fn status(&self, text: impl FnOnce() -> String) {
-        if let Display::Live(bar) = &self.display {
-            bar.set_message(text());
-        } else if let Ok(mut logged) = self.logged.try_lock()
-            && logged.elapsed() > LOG_INTERVAL
-        {
-            *logged = Instant::now();
-            self.display.note(&text());
-        }
-    }
-}
-
-/// One line of bounded length.
-fn short(text: &str) -> String {
-    let mut shown: String = text.chars().take(LONGEST_SIGNATURE).collect();
-    shown.extend((shown.len() < text.len()).then_some('…'));
-    shown.replace('\n', "\\n")
-}
 
 fn files(record: &Record) -> String {
-    let mut counts = [
-        "failing",
-        "not failing",
-        "timed out",
-        "not tested",
-        "no module",
-        "unreadable",
-    ]
-    .map(|what| (0, what));
-    for file in record.files.values() {
-        counts[match file.finding {
-            Finding::Failing(_) => 0,
-            Finding::NotFailing { .. } => 1,
-            Finding::TimedOut { .. } => 2,
-            Finding::Untested { .. } => 3,
-            Finding::NotAModule { .. } => 4,
-            Finding::Unreadable { .. } => 5,
-        }]
-        .0 += 1;
-    }
-    let counts = counts
-        .iter()
-        .enumerate()
-        .filter(|&(index, &(count, _))| index == 0 || count > 0);
-    let counts: Vec<_> = counts
-        .map(|(_, (count, what))| format!("{count} {what}"))
-        .collect();
+    let kind = |file: &File| match file.finding {
+        Finding::Failing(_) => (0, "failing"),
+        Finding::NotFailing { .. } => (1, "not failing"),
+        Finding::TimedOut { .. } => (2, "timed out"),
+        Finding::Untested { .. } => (3, "not tested"),
+        Finding::NotAModule { .. } => (4, "no module"),
+        Finding::Unreadable { .. } => (5, "unreadable"),
+    };
+    let mut counts = BTreeMap::from([((0, "failing"), 0)]);
+    (record.files.values()).for_each(|file| *counts.entry(kind(file)).or_default() += 1);
+    let counts = Vec::from_iter(counts.iter().map(|((_, what), n)| format!("{n} {what}")));
     format!("Files: {} ({})", record.files.len(), counts.join(", "))
 }
 

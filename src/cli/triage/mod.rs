@@ -7,11 +7,11 @@ use std::process::ExitCode;
 
 use super::args::{MergeArgs, TriageArgs};
 use super::error::CliError;
+use super::progress::Display;
 use super::{launch, print};
 use crate::oracle::{Test, quoted};
 use crate::session::{Context, Request, Session, Validation, inputs, system};
 use crate::triage::{self, Digest, INPUTS, Shard, Store, StoredTest, Triage, TriageError, known};
-use display::TriageDisplay;
 
 pub fn run(args: &TriageArgs) -> ExitCode {
     launch::run(|context| match args.request.test.kind() {
@@ -168,12 +168,12 @@ fn with_display(
     session: &Session,
     work: impl FnOnce(&Triage) -> Result<(), TriageError>,
 ) -> Result<(), TriageError> {
-    let display = TriageDisplay::new(args.quiet);
+    let display = Display::new(args.quiet);
     work(&Triage {
         store,
         session,
         context: session.context,
         per_bug: args.per_bug.get(),
-        observe: &|news| display.show(news),
+        observe: &|event| display.show(&event),
     })
 }
