@@ -21,6 +21,7 @@ static MEMORY_MODEL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^([^;]*?)(?-u:\b)OpMemoryModel\s+\S+\s+[A-Za-z0-9]+\s*(?:;.*)?$"));
 static CAPABILITY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^([^;]*?)(?-u:\b)(OpCapability\s+[A-Za-z0-9_]+)\s*(?:;.*)?$"));
+static FUNCTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"%\S+\s+=\s+OpFunction\s"));
 static INSTRUCTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*(?:!0x|(?:%\S+\s+=\s+)?(Op[A-Z][A-Za-z0-9_]*))"));
 /// A word with a digit in it, a run of spaces, or any other character.
@@ -99,7 +100,32 @@ pub fn find(text: &str) -> Option<Result<Found, DecodeError>> {
         let expected = "the prefix that the module's other lines have";
         return Some(Err(DecodeError::unexpected(text, stray.whole, expected)));
     }
-    Some(Ok(cut_out(&lines, extent)))
+    let found = cut_out(&lines, extent.clone());
+    if let Some(stray) = stray_part(&lines, extent, &found.text) {
+        let fault = "this may be part of the module, but is set apart from it; delete it, or make it like the module's other lines";
+        return Some(Err(DecodeError::at(text, stray, fault)));
+    }
+    Some(Ok(found))
+}
+
+/// A capability on the line before the module, or a function anywhere after it, that the module lacks.
+fn stray_part<'a>(lines: &[Line<'a>], extent: Range<usize>, module: &str) -> Option<&'a str> {
+    let is_new = |pattern: &Regex, line: &&Line| {
+        let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+        let part = pattern
+            .captures(line.whole)
+            .and_then(|found| found.iter().last()?);
+        part.is_some_and(|part| !words(module).contains(&words(part.as_str())))
+    };
+    let before = lines[..extent.start]
+        .last()
+        .filter(|line| is_new(&CAPABILITY, line));
+    let after = || {
+        lines[extent.end..]
+            .iter()
+            .find(|line| is_new(&FUNCTION, line))
+    };
+    before.or_else(after).map(|line| line.whole)
 }
 
 /// Matches what is like `prefix`, and the space after it that is no part of a string.
@@ -184,7 +210,13 @@ fn extent(lines: &[Line], anchor: usize) -> Range<usize> {
     let known: FxHashSet<&str> = code(&extent).map(|line| line.rest.trim()).collect();
     let is_new = |range: &Range<usize>| code(range).any(|line| !known.contains(line.rest.trim()));
 
+    // A fence or a header says where the module starts.
+    let is_start =
+        |line: &Line| line.rest.trim() == "; SPIR-V" || line.rest.trim_start().starts_with("```");
     for earlier in stretches[..own].iter().rev() {
+        if lines[earlier.end..anchor].iter().any(is_start) {
+            break;
+        }
         if (has(earlier, "OpCapability") || has(earlier, "OpExtension")) && is_new(earlier) {
             extent.start = earlier.start;
         }
@@ -198,6 +230,14 @@ fn extent(lines: &[Line], anchor: usize) -> Range<usize> {
         if !is_closed || has(later, "OpFunctionEnd") && is_new(later) {
             extent.end = later.end;
         }
+    }
+    // What follows the last function after a blank line, and before more text, is a quotation.
+    let is_end = |at: &usize| lines[*at].kind == Kind::Code("OpFunctionEnd");
+    if let Some(after) = extent.clone().rfind(is_end).map(|end| end + 1)
+        && lines[extent.end..].iter().any(Line::is_foreign)
+        && lines[after].rest.trim().is_empty()
+    {
+        extent.end = after;
     }
     extent
 }

@@ -58,6 +58,8 @@ fn what_surrounds_a_module_changes_nothing() {
             ("", ""),
             ("$ spirv-dis a.spv\n", "$ "),
             ("OpReturn crashes it:\n", "\nOpLabel is fine.\n"),
+            ("It lacks\n```\nOpCapability Int8\n```\nin\n```\n", "```\n"),
+            ("", "\nOpDecorate %7 NoContraction\nis what it needs"),
             ("It's 5\" long; see\n```spirv\n", "```\nThanks"),
             (
                 "error: bad\n  OpCapability Int64\nin\n",
@@ -90,6 +92,24 @@ fn no_line_within_a_module_is_dropped() {
                 "{error}"
             );
         }
+    }
+}
+
+#[test]
+fn what_may_be_its_first_or_last_part_is_not_dropped_either() {
+    let bare = MODULE.split_once("0\n               ").unwrap().1;
+    let function = "%6 = OpFunction %2 None %3\n%7 = OpLabel\n";
+    let logged = |text, level| prefixed(text, |_| format!("{level} spv: "));
+    for (text, line) in [
+        (format!("12:00:01 INFO dumping {bare}"), 1),
+        (logged(bare, 'I') + &logged(function, 'W'), 17),
+        (format!("{bare}[...]\n{function}"), 18),
+    ] {
+        let error = read(&text).unwrap_err();
+        assert!(
+            error.contains(&format!("line {line}: this may be part")),
+            "{error}"
+        );
     }
 }
 

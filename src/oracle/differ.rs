@@ -137,7 +137,7 @@ impl Oracle for Differ {
                     self.keep(input, &printed);
                     return Ok(());
                 }
-                "the outputs differ only as they do for an empty module, as by a version or a date"
+                "the outputs differ only as they do for an empty module, as by a version, a date or a checksum; leave such lines out, or print what is to be compared"
             }
             (first, _) if first.is_empty() => {
                 "neither command writes to standard output, which is all that is compared"

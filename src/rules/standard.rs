@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use spirv::Op;
+
 use super::faults::Faults;
 use super::unchecked::{Unchecked, unknown_names};
 use crate::analysis::Analysis;
@@ -75,6 +77,9 @@ impl Demand {
                 let rules = client.as_ref().unwrap_or(&self.rules);
                 let unknown = unknown_names(&input, rules, tools);
                 if !unknown.is_empty() {
+                    if self.leniency != Leniency::KeepFault {
+                        self.refuse_fault_beside_source(&input, rules, tools)?;
+                    }
                     return self.partly_checked(&input, rules, &unknown, tools);
                 }
                 if self.leniency == Leniency::KeepFault {
@@ -115,6 +120,23 @@ impl Demand {
                 }
             }
             verdict => verdict,
+        }
+    }
+
+    /// An unknown source language means nothing, so it is no excuse for any other instruction.
+    fn refuse_fault_beside_source(
+        &self,
+        input: &Analysis,
+        rules: &Rules,
+        tools: &Tools,
+    ) -> Result<(), ToolError> {
+        let mut bare = Module::clone(input);
+        bare.instructions
+            .retain(|it| !matches!(it.op(), Op::Source | Op::SourceContinued));
+        let bare = Analysis::new(bare);
+        match unknown_names(&bare, rules, tools).is_empty() {
+            true => self.check(&bare, tools),
+            false => Ok(()),
         }
     }
 

@@ -142,3 +142,10 @@ fn a_fault_that_cannot_be_taken_out_loosens_no_rule() {
     let standard = standard(&input, Leniency::KeepFault).unwrap();
     assert_eq!(standard.rules.to_string(), "Vulkan 1.0");
 }
+
+#[test]
+fn an_unknown_source_language_excuses_nothing_else() {
+    let newer = SHADER.replace("%2 = ", "OpSource !99 1\n%2 = ");
+    assert!(standard(&newer, Leniency::None).is_some());
+    assert!(standard(&newer.replace("OpFAdd", "OpIAdd"), Leniency::None).is_none());
+}

@@ -33,6 +33,13 @@ static BAD_NEWS: LazyLock<Regex> = LazyLock::new(|| {
         .unwrap()
 });
 
+/// Where in the tool's own code it failed, which tells one failure from another.
+static SOURCE_PLACE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\.(?:c|cc|cpp|cxx|h|hh|hpp|rs|go|zig|py)[:(][0-9]").unwrap());
+
+static PLURAL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i-u)\b(error|warning|failure)s\b").unwrap());
+
 /// Words with spaces between them, unlike a quoted line of source or the caret below it.
 static PROSE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^[^ \t#/%].*[A-Za-z]{2} [A-Za-z'].*[^;{},]$").unwrap());
@@ -40,10 +47,17 @@ static PROSE: LazyLock<Regex> =
 pub fn is_closing(line: &str) -> bool {
     let text = BESIDE_THE_POINT.replace_all(line.trim(), " ");
     let mut words = text.split(|c: char| !c.is_alphanumeric());
-    BAD_NEWS.is_match(line) && words.all(|word| word.is_empty() || COMMONPLACE.is_match(word))
+    BAD_NEWS.is_match(line)
+        && !SOURCE_PLACE.is_match(line)
+        && words.all(|word| word.is_empty() || COMMONPLACE.is_match(word))
 }
 
 /// Whether a line that nothing marks as an error could be the reason for a closing line.
 pub fn could_be_reason(line: &str) -> bool {
     PROSE.is_match(line) && !is_closing(line)
+}
+
+/// A guess at the reason may be any remark, so the closing line counts too, whatever its numbers.
+pub fn join(reason: &str, closing: &str) -> String {
+    format!("{reason}; {}", PLURAL.replace_all(closing, "$1"))
 }

@@ -100,6 +100,13 @@ pub fn line(stdout: &str, stderr: &str, noise: &Noise) -> Option<Line> {
         let is_vague = text.as_ref().is_some_and(|text| OF_A_FAULT.is_match(text));
         ranked(if is_vague { Rank::Vague } else { rank }, text)
     };
+    let guess = |reason: Option<String>| {
+        let joined = |reason: String| match err.closing().or_else(|| out.closing()) {
+            Some(closing) => closing::join(&reason, &closing),
+            None => reason,
+        };
+        ranked(Rank::Guess, reason.map(joined))
+    };
     // Standard output may be generated code, so its loose matches come last.
     unless_vague(Rank::Fatal, either(&PANIC))
         .or_else(|| ranked(Rank::Fatal, heap()))
@@ -108,22 +115,12 @@ pub fn line(stdout: &str, stderr: &str, noise: &Noise) -> Option<Line> {
         .or_else(|| unless_vague(Rank::Fatal, fatal()))
         .or_else(|| unless_vague(Rank::Error, either(&LABELLED)))
         .or_else(|| unless_vague(Rank::Error, err.first(&COMPLAINT)))
-        .or_else(|| ranked(Rank::Guess, err.reason()))
-        .or_else(|| {
-            ranked(
-                Rank::Guess,
-                err.last().filter(|line| !closing::is_closing(line)),
-            )
-        })
-        .or_else(|| ranked(Rank::Guess, out.first(&COMPLAINT)))
-        .or_else(|| ranked(Rank::Guess, out.reason()))
-        .or_else(|| {
-            ranked(
-                Rank::Guess,
-                err.last()
-                    .map(|closing| out.last_prose().unwrap_or(closing)),
-            )
-        })
+        .or_else(|| guess(err.reason()))
+        .or_else(|| guess(err.last().filter(|line| !closing::is_closing(line))))
+        .or_else(|| guess(out.first(&COMPLAINT)))
+        .or_else(|| guess(out.reason()))
+        .or_else(|| guess(err.last().and_then(|_| out.last_prose())))
+        .or_else(|| ranked(Rank::Guess, err.last()))
         .or_else(|| ranked(Rank::Guess, out.last()))
 }
 
@@ -164,6 +161,10 @@ impl Lines<'_> {
         let (before, after) = self.all.split_at(self.all.iter().position(is_closing)?);
         let near = before.iter().rev().chain(after);
         self.find(near, closing::could_be_reason)
+    }
+
+    fn closing(&self) -> Option<String> {
+        self.find(self.all.iter(), closing::is_closing)
     }
 
     fn last_prose(&self) -> Option<String> {

@@ -330,6 +330,11 @@ fn what_a_good_run_prints_too_is_never_the_signature() {
 #[test]
 fn a_closing_line_does_not_stand_alone() {
     let reason = "no room for the loop";
+    let starts_with_reason = |found: Signature| {
+        found
+            .to_string()
+            .starts_with("exit code 1: no room for the loop; ")
+    };
     for closing in [
         "Compilation failed.",
         "error: compilation failed",
@@ -343,14 +348,32 @@ fn a_closing_line_does_not_stand_alone() {
             format!("pass one of two\n{reason}\n    x = y;\n    ^\n{closing}"),
             format!("{closing}\n{reason}"),
         ] {
-            assert_tells(FAILED, &output, reason);
+            assert!(
+                starts_with_reason(signature(FAILED, "", &output, &[])),
+                "{output}"
+            );
         }
-        let found = signature(FAILED, reason, closing, &[]);
-        assert_eq!(found.to_string(), format!("exit code 1: {reason}"));
+        assert!(starts_with_reason(signature(FAILED, reason, closing, &[])));
         assert!(signature(ABORTED, "", closing, &[]).is_silent());
     }
     let found = signature(FAILED, "void main() {\n}", "Compilation failed.", &[]);
     assert_eq!(found.to_string(), "exit code 1: Compilation failed.");
+}
+
+#[test]
+fn a_remark_beside_a_closing_line_does_not_stand_alone_either() {
+    for (first, second, is_same) in [
+        ("error: validation failed", "error: linking failed", false),
+        (
+            "a/fold.cpp:120: internal compiler error",
+            "a/spill.cpp:77: internal compiler error",
+            false,
+        ),
+        ("2 errors generated.", "1 error generated.", true),
+    ] {
+        let of = |line| signature(FAILED, "", &format!("{line}\nPlease send a report"), &[]);
+        assert_eq!(of(first).covers(&of(second)), is_same, "{first}");
+    }
 }
 
 #[test]
