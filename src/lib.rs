@@ -50,6 +50,7 @@ mod report;
 mod rules;
 mod search;
 mod session;
+mod subject;
 #[cfg(feature = "cli")]
 mod triage;
 mod trust;

@@ -24,26 +24,20 @@ pub fn run(work: impl FnOnce(&Context) -> Result<u8, CliError>) -> ExitCode {
     signalled.unwrap_or(code).into()
 }
 
-/// Runs `work` on the module in a file.
+/// Runs `work` on the module in a file. The file is read first, while a signal may still simply
+/// end us: a pipe can keep us waiting, and there are no children yet.
 pub fn run_on(
     input: &Path,
     work: impl FnOnce(&Context, Vec<u32>) -> Result<u8, CliError>,
 ) -> ExitCode {
-    run_on_decoded(input, &Rules::universal(), |context, decoded| {
-        decoded.notes.iter().for_each(|note| print::status(note));
-        work(context, decoded.words)
-    })
-}
-
-/// The file is read first, while a signal may still simply end us: a pipe can keep us waiting, and
-/// there are no children yet.
-pub fn run_on_decoded(
-    input: &Path,
-    rules: &Rules,
-    work: impl FnOnce(&Context, Decoded) -> Result<u8, CliError>,
-) -> ExitCode {
     match session::read(input) {
-        Ok(bytes) => run(|context| work(context, context.decode(input, &bytes, rules)?)),
+        Ok(bytes) => run(|context| work(context, decode(input, &bytes, context)?)),
         Err(error) => CliError::from(error).show().into(),
     }
+}
+
+pub fn decode(input: &Path, bytes: &[u8], context: &Context) -> Result<Vec<u32>, CliError> {
+    let Decoded { words, notes } = context.decode(input, bytes, &Rules::universal())?;
+    notes.iter().for_each(|note| print::status(note));
+    Ok(words)
 }

@@ -19,9 +19,7 @@ pub fn run(args: &ProbeArgs) -> ExitCode {
     match Input::read(input) {
         Err(error) => CliError::from(error).show().into(),
         Ok(Input::Module(bytes)) => launch::run(|context| {
-            let decoded = context.decode(input, &bytes, &Rules::universal())?;
-            decoded.notes.iter().for_each(|note| print::status(note));
-            probe_module(&decoded.words, args, context)
+            probe_module(&launch::decode(input, &bytes, context)?, args, context)
         }),
         Ok(Input::Archive(archive)) => launch::run(|context| {
             probe_archive::run(*archive, args, context, |pipeline, label| {

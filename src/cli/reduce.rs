@@ -11,7 +11,7 @@ use super::progress::Display;
 use super::{launch, print, summary};
 use crate::formats::Decoded;
 use crate::oracle::Test;
-use crate::session::{self, Event, Session, Timer};
+use crate::session::{self, Event, Input, Session, Timer};
 
 /// The input's test has no time limit by default, so a longer wait for it is explained.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -22,8 +22,33 @@ pub fn run(input: &Path, args: &Args) -> ExitCode {
         Err(error) => return CliError::from(error).show().into(),
     };
     let rules = request.validation.demand().rules;
-    launch::run_on_decoded(input, &rules, |context, Decoded { words, mut notes }| {
-        let session = Session::open(request, context)?;
+    // Read first, while a signal may still simply end us: a pipe can keep us waiting.
+    let read = match Input::read(input) {
+        Ok(read) => read,
+        Err(error) => return CliError::from(error).show().into(),
+    };
+    launch::run(|context| {
+        let (session, words, mut notes);
+        match (read, args.pipeline) {
+            (Input::Module(bytes), None) => {
+                Decoded { words, notes } = context.decode(input, &bytes, &rules)?;
+                session = Session::open(request, context)?;
+            }
+            (Input::Module(_), Some(_)) => {
+                return Err(CliError::Usage(
+                    "--pipeline needs a Fossilize archive".into(),
+                ));
+            }
+            (Input::Archive(mut archive), wanted) => {
+                let hashes = session::choose_pipelines(&archive, wanted, &request.target)?;
+                (session, notes) = (Session::open(request, context)?, Vec::new());
+                words = session::find_failing(&session, &mut archive, &hashes, &mut |event| {
+                    if let (Event::Note(note), false) = (event, args.quiet) {
+                        print::status(note);
+                    }
+                })?;
+            }
+        }
         if let (true, Test::Script(command)) = (args.check, &session.request.test) {
             let is_sound = session::vet(&session, command, &words, &print::result)?;
             return Ok(u8::from(!is_sound));

@@ -12,6 +12,12 @@ pub enum Form {
 }
 
 impl Form {
+    /// Whether a result by this name is to be a Fossilize archive.
+    pub fn is_archive(path: &Path) -> bool {
+        path.extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("foz"))
+    }
+
     pub fn of_path(path: &Path) -> Form {
         match path.extension() {
             Some(extension) if extension.eq_ignore_ascii_case("spvasm") => Form::Assembly,

@@ -117,7 +117,7 @@ impl Oracle for Crash {
                 )));
             }
             Outcome::TimedOut if self.is_probe => {
-                let why = "the driver timed out on it; to reduce a hang, use --test 'spv-reduce probe {} --timeout 5; test $? = 5'";
+                let why = "the driver timed out on it; to reduce a hang, add --hang-after SECONDS";
                 return Err(OracleError::InputNotInteresting(why.to_owned()));
             }
             Outcome::Succeeded => return refuse("but it must fail"),

@@ -12,6 +12,7 @@ use crate::analysis::Analysis;
 use crate::interpreter::{self, STEP_LIMIT, Stop};
 use crate::ir::{Module, raw_instructions};
 use crate::pipeline::Inputs;
+use crate::pipeline::archive::modules_in;
 use crate::process::Cancel;
 
 /// A candidate must run for half as long as the input did, up to this many times the user's limit.
@@ -33,32 +34,54 @@ pub struct Hang {
 }
 
 impl Hang {
-    /// `after` replaces the options' time limit.
-    pub fn new(text: &str, after: Duration, mut options: RunOptions) -> Result<Self, OracleError> {
+    /// `tool` is made from the options, once `after` has replaced their time limit.
+    pub fn new(
+        tool: impl FnOnce(RunOptions) -> Result<Tool, OracleError>,
+        after: Duration,
+        mut options: RunOptions,
+    ) -> Result<Self, OracleError> {
         options.timeout = Some(after);
         Ok(Hang {
-            tool: Tool::new(text, options)?,
             after,
             step_limit: None,
+            tool: tool(options)?,
             signature: format!("still running after {} s", after.as_secs_f64()),
         })
     }
 }
 
-/// How many steps the module takes in the interpreter.
+/// How many steps the module takes in the interpreter, or the stage of a pipeline that takes most.
 fn steps(words: &[u32], limit: u64, mut cancel: &Cancel) -> Result<u64, Stop> {
-    let module = Module::from_words(words).map_err(|error| Stop::Unfit(error.to_string()))?;
-    let run = interpreter::run(
-        &Analysis::new(module),
-        &Inputs::default(),
-        limit,
-        &mut cancel,
-    );
-    run.map(|execution| execution.steps)
+    let run = |words: &[u32]| {
+        let module = Module::from_words(words).map_err(|error| Stop::Unfit(error.to_string()))?;
+        let run = interpreter::run(
+            &Analysis::new(module),
+            &Inputs::default(),
+            limit,
+            &mut cancel,
+        );
+        run.map(|execution| execution.steps)
+    };
+    let rank = |steps: &Result<u64, Stop>| {
+        (
+            matches!(steps, Err(Stop::Endless(_))),
+            steps.as_ref().ok().copied(),
+        )
+    };
+    let modules = modules_in(words);
+    modules
+        .iter()
+        .map(|it| &**it)
+        .map(run)
+        .max_by_key(rank)
+        .unwrap_or(Ok(0))
 }
 
 fn is_endless(words: &[u32], limit: u64, cancel: &Cancel) -> bool {
-    raw_instructions(words).any(|each| each[0] as u16 == Op::LoopMerge as u16)
+    let modules = modules_in(words);
+    let has_loop =
+        |words| raw_instructions(words).any(|each| each[0] as u16 == Op::LoopMerge as u16);
+    modules.iter().map(|it| &**it).any(has_loop)
         && matches!(steps(words, limit, cancel), Err(Stop::Endless(_)))
 }
 

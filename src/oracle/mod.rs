@@ -7,6 +7,7 @@ mod differ;
 mod disagreement;
 mod hang;
 mod invalid;
+mod machine_code;
 mod miscompile;
 mod missed;
 mod others;
@@ -42,7 +43,7 @@ pub use translation::compare_translation;
 pub use tool::Tool;
 
 use crate::khronos::ToolError;
-use crate::pipeline::Inputs;
+use crate::pipeline::{Inputs, PlanError};
 use crate::process::Cancel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,6 +119,8 @@ pub enum OracleError {
     Candidate { path: PathBuf, cause: io::Error },
     #[error("cannot disassemble the module for the test: {0}")]
     Disassembly(ToolError),
+    #[error("cannot make a pipeline of the module for the test: {0}")]
+    NoPipeline(PlanError),
     #[error("the input is not interesting: {0}")]
     InputNotInteresting(String),
     #[error(

@@ -14,11 +14,17 @@ use super::signature::Status;
 use super::{OracleError, Slot};
 use crate::formats::Readers;
 use crate::khronos::{ToolError, Tools};
+use crate::pipeline::PlanError;
+use crate::pipeline::archive::extension_for;
+use crate::pipeline::description::Pipeline;
 use crate::process::{self, Cancel, Finished, Limits, locked};
 
 /// The default time limit is this many times the expected time, and no less than the minimum.
 pub const LIMIT_FACTOR: u32 = 10;
 const MINIMUM_LIMIT: Duration = Duration::from_secs(5);
+
+/// Gives the pipeline round a candidate.
+pub type Describe = dyn Fn(&[u32]) -> Result<Pipeline, PlanError> + Send + Sync;
 
 #[derive(Clone, Default)]
 pub struct RunOptions {
@@ -32,6 +38,8 @@ pub struct RunOptions {
     pub temp_file_prefix: Option<PathBuf>,
     /// With it, the test is handed assembly text.
     pub assembly: Option<Arc<Tools>>,
+    /// With it, the test is handed an archive.
+    pub archive: Option<Arc<Describe>>,
     /// Whether to remember what the test printed for the modules that it passed.
     pub keep_output: bool,
     /// Who may read a candidate that stays.
@@ -82,7 +90,18 @@ impl Runner {
     pub fn candidate<'a>(&self, words: &'a [u32]) -> Result<Option<Candidate<'a>>, OracleError> {
         let assembly = self.options.assembly.as_ref();
         let (bytes, extension) = match assembly.map(|tools| tools.disassemble_exactly(words)) {
-            None => (Cow::Borrowed(bytemuck::cast_slice(words)), "spv"),
+            None => match &self.options.archive {
+                Some(describe) => {
+                    let words = describe(words)
+                        .map_err(OracleError::NoPipeline)?
+                        .to_archive();
+                    (Cow::Owned(bytemuck::cast_slice(&words).to_vec()), "foz")
+                }
+                None => (
+                    Cow::Borrowed(bytemuck::cast_slice(words)),
+                    extension_for(words),
+                ),
+            },
             Some(Ok(text)) => (Cow::Owned(text.into_bytes()), "spvasm"),
             Some(Err(ToolError::Cancelled)) => return Ok(None),
             Some(Err(error)) => return Err(OracleError::Disassembly(error)),

@@ -12,6 +12,7 @@ use super::crash::Crash;
 use super::differ::Differ;
 use super::hang::Hang;
 use super::invalid::Invalid;
+use super::machine_code::MachineCode;
 use super::miscompile::Miscompile;
 use super::script::{CommandLine, Script};
 use super::tool::Tool;
@@ -19,7 +20,7 @@ use super::wrong_result::WrongResult;
 use super::{Oracle, OracleError, RunOptions};
 use crate::khronos::{Rules, Tools};
 use crate::pipeline::Inputs;
-use crate::probe::{Probe, ProbeError, Target};
+use crate::probe::{Probe, ProbeError, Target, WantedCode};
 use crate::process::Cancel;
 use crate::rules::Demand;
 
@@ -37,6 +38,10 @@ pub enum Test<'a> {
     Differ([String; 2]),
     /// The Vulkan driver fails, as a command does in a crash.
     Driver(Option<Regex>),
+    /// The Vulkan driver is still compiling after this long.
+    DriverHang(Duration),
+    /// The Vulkan driver makes such code.
+    MachineCode(WantedCode),
     /// The Vulkan driver computes what the interpreter rules out.
     WrongResult,
     /// The validator complains as it does of the input.
@@ -84,6 +89,14 @@ impl<'a> Test<'a> {
         Self::Hang(command, HANG_AFTER)
     }
 
+    /// `--stat` and `--isa` make another test of `--driver`.
+    pub fn wanting(self, wanted: WantedCode) -> Self {
+        match self {
+            Self::Driver(_) if !wanted.to_arguments().is_empty() => Self::MachineCode(wanted),
+            test => test,
+        }
+    }
+
     pub fn oracle(&self, setup: Setup) -> Result<Box<dyn Oracle + 'a>, OracleError> {
         let (options, probe) = (setup.options, setup.probe);
         Ok(match self {
@@ -93,7 +106,24 @@ impl<'a> Test<'a> {
                 expect.clone(),
                 false,
             )),
-            Self::Hang(command, after) => Box::new(Hang::new(command, *after, options)?),
+            Self::Hang(command, after) => {
+                Box::new(Hang::new(|it| Tool::new(command, it), *after, options)?)
+            }
+            Self::DriverHang(after) => {
+                let command = probe?.build_command(setup.target.clone());
+                Box::new(Hang::new(
+                    |it| Tool::from_words(&command, it),
+                    *after,
+                    options,
+                )?)
+            }
+            Self::MachineCode(wanted) => {
+                let command = probe?.match_command(setup.target.clone(), wanted.clone());
+                Box::new(MachineCode::new(
+                    Tool::from_words(&command, options)?,
+                    wanted,
+                ))
+            }
             Self::Differ([first, second]) => Box::new(Differ::new(first, second, options)?),
             Self::Driver(expect) => {
                 let command = probe?.build_command(setup.target.clone());
@@ -132,13 +162,21 @@ impl<'a> Test<'a> {
             Self::Hang(command, _) | Self::Miscompile(command) => {
                 Self::Crash(command.clone(), None)
             }
-            Self::WrongResult => Self::Driver(None),
+            Self::WrongResult | Self::DriverHang(_) | Self::MachineCode(_) => Self::Driver(None),
             other => other.clone(),
         }
     }
 
     pub fn uses_device(&self) -> bool {
-        matches!(self, Self::Driver(_) | Self::WrongResult)
+        self.builds_pipeline() || matches!(self, Self::WrongResult)
+    }
+
+    /// Whether it gives the driver a pipeline, and runs nothing.
+    pub fn builds_pipeline(&self) -> bool {
+        matches!(
+            self,
+            Self::Driver(_) | Self::DriverHang(_) | Self::MachineCode(_)
+        )
     }
 
     /// Whether it runs the module on the inputs itself, which then belong with the result.
@@ -181,6 +219,10 @@ impl<'a> Test<'a> {
                 vec![Vec::from_iter(words.iter().map(quoted)).join(" ")]
             }
             Self::Driver(_) => own("probe", target),
+            Self::DriverHang(after) => {
+                own(&format!("probe --timeout {}", after.as_secs_f64()), target)
+            }
+            Self::MachineCode(_) => own("probe --stats", target),
             Self::WrongResult => {
                 let inputs = quoted(Path::new(".").join(inputs));
                 own(
@@ -210,7 +252,7 @@ impl<'a> Test<'a> {
             Self::Crash(..) => "--crash",
             Self::Hang(..) => "--hang",
             Self::Differ(_) => "--differ",
-            Self::Driver(_) => "--driver",
+            Self::Driver(_) | Self::DriverHang(_) | Self::MachineCode(_) => "--driver",
             Self::WrongResult => "--wrong-result",
             Self::Invalid => "--invalid",
             Self::Miscompile(_) => "--miscompile",
@@ -222,6 +264,7 @@ impl<'a> Test<'a> {
         match self {
             Self::Crash(_, expect) | Self::Driver(expect) => (expect.clone(), None),
             Self::Hang(_, after) => (None, Some(*after).filter(|&after| after != HANG_AFTER)),
+            Self::DriverHang(after) => (None, Some(*after)),
             _ => (None, None),
         }
     }
@@ -236,6 +279,18 @@ impl<'a> Test<'a> {
             (Some(Self::Crash(command, _)), expect, None) => Self::Crash(command, expect),
             (Some(Self::Driver(_)), expect, None) => Self::Driver(expect),
             (Some(Self::Hang(command, _)), None, Some(after)) => Self::Hang(command, after),
+            (Some(Self::Driver(None) | Self::DriverHang(_)), None, Some(after)) => {
+                Self::DriverHang(after)
+            }
+            (Some(Self::MachineCode(_)), ..) => {
+                return Err(ArgumentError::Stray(
+                    "--stat or --isa",
+                    "--expect or --hang-after",
+                ));
+            }
+            (Some(Self::Driver(_) | Self::DriverHang(_)), ..) => {
+                return Err(ArgumentError::Stray("--hang-after", "--expect"));
+            }
             (_, Some(_), None) => {
                 return Err(ArgumentError::Needs("--expect", "--crash or --driver"));
             }
@@ -258,12 +313,22 @@ impl<'a> Test<'a> {
         let (expect, after) = self.details();
         let expect = expect.map(|pattern| format!("--expect={pattern}"));
         let after = after.map(|after| format!("--hang-after={}", after.as_secs_f64()));
-        [kind].into_iter().chain(expect).chain(after).collect()
+        let wanted = match self {
+            Self::MachineCode(wanted) => wanted.to_arguments(),
+            _ => Vec::new(),
+        };
+        [kind]
+            .into_iter()
+            .chain(expect)
+            .chain(after)
+            .chain(wanted)
+            .collect()
     }
 
     /// The test in these flags, and those of them that say something else.
     pub fn from_arguments(arguments: &[String]) -> Result<(Self, Vec<&str>), ArgumentError> {
         let (mut test, mut expect, mut after, mut others) = (None, None, None, Vec::new());
+        let mut wanted = WantedCode::default();
         for argument in arguments {
             let wrong = || ArgumentError::Unknown(argument.clone());
             match argument.split_once('=').unwrap_or((argument, "")) {
@@ -274,11 +339,16 @@ impl<'a> Test<'a> {
                 ("--wrong-result", "") => test = Some(Self::WrongResult),
                 ("--invalid", "") => test = Some(Self::Invalid),
                 ("--miscompile", command) => test = Some(Self::Miscompile(command.into())),
+                ("--stat", text) => wanted.statistics.push(text.parse().map_err(|_| wrong())?),
+                ("--isa", pattern) => {
+                    wanted.pattern = Some(Regex::new(pattern).map_err(|_| wrong())?.to_string());
+                }
                 ("--expect", pattern) => expect = Some(Regex::new(pattern).map_err(|_| wrong())?),
                 ("--hang-after", text) => after = Some(seconds(text).map_err(|_| wrong())?),
                 _ => others.push(argument.as_str()),
             }
         }
+        let test = test.map(|test| test.wanting(wanted));
         Ok((Self::with_details(test, (expect, after))?, others))
     }
 }

@@ -329,6 +329,9 @@ impl Tool {
             Err(OracleError::Disassembly(
                 ToolError::Rejected(_) | ToolError::Crashed(_) | ToolError::TimedOut,
             )) => return Ok(Screening::Passes("it has no assembly text")),
+            Err(OracleError::NoPipeline(cause)) => {
+                return Ok(Screening::Untested(cause.to_string()));
+            }
             Err(error) => return Err(error),
         };
         let run = self.run(&trial, manner)?;

@@ -5,6 +5,8 @@ use std::fmt;
 /// The machine code of one stage, or of several that the driver has merged.
 pub struct Executable {
     pub name: String,
+    /// Their `VkShaderStageFlags`.
+    pub stages: u32,
     pub statistics: Vec<Statistic>,
     pub code: String,
 }

@@ -9,23 +9,23 @@ use super::tables::vk;
 
 /// In the order in which data flows. Of two models with one flag, the first is the usual one.
 #[rustfmt::skip]
-const STAGES: [(ExecutionModel, &str); 16] = [
-    (GLCompute, "VK_SHADER_STAGE_COMPUTE_BIT"),
-    (Vertex, "VK_SHADER_STAGE_VERTEX_BIT"),
-    (TessellationControl, "VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT"),
-    (TessellationEvaluation, "VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT"),
-    (Geometry, "VK_SHADER_STAGE_GEOMETRY_BIT"),
-    (TaskEXT, "VK_SHADER_STAGE_TASK_BIT_EXT"),
-    (TaskNV, "VK_SHADER_STAGE_TASK_BIT_EXT"),
-    (MeshEXT, "VK_SHADER_STAGE_MESH_BIT_EXT"),
-    (MeshNV, "VK_SHADER_STAGE_MESH_BIT_EXT"),
-    (Fragment, "VK_SHADER_STAGE_FRAGMENT_BIT"),
-    (RayGenerationKHR, "VK_SHADER_STAGE_RAYGEN_BIT_KHR"),
-    (IntersectionKHR, "VK_SHADER_STAGE_INTERSECTION_BIT_KHR"),
-    (AnyHitKHR, "VK_SHADER_STAGE_ANY_HIT_BIT_KHR"),
-    (ClosestHitKHR, "VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR"),
-    (MissKHR, "VK_SHADER_STAGE_MISS_BIT_KHR"),
-    (CallableKHR, "VK_SHADER_STAGE_CALLABLE_BIT_KHR"),
+const STAGES: [(ExecutionModel, &str, &str); 16] = [
+    (GLCompute, "VK_SHADER_STAGE_COMPUTE_BIT", "comp"),
+    (Vertex, "VK_SHADER_STAGE_VERTEX_BIT", "vert"),
+    (TessellationControl, "VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT", "tesc"),
+    (TessellationEvaluation, "VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT", "tese"),
+    (Geometry, "VK_SHADER_STAGE_GEOMETRY_BIT", "geom"),
+    (TaskEXT, "VK_SHADER_STAGE_TASK_BIT_EXT", "task"),
+    (TaskNV, "VK_SHADER_STAGE_TASK_BIT_EXT", "task"),
+    (MeshEXT, "VK_SHADER_STAGE_MESH_BIT_EXT", "mesh"),
+    (MeshNV, "VK_SHADER_STAGE_MESH_BIT_EXT", "mesh"),
+    (Fragment, "VK_SHADER_STAGE_FRAGMENT_BIT", "frag"),
+    (RayGenerationKHR, "VK_SHADER_STAGE_RAYGEN_BIT_KHR", "rgen"),
+    (IntersectionKHR, "VK_SHADER_STAGE_INTERSECTION_BIT_KHR", "rint"),
+    (AnyHitKHR, "VK_SHADER_STAGE_ANY_HIT_BIT_KHR", "rahit"),
+    (ClosestHitKHR, "VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR", "rchit"),
+    (MissKHR, "VK_SHADER_STAGE_MISS_BIT_KHR", "rmiss"),
+    (CallableKHR, "VK_SHADER_STAGE_CALLABLE_BIT_KHR", "rcall"),
 ];
 
 /// Zero for a model that Vulkan lacks.
@@ -69,6 +69,11 @@ impl StageInfo<'_> {
 
     pub fn name(&self) -> String {
         (self.model()).map_or_else(|| self.info.spell("stage"), |model| format!("{model:?}"))
+    }
+
+    /// As glslang names its files.
+    pub fn extension(&self) -> &'static str {
+        STAGES.get(self.rank()).map_or("stage", |row| row.2)
     }
 
     /// Each `SpecId` with the bytes of its value. `None` if one lies outside the data.
@@ -125,6 +130,29 @@ impl Pipeline {
         }
     }
 
+    /// With another module in the stage that has this index in [`Self::stages`].
+    pub fn with_module(&self, index: usize, words: &[u32]) -> Pipeline {
+        let stage = self.stages()[index].info;
+        self.with_replaced(stage, &stage.clone().with("module", module_info(words)))
+    }
+
+    /// Wherever it stands, so that libraries which share it still agree.
+    pub fn with_replaced(&self, old: &Struct, new: &Struct) -> Pipeline {
+        let mut pipeline = self.clone();
+        for root in [
+            &mut pipeline.info,
+            &mut pipeline.features,
+            &mut pipeline.application,
+        ] {
+            root.change_all(&mut |it| {
+                if it == old {
+                    *it = new.clone();
+                }
+            });
+        }
+        pipeline
+    }
+
     /// A member such as `rasterizationState`, of whichever part has it.
     pub fn state(&self, key: &str) -> Option<&Struct> {
         self.parts().into_iter().find_map(|part| part.child(key))
@@ -142,7 +170,7 @@ impl Pipeline {
     pub fn with_flags(&self, bits: u32) -> Pipeline {
         let mut pipeline = self.clone();
         pipeline.info.change_all(&mut |info| {
-            if is_pipeline(info) || info.is("VkPipelineCreateFlags2CreateInfoKHR") {
+            if info.has_pipeline_flags() {
                 info.set("flags", info.get("flags").bits() | u64::from(bits));
             }
         });
@@ -152,6 +180,12 @@ impl Pipeline {
     pub fn is_library(&self) -> bool {
         let flags = self.info.next("VkPipelineCreateFlags2CreateInfoKHR");
         (flags.unwrap_or(&self.info)).has_flag("flags", "VK_PIPELINE_CREATE_LIBRARY_BIT_KHR")
+    }
+}
+
+impl Struct {
+    pub fn has_pipeline_flags(&self) -> bool {
+        is_pipeline(self) || self.is("VkPipelineCreateFlags2CreateInfoKHR")
     }
 }
 

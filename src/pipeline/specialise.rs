@@ -108,7 +108,7 @@ fn spell_float(value: u64, bits: usize, tools: &Tools) -> Result<String, ToolErr
         .to_owned())
 }
 
-fn little_endian(bytes: &[u8]) -> u64 {
+pub fn little_endian(bytes: &[u8]) -> u64 {
     (bytes.iter()).rfold(0, |high, &low| high << 8 | u64::from(low))
 }
 

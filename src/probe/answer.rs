@@ -57,6 +57,8 @@ pub enum Answer {
     Built(String),
     /// The results are in the file that was asked for.
     Ran,
+    /// The compiled code is as the order wanted it.
+    AsWanted,
     Crash(String),
     DriverError(String),
     Hang(String),
@@ -68,7 +70,7 @@ pub enum Answer {
 impl Answer {
     pub fn exit_code(&self) -> u8 {
         match self {
-            Answer::Built(_) | Answer::Ran => 0,
+            Answer::Built(_) | Answer::Ran | Answer::AsWanted => 0,
             Answer::Crash(_) => 3,
             Answer::DriverError(_) => 4,
             Answer::Hang(_) => 5,
@@ -84,6 +86,7 @@ impl fmt::Display for Answer {
         match self {
             Answer::Built(stages) => write!(f, "built: {stages}"),
             Answer::Ran => write!(f, "ran"),
+            Answer::AsWanted => write!(f, "the code is as wanted"),
             Answer::Crash(ending) => write!(f, "crash: the driver {ending}"),
             Answer::DriverError(cause) => write!(f, "driver error: {cause}"),
             Answer::Hang(wait) => write!(f, "hang: {wait}"),

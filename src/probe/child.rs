@@ -34,7 +34,7 @@ pub fn serve_if_asked() {
     let module = Path::new(module.as_deref().unwrap_or_default());
     let answered = |result: Result<_, _>| Some(result.map_or_else(|it| it, Message::Answer));
     let last = match &order.task {
-        Task::Build | Task::Inspect(_) => answered(build(module, &order)),
+        Task::Build | Task::Inspect(_) | Task::Match(_) => answered(build(module, &order)),
         Task::Run { inputs, results } => {
             let results = results.as_ref().map(Path::new);
             answered(run(module, inputs.as_ref(), results, &order))
@@ -62,12 +62,7 @@ fn identify(order: &Order) -> Result<(), VulkanError> {
 
 fn build(path: &Path, order: &Order) -> Result<Answer, Message> {
     let (bytes, tools) = (read(path)?, Tools::in_process());
-    let shows_code = matches!(order.task, Task::Inspect(_));
-    let prepare = |pipeline: Pipeline| match shows_code {
-        true => pipeline.with_flags(vk(STATISTICS) | vk(CODE)),
-        false => pipeline,
-    };
-    let pipeline = prepare(if is_archive(&bytes) {
+    let pipeline = if is_archive(&bytes) {
         let unhandled = |cause: ArchiveError| VulkanError::Unhandled(cause.to_string());
         Pipeline::from_archive(&bytes).map_err(unhandled)?
     } else {
@@ -77,17 +72,41 @@ fn build(path: &Path, order: &Order) -> Result<Answer, Message> {
             .iter()
             .map(|path| load(path.as_ref(), &tools));
         let with = with.collect::<Result<Vec<_>, _>>()?;
-        let plan = order.target.plan(&load(path, &tools)?, &with, &tools)?;
-        plan.describe(order.target.extras())?
-    });
-    let device = open(&pipeline, order)?;
+        order.target.pipeline(&load(path, &tools)?, &with, &tools)?
+    };
+    let capture = match &order.task {
+        Task::Match(wanted) if wanted.pattern.is_none() => vk(STATISTICS),
+        Task::Match(_) | Task::Inspect(_) => vk(STATISTICS) | vk(CODE),
+        _ => 0,
+    };
+    let device = open(&pipeline.with_flags(capture), order)?;
     let built = vulkan::build_pipeline(&device)?;
-    if let Task::Inspect(file) = &order.task {
-        let executables = vulkan::executables(&device, built, true)?;
-        let text: String = executables.iter().map(ToString::to_string).collect();
-        std::fs::write(file, text).map_err(|cause| Message::Failed(cause.to_string()))?;
+    let executables = || vulkan::executables(&device, built, capture & vk(CODE) != 0);
+    let mut stages = pipeline.stage_names();
+    match &order.task {
+        Task::Inspect(file) => {
+            let text: String = executables()?.iter().map(ToString::to_string).collect();
+            std::fs::write(file, text).map_err(|cause| Message::Failed(cause.to_string()))?;
+        }
+        Task::Match(wanted) => {
+            let mut executables = executables()?;
+            // A bare module's companions do not count. Its own stage is the first.
+            if let Some(own) = pipeline
+                .info
+                .children("stages")
+                .next()
+                .filter(|_| !is_archive(&bytes))
+            {
+                executables.retain(|it| it.stages == 0 || it.stages & own.number("stage") != 0);
+            }
+            match wanted.find_in(&executables) {
+                Ok(()) => return Ok(Answer::AsWanted),
+                Err(instead) => stages += &format!("; {instead}"),
+            }
+        }
+        _ => {}
     }
-    Ok(Answer::Built(pipeline.stage_names()))
+    Ok(Answer::Built(stages))
 }
 
 fn run(

@@ -6,6 +6,7 @@ mod child;
 mod order;
 mod parent;
 mod subgroups;
+mod wanted;
 
 pub use answer::{Answer, DeviceInfo, Message};
 #[cfg(feature = "vulkan")]
@@ -13,3 +14,4 @@ pub use child::serve_if_asked;
 pub use order::{Target, specialisation};
 pub use parent::{Probe, ProbeError, Reply};
 pub use subgroups::divided_workgroup;
+pub use wanted::{Condition, WantedCode};

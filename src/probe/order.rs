@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::wanted::WantedCode;
 use crate::khronos::Tools;
-use crate::pipeline::{self, Extras, Plan, PlanError};
+use crate::pipeline::description::Pipeline;
+use crate::pipeline::{self, Extras, PlanError};
 
 pub const FLAG: &str = "--internal-driver";
 
@@ -31,6 +33,7 @@ pub enum Task {
     Build,
     /// Also writes the statistics and the machine code to this file.
     Inspect(OsString),
+    Match(WantedCode),
     /// The results go to standard output if they have no file.
     Run {
         inputs: OsString,
@@ -92,15 +95,22 @@ impl Target {
         first.split('=').next().map(str::to_owned)
     }
 
-    /// Round a module, with `with` for the target's other stages.
-    pub fn plan(&self, words: &[u32], with: &[Vec<u32>], tools: &Tools) -> Result<Plan, PlanError> {
-        pipeline::plan(words, self.entry.as_deref(), with, &self.spec, tools)
-    }
-
-    pub fn extras(&self) -> Extras {
-        Extras {
+    /// The pipeline that these words are, or the one round the module that they are. `with` stands
+    /// for the target's other stages.
+    pub fn pipeline(
+        &self,
+        words: &[u32],
+        with: &[Vec<u32>],
+        tools: &Tools,
+    ) -> Result<Pipeline, PlanError> {
+        let extras = Extras {
             robust: self.robust,
             subgroup_size: self.subgroup_size,
+        };
+        match Pipeline::in_words(words) {
+            Some(pipeline) => Ok(pipeline),
+            None => pipeline::plan(words, self.entry.as_deref(), with, &self.spec, tools)?
+                .describe(extras),
         }
     }
 

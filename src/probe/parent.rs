@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::answer::{Answer, DeviceInfo, Message};
 use super::order::{Order, Target, Task};
+use super::wanted::WantedCode;
 use crate::pipeline::{Inputs, Results};
 use crate::process::{self, Cancel, Ending, Limits, Temporary};
 
@@ -54,6 +55,16 @@ impl Probe<'_> {
         let order = Order {
             target,
             ..Order::default()
+        };
+        order.command(self.executable)
+    }
+
+    /// Like [`Self::build_command`], but answers [`Answer::AsWanted`] if the compiled code is.
+    pub fn match_command(&self, target: Target, wanted: WantedCode) -> Vec<OsString> {
+        let order = Order {
+            target,
+            task: Task::Match(wanted),
+            tells_all: false,
         };
         order.command(self.executable)
     }

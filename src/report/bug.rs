@@ -6,6 +6,7 @@ use super::Report;
 use super::wrong::{self, Image};
 use crate::ir::{Module, Operand};
 use crate::khronos::Tools;
+use crate::pipeline::archive::modules_in;
 use crate::reducer::Size;
 
 pub enum Part {
@@ -38,7 +39,8 @@ impl Report {
                 .disassemble(words)
                 .or_else(|_| tools.disassemble_exactly(words))
         };
-        let assembly = listing(&reduced.words).unwrap_or_else(|error| format!("; {error}"));
+        let assembly =
+            super::listings(&reduced.words, listing).unwrap_or_else(|error| format!("; {error}"));
         let own_version = format!("spv-reduce {}", env!("CARGO_PKG_VERSION"));
         let validity = self.standard.iter().flat_map(|standard| {
             let claim = match standard.passed_rules() {
@@ -91,6 +93,8 @@ impl Report {
             row("Result", reduced.after),
         ];
         sections.push(("Size", vec![Part::Table(sizes)]));
+        let state = self.pipeline.as_ref().map(|it| it.lines(!reduced.stopped));
+        sections.extend(state.map(|lines| ("Pipeline", vec![text(lines)])));
         sections.push(("Module", vec![Part::Code("text", assembly.clone())]));
         if let Some(words) = self
             .disagreement
@@ -118,7 +122,8 @@ impl Report {
                 vec![intro, Part::Code("diff", diff)],
             ));
         }
-        let strings = strings(&reduced.words);
+        let modules = modules_in(&reduced.words);
+        let strings = BTreeSet::from_iter(modules.iter().flat_map(|it| strings(it)));
         sections.push((
             "Strings that remain",
             match strings.is_empty() {

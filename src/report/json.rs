@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::Report;
+use super::{PipelineState, Report};
 use crate::interpreter::{Mismatch, Place};
 use crate::khronos::{Release, Rules};
 use crate::pipeline::Resource;
@@ -29,6 +29,7 @@ impl Report {
             "output": self.output.to_string_lossy(),
             "test": self.test,
             "signature": self.signature,
+            "pipeline": self.pipeline.as_ref().map(PipelineState::to_json),
             "inputs": self.inputs.as_ref().map(|path| path.to_string_lossy()),
             "mismatches": self.disagreement.as_deref().map(|found| json!({
                 "count": found.count,

@@ -2,10 +2,12 @@
 
 mod amber;
 mod bug;
+mod c_program;
 pub mod html;
 mod json;
 mod markdown;
 mod picture;
+mod pipeline;
 mod plot;
 mod wrong;
 
@@ -14,7 +16,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use amber::script as amber_script;
+pub use c_program::c_program;
 pub use picture::png;
+pub use pipeline::{PipelineState, listings};
 
 use crate::khronos::{Release, Tools};
 use crate::oracle::Disagreement;
@@ -30,6 +34,8 @@ pub struct Report {
     /// Shell lines that show the bug in the result.
     pub reproduce: String,
     pub signature: Option<String>,
+    /// If the result is a pipeline.
+    pub pipeline: Option<PipelineState>,
     /// Where the inputs of a wrong result were saved.
     pub inputs: Option<PathBuf>,
     /// What the driver gets wrong in the result.

@@ -1,11 +1,22 @@
 //! Fossilize archives as input.
 
+use std::panic::resume_unwind;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use super::context::read;
 use super::error::SessionError;
+use super::event::Event;
+use super::open::Session;
+use crate::oracle::{OracleError, Screening};
 use crate::pipeline::archive::{Archive, ObjectHash, is_archive};
 use crate::probe::Target;
+use crate::trust::{Chances, first_pass};
+
+/// There is no earlier run to go by, and a pipeline that hangs must not stop the search.
+const SCREENING_LIMIT: Duration = Duration::from_secs(60);
+/// Between two notes on how far the search has come.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 pub enum Input {
     /// A module in any form, not yet decoded.
@@ -46,4 +57,103 @@ pub fn choose_pipelines(
             "the archive has no pipeline {hash}"
         ))),
     }
+}
+
+/// The first of these pipelines that is valid and fails the test, as words to reduce.
+pub fn find_failing(
+    session: &Session,
+    archive: &mut Archive,
+    hashes: &[ObjectHash],
+    observe: &mut dyn FnMut(Event),
+) -> Result<Vec<u32>, SessionError> {
+    let (request, abort) = (&session.request, &session.context.abort);
+    let misuse = match (request.takes_pipelines(), &request.target_function) {
+        (true, None) => None,
+        (true, Some(_)) => Some("--target-function is for a bare module"),
+        _ if request.uses_interpreter() => Some(
+            "an archive holds no data to run on, so it cannot be kept defined or show a wrong result",
+        ),
+        _ => Some(
+            "an archive needs --driver, or --test-format foz for a test that takes one; `triage` gives a command each of its modules",
+        ),
+    };
+    if let Some(cause) = misuse {
+        return Err(SessionError::Misused(cause.to_owned()));
+    }
+    let mut read = |hash| match archive.pipeline(hash) {
+        Ok(pipeline) => Ok(pipeline.to_archive()),
+        Err(cause) => Err(SessionError::Pipeline(hash, cause)),
+    };
+    // Then the reduction itself says why it will not do.
+    if let [only] = hashes {
+        return read(*only);
+    }
+    let oracle = session.oracle(&request.test, &request.target, None, Some(SCREENING_LIMIT))?;
+    // Says why a pipeline is passed over, if it may yet have a bug.
+    let screen = |words: Result<Vec<u32>, SessionError>| -> Result<_, SessionError> {
+        let (words, lease) = match words {
+            Ok(words) => (words, session.pool.acquire()),
+            Err(SessionError::Pipeline(_, cause)) => return Ok(Err(Some(cause.to_string()))),
+            Err(error) => return Err(error),
+        };
+        let chances = Chances {
+            retries: request.retries,
+            is_generous: false,
+            limit: None,
+        };
+        let test = || oracle.screen(&words, lease.slot(), abort);
+        Ok(
+            match first_pass(chances, test, |it| matches!(it, Ok(Screening::Passes(_)))).0? {
+                Screening::Fails(_) => match session.check_valid(&words, Some(lease.slot()), abort)
+                {
+                    Ok(()) => Ok(words),
+                    Err(error) => Err(Some(error.to_string())),
+                },
+                Screening::Passes(_) | Screening::Cancelled => Err(None),
+                Screening::Unstarted(error) => return Err(error.into()),
+                other => Err(Some(other.to_string())),
+            },
+        )
+    };
+    let (mut passed_over, mut said) = (Vec::new(), Instant::now());
+    for (round, batch) in hashes.chunks(session.pool.jobs()).enumerate() {
+        let answers = std::thread::scope(|scope| {
+            let start = |hash: &ObjectHash| {
+                let words = read(*hash);
+                scope.spawn(|| screen(words))
+            };
+            let threads = Vec::from_iter(batch.iter().map(start)).into_iter();
+            Vec::from_iter(threads.map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic))))
+        });
+        if abort.is_cancelled() {
+            return Err(SessionError::Stopped);
+        }
+        for (hash, answer) in batch.iter().zip(answers) {
+            match answer? {
+                Ok(words) => {
+                    observe(Event::Note(&format!(
+                        "Reducing pipeline {hash}, the first that fails"
+                    )));
+                    return Ok(words);
+                }
+                Err(why) => passed_over.extend(why.map(|why| format!("{hash}: {why}"))),
+            }
+        }
+        drop(oracle.take_other_failures());
+        if said.elapsed() > PATIENCE {
+            let (done, all) = (round * session.pool.jobs() + batch.len(), hashes.len());
+            observe(Event::Note(&format!(
+                "None of the first {done} of {all} pipelines fails"
+            )));
+            said = Instant::now();
+        }
+    }
+    let mut why = format!("none of its {} pipelines fails", hashes.len());
+    if let Some(first) = passed_over.first() {
+        why += &format!(
+            "; {} gave no answer or are invalid, first {first}",
+            passed_over.len()
+        );
+    }
+    Err(OracleError::InputNotInteresting(why).into())
 }

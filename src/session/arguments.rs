@@ -14,6 +14,7 @@ impl Request<'_> {
         arguments.extend(cwd.iter().map(|cwd| format!("--cwd={}", cwd.display())));
         arguments.extend(memory.map(|bytes| format!("--memory-limit={}", size(bytes))));
         arguments.extend(self.hands_assembly.then(|| "--test-format=asm".to_owned()));
+        arguments.extend(self.hands_archive.then(|| "--test-format=foz".to_owned()));
         arguments.extend(self.defined.then(|| "--defined".to_owned()));
         arguments.extend(self.validation.to_arguments());
         arguments.sort_by_key(|argument| argument.split('=').next().map(str::to_owned));
@@ -36,6 +37,7 @@ impl Request<'_> {
                     ("--subgroup-size", size) => target.subgroup_size = Some(size.parse().ok()?),
                     ("--cwd", path) => options.cwd = Some(path.into()),
                     ("--memory-limit", size) => options.memory_limit = Some(memory(size).ok()?),
+                    ("--test-format", "foz") => request.hands_archive = true,
                     ("--test-format", form) => request.hands_assembly = form == "asm",
                     ("--defined", "") => request.defined = true,
                     ("--validator", line) => request.validation = Validation::Command(line.into()),

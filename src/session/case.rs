@@ -13,15 +13,19 @@ use super::request::Validation;
 use super::start::{self, Checked};
 use super::timer::Timer;
 use crate::analysis::Analysis;
-use crate::ir::{Module, raw_instructions};
+use crate::formats::Form;
+use crate::ir::Module;
 use crate::khronos::Rules;
 use crate::oracle::{LIMIT_FACTOR, Oracle, OracleError, Test, Verdict};
 use crate::pipeline::Inputs;
+use crate::pipeline::archive::modules_in;
+use crate::pipeline::description::Pipeline;
 use crate::probe::Target;
 use crate::process::Cancel;
 use crate::reducer::{self, Constraints, Job, ReduceError, Settings, Update};
-use crate::report::Report;
+use crate::report::{PipelineState, Report};
 use crate::rules::Leniency;
+use crate::subject;
 use crate::trust::{self, CONFIRMATIONS, Chances, Change, Tally, Wary, first_pass};
 
 /// A flaky or slowed test may need time beyond the limit to confirm the result. It gets half as much again,
@@ -63,7 +67,7 @@ impl<'a> Case<'a> {
         let mut target = request.target.clone();
         let fit = || inputs::fit(&request.inputs, &target, words, tools);
         let mut inputs = request.uses_interpreter().then(fit).transpose()?;
-        if let (Some(inputs), Test::Driver(_)) = (&inputs, &test) {
+        if let (Some(inputs), true) = (&inputs, test.builds_pipeline()) {
             inputs::aim(&mut target, inputs, words, tools)?;
         }
         let demand = request.validation.demand();
@@ -131,13 +135,20 @@ impl<'a> Case<'a> {
         abort: &Cancel,
     ) -> Result<(Checked, Duration), SessionError> {
         let (session, request) = (self.session, &self.session.request);
+        let last = start::last_module(words)?;
+        let archive = (*last != *words).then(|| words.to_vec());
         let (mut module, tools) = (
-            start::parse(words)?,
+            start::parse(&last)?,
             &session.context.tools.stopped_by(stop.clone()),
         );
         let mut validation = session.validation(words, tools);
         if is_invalid {
             validation = validation.keeping_fault();
+        }
+        if archive.is_some() {
+            for stage in modules_in(words) {
+                start::standard(&start::parse(&stage)?, &validation, tools)?;
+            }
         }
         tools.explain(&mut module);
         let find = |name| reducer::find_function(&Analysis::new(module.clone()), name);
@@ -162,7 +173,7 @@ impl<'a> Case<'a> {
         let run = |inputs| start::run_defined(module.clone(), inputs, stop);
         let run = self.inputs.as_ref().map(run).transpose()?;
         let lease = session.pool.acquire();
-        let validator = start::validator(words, &validation, lease.slot(), stop)?;
+        let validator = start::validator(&last, &validation, lease.slot(), stop)?;
         let (chances, started) = (self.chances(), Instant::now());
         let (calibrated, tries) = first_pass(
             chances,
@@ -174,6 +185,7 @@ impl<'a> Case<'a> {
         calibrated?;
         let checked = Checked {
             module,
+            archive,
             settings,
             may_stop_validating,
             validator,
@@ -215,10 +227,11 @@ impl<'a> Case<'a> {
         {
             (demand.rules, demand.is_env_given) = (standard.rules.clone(), true);
         }
-        let fit = start::parse(words).and_then(|mut module| {
+        let last = start::last_module(words)?;
+        let fit = start::parse(&last).and_then(|mut module| {
             tools.explain(&mut module);
             self.check_defined(words, stop)?;
-            start::validator(words, &validation, lease.slot(), stop)?;
+            start::validator(&last, &validation, lease.slot(), stop)?;
             Ok((start::standard(&module, &validation, &tools)?, module))
         });
         let test = || self.oracle.test(words, lease.slot(), stop);
@@ -230,7 +243,9 @@ impl<'a> Case<'a> {
                 checked.may_stop_validating &=
                     module.instructions.len() == checked.module.instructions.len();
                 checked.settings.standard = standard;
-                checked.replaced = Some(std::mem::replace(&mut checked.module, module).to_words());
+                checked.replaced = Some(checked.words());
+                checked.module = module;
+                checked.archive = (*last != *words).then(|| words.to_vec());
                 Ok(true)
             }
             Ok((_, (Err(error), _))) => Err(error.into()),
@@ -250,7 +265,7 @@ impl<'a> Case<'a> {
             runs: checked.tries,
         };
         let repeats = (request.retries, request.confirm);
-        let words = checked.module.to_words();
+        let words = checked.words();
         let input = checked.replaced.as_ref().unwrap_or(&words);
         let wary = Wary::new(search.oracle, (input, first), search.width, repeats);
         checked.replaced.inspect(|_| wary.resume_from(&words));
@@ -280,13 +295,17 @@ impl<'a> Case<'a> {
                 tell(it, &wary, observe)
             })?;
         }
-        let reproducer = self.reproducer(search.inputs);
+        let reproducer = self.reproducer(
+            search.inputs,
+            Form::is_archive(search.output) || Pipeline::in_words(&reduced.words).is_some(),
+        );
         Ok(Report {
             input: search.input.to_owned(),
             output: search.output.to_owned(),
             inputs: search.inputs.map(Path::to_owned),
             test: reproducer.as_given(),
-            reproduce: reproducer.lines(search.output),
+            reproduce: reproducer.lines(search.output, &reduced.words),
+            pipeline: PipelineState::of(&reduced.words, &self.session.context.saving_tools),
             signature: self.oracle.signature(),
             disagreement: self.oracle.disagreement(&reduced.words),
             others: Vec::new(),
@@ -301,12 +320,16 @@ impl<'a> Case<'a> {
         })
     }
 
-    /// `inputs` is where those were saved.
-    pub fn reproducer<'s>(&'s self, inputs: Option<&'s Path>) -> Reproducer<'s> {
+    /// `inputs` is where those were saved. An archive holds its own state, which takes no flags.
+    pub fn reproducer<'s>(&'s self, inputs: Option<&'s Path>, is_archive: bool) -> Reproducer<'s> {
         let inputs = inputs.filter(|_| self.test.runs_module());
         let (request, test) = (&self.session.request, &self.test);
-        let mut commands =
-            test.commands(&self.target, &self.rules, inputs.unwrap_or(Path::new("")));
+        let target = if is_archive {
+            self.target.device_alone()
+        } else {
+            self.target.clone()
+        };
+        let mut commands = test.commands(&target, &self.rules, inputs.unwrap_or(Path::new("")));
         // Under looser rules the result may be one that would be held back from the driver.
         if (test.uses_device() || test.runs_module()) && !request.validation.is_default() {
             commands[0] += " --no-validate";
@@ -316,6 +339,7 @@ impl<'a> Case<'a> {
             test,
             commands,
             inputs,
+            is_archive,
         }
     }
 }
@@ -347,7 +371,7 @@ fn tell(
             "The test has contradicted itself, so it is repeated from here on; the input passed {shown} of {runs} runs"
         ))),
         Change::Back(words) => {
-            let instructions = raw_instructions(words).count();
+            let instructions = subject::size(words).instructions;
             observe(Event::Back(words))?;
             observe(Event::Note(&format!(
                 "Going back to {instructions} instructions: the smaller modules lack the bug"

@@ -11,6 +11,7 @@ use crate::khronos::{ToolError, UnknownRules};
 use crate::oracle::{ArgumentError, OracleError};
 use crate::passes::UnknownPass;
 use crate::pipeline::archive::{ArchiveError, ObjectHash};
+use crate::pipeline::rules::Unfit;
 use crate::pipeline::{InputsError, PlanError};
 use crate::probe::ProbeError;
 use crate::reducer::{ReduceError, TargetError};
@@ -47,12 +48,14 @@ pub enum SessionError {
         "the archive holds no pipeline; Fossilize's layer leaves out one that fails, unless FOSSILIZE_DUMP_SYNC=1"
     )]
     NoPipeline,
+    #[error("cannot write the C program {0:?}: {1}")]
+    CProgram(PathBuf, Unfit),
     /// A flag does not fit the input.
     #[error("{0}")]
     Misused(String),
     #[error("cannot use the inputs in {path:?}: {cause}")]
     Inputs { path: PathBuf, cause: InputsError },
-    #[error("a report's name must end in .json, .md, .html or .amber, which {0:?} does not")]
+    #[error("a report's name must end in .json, .md, .html, .c or .amber, which {0:?} does not")]
     ReportName(PathBuf),
     #[error("cannot write the Amber script {path:?}: {cause}")]
     Amber { path: PathBuf, cause: String },

@@ -23,7 +23,7 @@ mod timer;
 mod versions;
 mod vet;
 
-pub use archives::{Input, choose_pipelines};
+pub use archives::{Input, choose_pipelines, find_failing};
 pub use arguments::memory;
 pub use builder::Reducer;
 pub use case::{Case, Search};

@@ -7,12 +7,13 @@ use std::time::Duration;
 use super::context::Context;
 use super::error::SessionError;
 use super::request::{Request, Validation};
-use super::{limits, start, versions};
-use crate::ir::Module;
+use super::{start, versions};
 use crate::khronos::{Rules, Tools};
 use crate::oracle::{Oracle, OracleError, Pool, RunOptions, Setup, Slot, Test};
 use crate::passes::Selection;
-use crate::pipeline::Inputs;
+use crate::pipeline::archive::modules_in;
+use crate::pipeline::description::Pipeline;
+use crate::pipeline::{Inputs, PlanError};
 use crate::probe::{DeviceInfo, ProbeError, Target};
 use crate::process::Cancel;
 use crate::report::{Report, View};
@@ -23,6 +24,8 @@ pub struct Session<'a> {
     pub context: &'a Context,
     pub pool: Pool,
     pub(super) passes: Selection,
+    /// The modules of `--with`.
+    pub(super) companions: Vec<Vec<u32>>,
     device: Option<DeviceInfo>,
     versions: OnceLock<Vec<String>>,
 }
@@ -36,11 +39,23 @@ impl<'a> Session<'a> {
         }
         request.options.assembly = (request.hands_assembly).then(|| Arc::clone(&context.tools));
         request.target.may_be_invalid = request.validation.demand().leniency == Leniency::KeepFault;
+        let with = request
+            .target
+            .with
+            .iter()
+            .map(|path| context.load(path.as_ref()));
+        let companions = with.collect::<Result<Vec<_>, _>>()?;
+        if request.hands_archive {
+            let (target, with) = (request.target.clone(), companions.clone());
+            let tools = Arc::clone(&context.tools);
+            request.options.archive = Some(Arc::new(move |it| target.pipeline(it, &with, &tools)));
+        }
         let find_device = || device(&request.target, context);
         let session = Session {
             pool: Pool::new(request.jobs.unwrap_or_else(Pool::default_jobs)),
             device: request.test.uses_device().then(find_device).transpose()?,
             versions: OnceLock::new(),
+            companions,
             request,
             context,
             passes,
@@ -89,14 +104,11 @@ impl<'a> Session<'a> {
                 .in_env_of(&Rules::named(&env).expect("a known environment")),
         };
         let scalar = rules.clone().with_flags(&["--scalar-block-layout"]);
-        let place = |rules| {
-            tools
-                .complaint(words, rules)
-                .ok()
-                .map(|it| it.map(|it| it.at))
-        };
-        let strict = place(&rules);
-        let needs_scalar = strict != Some(None) && strict != place(&scalar);
+        let needs_scalar = modules_in(words).iter().any(|module| {
+            let place = |rules| Some(tools.complaint(module, rules).ok()?.map(|it| it.at));
+            let strict = place(&rules);
+            strict != Some(None) && strict != place(&scalar)
+        });
         Validation::Tools(Demand {
             rules: if needs_scalar { scalar } else { rules },
             is_env_given: true,
@@ -110,20 +122,28 @@ impl<'a> Session<'a> {
     /// Quickly. A caller that holds a slot must give it, since no other may ever come free.
     pub fn check_valid(
         &self,
-        module: &Module,
         words: &[u32],
         held: Option<Slot>,
         stop: &Cancel,
     ) -> Result<(), SessionError> {
-        limits::check(module)?;
+        let modules = modules_in(words);
+        let parsed = modules.iter().map(|module| start::parse(module));
+        let parsed = parsed.collect::<Result<Vec<_>, _>>()?;
         let validation = self.validation(words, &self.context.tools);
-        start::check_valid(module, &validation, &self.context.tools)?;
         let needs_slot = held.is_none() && matches!(validation, Validation::Command(_));
         let lease = needs_slot.then(|| self.pool.acquire());
-        let slot = held.or(lease.as_ref().map(|lease| lease.slot()));
-        slot.map_or(Ok(()), |slot| {
-            start::validator(words, &validation, slot, stop).map(drop)
-        })
+        for (module, words) in parsed.iter().zip(&modules) {
+            start::check_valid(module, &validation, &self.context.tools)?;
+            if let Some(slot) = held.or(lease.as_ref().map(|lease| lease.slot())) {
+                start::validator(words, &validation, slot, stop)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The pipeline that these words are, or the one round the module that they are.
+    pub(super) fn pipeline(&self, words: &[u32]) -> Result<Pipeline, PlanError> {
+        (self.request.target).pipeline(words, &self.companions, &self.context.saving_tools)
     }
 
     pub fn device(&self) -> Option<&DeviceInfo> {
@@ -144,11 +164,8 @@ impl<'a> Session<'a> {
     }
 }
 
-/// Without this check, a missing device or companion would pass for the bug.
+/// Without this check, a missing device would pass for the bug.
 fn device(target: &Target, context: &Context) -> Result<DeviceInfo, SessionError> {
-    for companion in &target.with {
-        context.load(companion.as_ref())?;
-    }
     match context.probe()?.device(target)? {
         device if device.minor_version >= 2 => Ok(device),
         _ => Err(ProbeError::Failed("the device lacks Vulkan 1.2".into()).into()),

@@ -1,7 +1,7 @@
 //! The files that one reduction writes.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +15,9 @@ use crate::formats::{Destination, Form, Readers};
 use crate::khronos::Tools;
 use crate::oracle::OtherFailure;
 use crate::pipeline::Inputs;
+use crate::pipeline::archive::extension_for;
+use crate::pipeline::description::Pipeline;
+use crate::report::c_program;
 use crate::report::{Report, View, amber_script};
 
 #[derive(Default)]
@@ -56,7 +59,7 @@ impl Files {
 pub struct Outputs<'a> {
     pub module: Destination,
     result: ResultFile,
-    /// Those without a view are Amber scripts.
+    /// Those without a view are Amber scripts and C programs.
     reports: Vec<(Option<View>, PathBuf)>,
     /// What this run has saved, beside the result.
     saved: HashSet<PathBuf>,
@@ -68,14 +71,20 @@ pub struct Outputs<'a> {
     readers: Readers,
     /// The folder for accepted steps, and the number of the next.
     steps: Option<(PathBuf, usize)>,
+    session: &'a Session<'a>,
     tools: &'a Tools,
 }
 
 impl<'a> Outputs<'a> {
     /// Fails if a file cannot be written, is in use, or would destroy another by accident.
-    pub fn new(files: &'a Files, input: &[u32], tools: &'a Tools) -> Result<Self, SessionError> {
+    pub fn new(
+        files: &'a Files,
+        input: &[u32],
+        session: &'a Session<'a>,
+    ) -> Result<Self, SessionError> {
+        let is_pipeline = extension_for(input) == "foz";
         let (default, readers) = (
-            || named_after(&files.input, ".reduced.spv"),
+            || named_after(&files.input, &format!(".reduced.{}", extension_for(input))),
             files.readers(),
         );
         let module = Destination::new(&files.output.clone().unwrap_or_else(default))?
@@ -91,10 +100,20 @@ impl<'a> Outputs<'a> {
         if let Some(victim) = files.victim_of(&module).filter(|it| !is_meant(it)) {
             return Err(overwrite("output", &module, victim));
         }
+        let names_module =
+            |it: &OsStr| it.eq_ignore_ascii_case("spv") || it.eq_ignore_ascii_case("spvasm");
+        if is_pipeline && module.path().extension().is_some_and(names_module) {
+            let cause = "the result of an archive is an archive, so its name should end in .foz; the stages are saved beside it";
+            return Err(SessionError::Misused(cause.to_owned()));
+        }
+        if Form::is_archive(module.path()) || files.reports.iter().any(|it| is_c_program(it)) {
+            session.pipeline(input)?;
+        }
         let mut reports = Vec::new();
         for path in &files.reports {
             let view = View::of_path(path);
             if view.is_none()
+                && !is_c_program(path)
                 && !path
                     .extension()
                     .is_some_and(|it| it.eq_ignore_ascii_case("amber"))
@@ -118,11 +137,15 @@ impl<'a> Outputs<'a> {
             files,
             readers,
             steps: files.steps.as_deref().map(steps_folder).transpose()?,
-            tools,
+            session,
+            tools: &session.context.saving_tools,
         })
     }
 
     fn encode(&self, words: &[u32]) -> Result<Vec<u8>, SessionError> {
+        if Form::is_archive(self.module.path()) {
+            return Ok(bytemuck::cast_slice(&self.session.pipeline(words)?.to_archive()).to_vec());
+        }
         Form::of_path(self.module.path())
             .encode(words, self.tools)
             .map_err(SessionError::Disassembly)
@@ -178,7 +201,7 @@ impl<'a> Outputs<'a> {
     pub fn update(&mut self, words: &[u32], printed: Option<String>) -> Result<(), SessionError> {
         self.result.update(self.encode(words)?)?;
         if let Some((folder, next)) = &mut self.steps {
-            let step = folder.join(format!("step-{next:04}.spv"));
+            let step = folder.join(format!("step-{next:04}.{}", extension_for(words)));
             *next += 1;
             let file = |path| Destination::new(path).map(|it| it.for_readers(self.readers));
             file(&step)?.sketch(bytemuck::cast_slice(words))?;
@@ -191,9 +214,29 @@ impl<'a> Outputs<'a> {
     pub fn save_others(&mut self, failures: Vec<OtherFailure>) -> Result<(), SessionError> {
         for OtherFailure { symptom, words, .. } in failures {
             let hash = xxh3_64(symptom.text.as_bytes()) as u32;
-            let path = self.beside(&format!("other-{hash:08x}.spv"));
+            let path = self.beside(&format!("other-{hash:08x}.{}", extension_for(&words)));
             self.save(&path, bytemuck::cast_slice(&words))?;
             self.others.push((symptom.text, path));
+        }
+        Ok(())
+    }
+
+    /// Saves the stages of a pipeline beside the result, as modules.
+    pub fn save_stages(&mut self, words: &[u32]) -> Result<(), SessionError> {
+        let mut seen = Vec::new();
+        for stage in Pipeline::in_words(words).iter().flat_map(Pipeline::stages) {
+            let extension = stage.extension();
+            seen.push(extension);
+            let path = self.beside(&match seen.iter().filter(|it| **it == extension).count() {
+                1 => format!("{extension}.spv"),
+                number => format!("{number}.{extension}.spv"),
+            });
+            self.save(&path, bytemuck::cast_slice(&stage.words()))?;
+            self.notes.push(format!(
+                "The {} stage is saved as {}",
+                stage.name(),
+                path.display()
+            ));
         }
         Ok(())
     }
@@ -221,7 +264,10 @@ impl<'a> Outputs<'a> {
     }
 
     pub fn amber_script(&self) -> Option<&Path> {
-        let found = self.reports.iter().find(|(view, _)| view.is_none());
+        let found = self
+            .reports
+            .iter()
+            .find(|(view, path)| view.is_none() && !is_c_program(path));
         found.map(|(_, path)| path.as_path())
     }
 
@@ -241,6 +287,11 @@ impl<'a> Outputs<'a> {
                         self.save(&path, &bytes)?;
                     }
                     session.render(report, view, &path)
+                }
+                (None, _) if is_c_program(&path) => {
+                    let pipeline = session.pipeline(&report.reduced.words)?;
+                    c_program(&pipeline)
+                        .map_err(|cause| SessionError::CProgram(path.clone(), cause))?
                 }
                 (None, Some(inputs)) => amber_script(&report.reduced.words, inputs, self.tools)
                     .map_err(|cause| SessionError::Amber {
@@ -275,6 +326,10 @@ impl<'a> Outputs<'a> {
     }
 }
 
+fn is_c_program(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "c")
+}
+
 /// Numbers go on from those of an earlier run, whose steps stay.
 fn steps_folder(folder: &Path) -> Result<(PathBuf, usize), SessionError> {
     let files = fs::create_dir_all(folder).and_then(|()| folder.read_dir());
@@ -282,19 +337,15 @@ fn steps_folder(folder: &Path) -> Result<(PathBuf, usize), SessionError> {
         path: folder.to_owned(),
         cause,
     })?;
-    let number = |name: &str| -> Option<u32> {
-        name.strip_prefix("step-")?
-            .strip_suffix(".spv")?
-            .parse()
-            .ok()
-    };
+    let number =
+        |name: &str| -> Option<u32> { name.strip_prefix("step-")?.split('.').next()?.parse().ok() };
     let last = (files.flatten())
         .filter_map(|file| number(file.file_name().to_str()?))
         .max();
     Ok((folder.to_owned(), last.map_or(0, |last| last as usize + 1)))
 }
 
-/// Only `.spv` and `.spvasm` are dropped from the name, so that `a.vert` and `a.frag` get different
+/// Only `.spv`, `.spvasm` and `.foz` are dropped from the name, so that `a.vert` and `a.frag` get different
 /// results.
 pub fn named_after(input: &Path, ending: &str) -> PathBuf {
     let has = |wanted: &str| {
@@ -304,7 +355,9 @@ pub fn named_after(input: &Path, ending: &str) -> PathBuf {
     };
     let mut name = match input.file_name() {
         Some(name) if name == "-" => "stdin".into(),
-        _ if has("spv") || has("spvasm") => input.file_stem().unwrap_or_default().to_owned(),
+        _ if has("spv") || has("spvasm") || has("foz") => {
+            input.file_stem().unwrap_or_default().to_owned()
+        }
         name => name.unwrap_or_default().to_owned(),
     };
     name.push(ending);

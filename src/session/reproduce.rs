@@ -13,6 +13,7 @@ pub struct Reproducer<'a> {
     /// With `{}` for the module, or else expecting it last.
     pub(super) commands: Vec<String>,
     pub(super) inputs: Option<&'a Path>,
+    pub(super) is_archive: bool,
 }
 
 impl Reproducer<'_> {
@@ -24,9 +25,9 @@ impl Reproducer<'_> {
     }
 
     /// For the folder in which we were started. There are none for a closure.
-    pub fn lines(&self, output: &Path) -> String {
+    pub fn lines(&self, output: &Path, words: &[u32]) -> String {
         let (result, copy) = (quoted(Path::new(".").join(output)), self.candidate());
-        let preparation = match self.converter(Form::of_path(output)) {
+        let preparation = match self.converter(Form::of_path(output), words) {
             Some(tool) => Some(format!("{tool} {result} -o {copy}")),
             // `{}` may stand inside the user's own quotes, where only a plain name is safe.
             None => (result.contains(['\'', '"', '\\'])).then(|| format!("cp {result} {copy}")),
@@ -73,7 +74,7 @@ impl Reproducer<'_> {
              export TMPDIR=\"$work\" SPV_REDUCE_SLOT=0\n\
              module=$work/{copy}"
         )];
-        lines.push(match self.converter(Form::Binary) {
+        lines.push(match self.converter(Form::Binary, &[]) {
             Some(tool) => format!("{tool} \"$beside/{module}\" -o \"$module\" || exit"),
             None => format!("cp \"$beside/{module}\" \"$module\" || exit"),
         });
@@ -101,15 +102,28 @@ impl Reproducer<'_> {
     fn candidate(&self) -> &'static str {
         match self.request.hands_assembly {
             true => "candidate.spvasm",
+            false if self.is_archive || self.request.hands_archive => "candidate.foz",
             false => "candidate.spv",
         }
     }
 
     /// What turns a module that is saved in this form into the one that the test takes.
-    fn converter(&self, saved: Form) -> Option<&'static str> {
+    fn converter(&self, saved: Form, words: &[u32]) -> Option<String> {
+        if self.request.hands_archive && !self.is_archive {
+            let flags = self.request.target.to_portable_arguments();
+            let start = "spv-reduce -q --test true --test-format foz --step-limit 0".to_owned();
+            return Some(
+                flags
+                    .iter()
+                    .fold(start, |line, flag| line + " " + &quoted(flag)),
+            );
+        }
+        let minor = words.get(1).map_or(6, |version| version >> 8 & 0xff);
         match (saved, self.request.hands_assembly) {
-            (Form::Assembly, false) => Some("spirv-as --preserve-numeric-ids"),
-            (Form::Binary, true) => Some("spirv-dis --raw-id"),
+            (Form::Assembly, false) => Some(format!(
+                "spirv-as --target-env spv1.{minor} --preserve-numeric-ids"
+            )),
+            (Form::Binary, true) => Some("spirv-dis --raw-id".to_owned()),
             _ => None,
         }
     }

@@ -14,6 +14,7 @@ pub struct Request<'a> {
     pub test: Test<'a>,
     pub options: RunOptions,
     pub hands_assembly: bool,
+    pub hands_archive: bool,
     pub target: Target,
     pub retries: usize,
     pub confirm: usize,
@@ -45,6 +46,10 @@ impl<'a> Request<'a> {
             test,
             ..Request::default()
         }
+    }
+
+    pub fn takes_pipelines(&self) -> bool {
+        (self.hands_archive || self.test.builds_pipeline()) && !self.uses_interpreter()
     }
 
     pub fn uses_interpreter(&self) -> bool {

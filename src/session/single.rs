@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::case::{Case, Search};
+use super::context;
 use super::error::SessionError;
 use super::event::Event;
 use super::inputs;
@@ -11,6 +12,7 @@ use super::open::Session;
 use super::outputs::{Files, Outputs};
 use super::request::Validation;
 use super::start::Checked;
+use crate::pipeline::archive::Archive;
 use crate::report::Report;
 
 /// Without `files`, nothing is written.
@@ -25,19 +27,13 @@ pub fn reduce(
         for stranger in inputs::strangers(&request.inputs, &request.target, input)? {
             observe(Event::Warning(&stranger));
         }
-    } else if request.test.uses_device() {
-        let with = request
-            .target
-            .with
-            .iter()
-            .map(|path| context.load(path.as_ref()));
-        let with = with.collect::<Result<Vec<_>, _>>()?;
-        for warning in request.target.stray_constants(input, &with) {
+    } else {
+        for warning in request.target.stray_constants(input, &session.companions) {
             observe(Event::Warning(&warning));
         }
     }
     let mut case = Case::new(session, request.test.clone(), input, None)?;
-    let open = |files| Outputs::new(files, input, &context.saving_tools);
+    let open = |files| Outputs::new(files, input, session);
     let mut outputs = files.map(open).transpose()?;
     let output = outputs.as_ref().map(|outputs| outputs.module.path());
     let output = output.unwrap_or(Path::new("")).to_owned();
@@ -127,6 +123,7 @@ pub fn reduce(
     };
     let mut report = report.map_err(|cause| SessionError::Midway { cause, output })?;
     outputs.finish(&report.reduced.words)?;
+    outputs.save_stages(&report.reduced.words)?;
     let least_inputs = shrinks.then(|| case.shrink_for(&mut report)).transpose()?;
     (least_inputs.as_ref().map(|it| outputs.save_inputs(it))).transpose()?;
     outputs.save_others(oracle.take_other_failures())?;
@@ -152,7 +149,12 @@ fn resume(
             .ok()
             .filter(|_| shrinks)
     };
-    Ok(match case.session.context.load(outputs.module.path()) {
+    let path = outputs.module.path();
+    let earlier = match Archive::is_at(path) {
+        true => context::read(path).map(|bytes| bytemuck::pod_collect_to_vec(&bytes)),
+        false => case.session.context.load(path),
+    };
+    Ok(match earlier {
         _ if outputs.module.is_of_other_origin() => Err("is the result of another input"),
         Ok(words) if case.adopt(checked, &words)? || case.adopt_on(saved(), checked, &words)? => {
             Ok(words)

@@ -1,6 +1,8 @@
 //! What must hold before a reduction, beside the test: the input is a module, is valid, and is
 //! defined if it has to be.
 
+use std::borrow::Cow;
+
 use super::error::SessionError;
 use super::limits;
 use super::request::Validation;
@@ -11,13 +13,17 @@ use crate::ir::Module;
 use crate::khronos::{ToolError, Tools};
 use crate::oracle::{CommandLine, Oracle, OracleError, RunOptions, Script, Slot};
 use crate::pipeline::Inputs;
+use crate::pipeline::archive::modules_in;
 use crate::process::Cancel;
 use crate::reducer::Settings;
 use crate::rules::{Demand, Leniency, Standard};
 
 /// An input that is ready to be reduced.
 pub struct Checked {
+    /// For a pipeline, its last stage.
     pub(super) module: Module,
+    /// The words of a pipeline.
+    pub(super) archive: Option<Vec<u32>>,
     pub(super) settings: Settings,
     /// Whether the test alone is to judge if no instruction can go otherwise. It should not be, for
     /// a module that has been reduced before.
@@ -38,10 +44,22 @@ pub struct Checked {
     pub(super) replaced: Option<Vec<u32>>,
 }
 
+impl Checked {
+    pub(super) fn words(&self) -> Vec<u32> {
+        (self.archive.clone()).unwrap_or_else(|| self.module.to_words())
+    }
+}
+
 pub fn parse(words: &[u32]) -> Result<Module, SessionError> {
     let module = Module::from_words(words)?;
     limits::check(&module)?;
     Ok(module)
+}
+
+/// The module that these words are. A pipeline's last stage stands for it.
+pub fn last_module(words: &[u32]) -> Result<Cow<'_, [u32]>, SessionError> {
+    let none = || SessionError::Misused("the pipeline is a library with no stage to reduce".into());
+    modules_in(words).pop().ok_or_else(none)
 }
 
 /// The module must run defined and to its end.

@@ -7,6 +7,7 @@ use super::{Triage, TriageError};
 use crate::ir::Module;
 use crate::khronos::ToolError;
 use crate::oracle::{Screening, Slot, Symptom};
+use crate::pipeline::archive::modules_in;
 use crate::process::Cancel;
 use crate::session::{Case, SessionError};
 use crate::trust::{Chances, first_pass};
@@ -71,7 +72,10 @@ pub fn failure(words: &[u32], symptom: Option<Symptom>) -> StoredFailure {
         scheme: Symptom::SCHEME,
         alias: None,
         invalid: None,
-        size: size(None, words),
+        size: Size {
+            instructions: None,
+            bytes: words.len() * 4,
+        },
     }
 }
 
@@ -84,10 +88,8 @@ pub fn validate(
     held: Option<Slot>,
     stop: &Cancel,
 ) -> Result<Option<StoredFailure>, TriageError> {
-    let module = Module::from_words(words);
-    failure.size = size(module.as_ref().ok(), words);
-    let checked = (module.map_err(SessionError::from))
-        .and_then(|module| triage.session.check_valid(&module, words, held, stop));
+    failure.size = size_of(words);
+    let checked = triage.session.check_valid(words, held, stop);
     failure.invalid = match checked {
         Ok(()) => None,
         Err(SessionError::Stopped) => return Ok(None),
@@ -111,12 +113,12 @@ pub fn is_outage(error: &SessionError) -> bool {
 }
 
 pub fn size_of(words: &[u32]) -> Size {
-    size(Module::from_words(words).ok().as_ref(), words)
-}
-
-fn size(module: Option<&Module>, words: &[u32]) -> Size {
+    let modules = modules_in(words);
+    let counts = modules
+        .iter()
+        .map(|it| Some(Module::from_words(it).ok()?.instructions.len()));
     Size {
-        instructions: module.map(|module| module.instructions.len()),
+        instructions: counts.sum(),
         bytes: words.len() * 4,
     }
 }

@@ -9,6 +9,7 @@ use super::error::{TriageError, at};
 use super::shard::Shard;
 use super::store::{JOURNAL, PAGE, RECORD};
 
+#[derive(Clone)]
 pub struct Found {
     /// The path as it is recorded.
     pub name: String,

@@ -3,6 +3,7 @@
 //! A folder holds facts: what the test said of each file, and how far each reduction has come. The
 //! bugs, their folders and the page follow from those, so runs and shards add up in any order.
 
+mod archives;
 mod assess;
 mod build;
 mod choose;
@@ -47,6 +48,7 @@ use discover::Found;
 
 /// Does whatever is new or unfinished, unless it is interrupted.
 pub fn triage(triage: &Triage, found: &[Found], shard: Option<Shard>) -> Result<(), TriageError> {
+    let found = &archives::expand(found, triage.session.request.takes_pipelines());
     salvage::restore(triage.store)?;
     let mut record = triage.store.record();
     (record.shards).retain(|&held| shard.is_some_and(|own| own != held));

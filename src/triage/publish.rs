@@ -8,6 +8,8 @@ use super::record::Bug;
 use super::store::{self, ASSEMBLY, PAGE, REDUCED, START, Store, VERDICTS, bug_folder};
 use super::{TriageError, disk, groups, page};
 use crate::khronos::Tools;
+use crate::pipeline::archive::is_archive;
+use crate::report::listings;
 
 pub fn publish(store: &Store, tools: &Tools) -> Result<(), TriageError> {
     publish_merged(store, &[], tools)
@@ -50,13 +52,17 @@ fn fill_folder(triage: &Path, bug: &Bug, tools: &Tools) -> Result<(), TriageErro
     let mut folder = Managed::open(&bug_folder(triage, bug))?;
     if !(folder.is_current(REDUCED, module) && folder.keep(ASSEMBLY)) {
         let words = bytemuck::pod_collect_to_vec(module);
-        let text = tools.disassemble_exactly(&words).unwrap_or_else(|error| {
+        let text = listings(&words, |it| tools.disassemble_exactly(it)).unwrap_or_else(|error| {
             format!(
                 "; cannot be disassembled: {}\n",
                 error.to_string().replace('\n', " ")
             )
         });
         folder.put(ASSEMBLY, text.as_bytes())?;
+    }
+    // Fossilize's tools go by the name.
+    if is_archive(module) {
+        folder.put("reduced.foz", module)?;
     }
     for (name, bytes) in &files {
         folder.put(name, bytes)?;

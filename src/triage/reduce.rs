@@ -16,6 +16,7 @@ use super::{Triage, disk, groups, scripts, short};
 use crate::analysis::Analysis;
 use crate::ir::Module;
 use crate::oracle::OracleError;
+use crate::pipeline::archive::extension_for;
 use crate::process::{Cancel, locked};
 use crate::reducer::{ReduceError, Size};
 use crate::report::View;
@@ -154,7 +155,9 @@ impl<'a> Turn<'a> {
         let report = case.reduce(checked, search, &mut |event| {
             match event {
                 // A turn that was started again passes through modules that it has already improved on.
-                Event::Best(words, _) if size_of(words).rank() <= self.reduction.size.rank() => {
+                Event::Best(words, _) if size_of(words).rank() <= self.reduction.size.rank()
+                    // An archive of a smaller pipeline may have a few bytes more.
+                    || extension_for(words) == "foz" && size_of(words).instructions == self.reduction.size.instructions => {
                     self.keep(words)
                 }
                 Event::Back(words) => self.keep(words),

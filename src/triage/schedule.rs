@@ -147,7 +147,7 @@ impl Scheduler<'_> {
     ) -> Result<Option<(String, Vec<u32>, StoredFailure)>, TriageError> {
         if let Some(Source { name, path }) = self.sources.get(&digest)
             && path.is_file()
-            && let Ok(words) = screen::module_in(self.triage, path)?
+            && let Ok(words) = screen::module_in(self.triage, &Default::default(), name, path)?
             && Digest::of_words(&words) == digest
             && let Some(failure) = self.failure_of(name)
         {

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
+use super::archives::Archives;
 use super::assess::{self, DEFAULT_LIMIT};
 use super::discover::Found;
 use super::record::{Digest, File, Finding, Record, StoredFailure};
@@ -13,6 +14,7 @@ use super::{Triage, TriageError, disk};
 use crate::formats::{self, DecodeError, Readers};
 use crate::khronos::ToolError;
 use crate::oracle::Slot;
+use crate::pipeline::archive::Archive;
 use crate::process::{Cancel, locked};
 use crate::session::{Case, Event, SessionError};
 
@@ -28,10 +30,11 @@ pub fn screen_all(triage: &Triage, found: &[Found]) -> Result<(), TriageError> {
     let before = (triage.store.record().files.values())
         .filter_map(|file| Some((file.digest?, file.failure()?.clone())))
         .collect();
-    let unstarted = Mutex::default();
+    let (unstarted, archives) = (Mutex::default(), Archives::default());
     triage.test_each(found.len(), THREADS_PER_SLOT, || {
         let mut screener = Screener {
             triage,
+            archives: &archives,
             known: &known,
             before: &before,
             unstarted: &unstarted,
@@ -64,7 +67,19 @@ fn findings(record: &Record) -> FxHashMap<Digest, Finding> {
 }
 
 /// The module in a file, or why there is none.
-pub fn module_in(triage: &Triage, path: &Path) -> Result<Result<Vec<u32>, Finding>, TriageError> {
+pub fn module_in(
+    triage: &Triage,
+    archives: &Archives,
+    name: &str,
+    path: &Path,
+) -> Result<Result<Vec<u32>, Finding>, TriageError> {
+    if Archive::is_at(path) {
+        let takes_pipelines = triage.session.request.takes_pipelines();
+        return Ok(match archives.read(name, path, takes_pipelines) {
+            Ok(words) => Ok(words),
+            Err(finding) => Err(*finding),
+        });
+    }
     let tools = &triage.context.tools;
     let head = formats::head(path, TELLING_BYTES).map(|head| formats::decode(&head, tools));
     if let Some(Err(error @ (DecodeError::Unknown | DecodeError::Foreign { .. }))) = head {
@@ -94,6 +109,7 @@ pub fn module_in(triage: &Triage, path: &Path) -> Result<Result<Vec<u32>, Findin
 
 struct Screener<'a> {
     triage: &'a Triage<'a>,
+    archives: &'a Archives,
     known: &'a Mutex<FxHashMap<Digest, Finding>>,
     /// How modules had failed when this run began.
     before: &'a FxHashMap<Digest, StoredFailure>,
@@ -106,7 +122,7 @@ impl<'a> Screener<'a> {
     fn examine(&mut self, Found { name, path }: &Found, stop: &Cancel) -> Result<(), TriageError> {
         let triage = self.triage;
         let module = match path {
-            Ok(path) => module_in(triage, path)?,
+            Ok(path) => module_in(triage, self.archives, name, path)?,
             Err(reason) => Err(Finding::Unreadable {
                 reason: reason.clone(),
             }),

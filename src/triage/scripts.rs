@@ -5,6 +5,7 @@ use std::path::Path;
 use super::record::{Digest, StoredFailure};
 use super::store::{self, INPUTS, REDUCED, SCRIPT};
 use super::{Triage, TriageError, disk};
+use crate::pipeline::archive::extension_for;
 
 /// A module that does not suit the test gets none, and its reduction says why.
 pub fn write(
@@ -18,7 +19,7 @@ pub fn write(
         let case = triage.case(words, failure.signature.is_some(), None).ok()?;
         let here = std::env::current_dir().ok()?;
         (case
-            .reproducer(Some(INPUTS.as_ref()))
+            .reproducer(Some(INPUTS.as_ref()), extension_for(words) == "foz")
             .script(REDUCED, &here))
         .ok()
     };

@@ -5,9 +5,9 @@ use std::io;
 use super::confidence::Confidence;
 use super::inquiry::{Change, Inquiry};
 use super::wary::Wary;
-use crate::ir::Module;
 use crate::process::Cancel;
-use crate::reducer::{self, Job, ReduceError, Reduced, Settings, Size, Update};
+use crate::reducer::{Job, ReduceError, Reduced, Settings, Update};
+use crate::subject;
 
 /// A test that has misled the search so often will go on doing so.
 const MOST_RETREATS: i32 = 20;
@@ -27,12 +27,7 @@ pub fn reduce(
         stop: &job.stop,
         abort,
     };
-    let best = || {
-        let words = wary.state().history.best().words;
-        let mut module = Module::from_words(&words).expect("it was a module");
-        job.tools.explain(&mut module);
-        module
-    };
+    let best = || wary.state().history.best().words;
     loop {
         let is_surprised = std::mem::take(&mut wary.state().is_surprised);
         let has_moved = is_surprised && inquiry.retreat(observe)?;
@@ -40,12 +35,13 @@ pub fn reduce(
         let mut state = wary.state();
         if has_moved || state.sizes.is_empty() {
             let tests = state.tests;
-            state.sizes.push((tests, Size::of(&start)));
+            state.sizes.push((tests, subject::size(&start)));
         }
         drop(state);
-        let mut reduced = search(start, wary, job, observe)?;
+        let mut reduced = search(&start, wary, job, observe)?;
         if let Some(earlier) = earlier {
-            follow(&mut reduced, earlier);
+            reduced.before = earlier.before;
+            subject::add_figures(&mut reduced, earlier);
         }
         let last = wary.state().history.last_index();
         let is_surprised = wary.state().is_surprised;
@@ -74,26 +70,9 @@ pub fn reduce(
     }
 }
 
-fn follow(reduced: &mut Reduced, earlier: Reduced) {
-    reduced.before = earlier.before;
-    reduced.validator_time += earlier.validator_time;
-    for old in earlier.passes {
-        let Some(row) = reduced.passes.iter_mut().find(|row| row.name == old.name) else {
-            reduced.passes.push(old);
-            continue;
-        };
-        row.tests += old.tests;
-        row.steps += old.steps;
-        row.instructions += old.instructions;
-        row.bytes += old.bytes;
-        row.candidates += old.candidates;
-        row.invalid += old.invalid;
-    }
-}
-
 /// One search, with what is left of the limits.
 fn search(
-    start: Module,
+    start: &[u32],
     wary: &Wary,
     job: &Job,
     observe: &mut dyn FnMut(Change) -> io::Result<()>,
@@ -113,7 +92,7 @@ fn search(
         ..*job
     };
     drop(state);
-    reducer::reduce(start, &job, &mut |update| {
+    subject::reduce(start, &job, &mut |update| {
         if let Update::Best { words, progress } = &update {
             let mut state = wary.state();
             state.history.push(words);

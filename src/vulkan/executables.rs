@@ -24,6 +24,7 @@ pub fn executables(
             let statistics = functions.get_pipeline_executable_statistics(&info)?;
             all.push(Executable {
                 name: text(it.name_as_c_str()),
+                stages: it.stages.as_raw(),
                 statistics: statistics.iter().map(statistic).collect(),
                 code: match with_code {
                     true => machine_code(&functions, &info)?,

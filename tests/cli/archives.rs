@@ -1,11 +1,13 @@
 //! Fossilize archives, written here from the facts of the format, on lavapipe.
 #![cfg(target_os = "linux")]
 
+use std::process::Command;
+
 use base64::Engine;
 use serde_json::{Value, json};
 
 use crate::drivers::EMPTY_COMPUTE;
-use crate::sandbox::{Run, Sandbox, binary};
+use crate::sandbox::{Run, Sandbox, binary, contains};
 
 const GAME: &str = "game.foz";
 
@@ -202,4 +204,226 @@ fn mistakes_with_archives_are_named() {
     probe(&[GAME, "--spec", "0=1"]).fails(2, &["--spec is for a bare module"]);
     probe(&["empty"]).fails(1, &["holds no pipeline"]);
     probe(&["damaged"]).fails(1, &["at byte 16 is damaged"]);
+}
+
+/// Builds the program, and says whether it succeeds if making a module aborts, and if not.
+fn run_c_program(sandbox: &Sandbox, name: &str) -> [bool; 2] {
+    let mut compiler = Command::new("cc");
+    compiler.args([
+        "-std=c99", "-Wall", "-Wextra", "-Werror", name, "-o", "program", "-lvulkan",
+    ]);
+    assert!(
+        compiler
+            .current_dir(sandbox.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let devices = sandbox.run(&["probe", "--list-devices"]).stdout;
+    let number = devices
+        .lines()
+        .position(|it| it.contains("llvmpipe"))
+        .unwrap();
+    sandbox.write(
+        "abort.c",
+        "#include <stdlib.h>\nvoid vkCreateShaderModule(void) { abort(); }",
+    );
+    let mut compiler = Command::new("cc");
+    compiler.args(["-shared", "-fPIC", "abort.c", "-o", "abort.so"]);
+    assert!(
+        compiler
+            .current_dir(sandbox.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
+    ["./abort.so", ""].map(|preloaded| {
+        let mut program = Command::new(sandbox.path("program"));
+        program
+            .arg(number.to_string())
+            .current_dir(sandbox.path(""));
+        program
+            .env("LD_PRELOAD", preloaded)
+            .env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+        let run = Run::from(program.output().unwrap());
+        assert!(!run.stdout.contains("Validation Error"), "{run:#?}");
+        run.code == Some(0)
+    })
+}
+
+#[test]
+fn the_failing_pipeline_is_found_and_reduced_whole() {
+    let Some(sandbox) = with_game() else { return };
+    let reports = [
+        "--report", "bug.c", "--report", "bug.json", "--report", "bug.md",
+    ];
+    let run = on_faulty(
+        &sandbox,
+        &[&[GAME, "--driver", "-j2"], &reports[..]].concat(),
+    )
+    .succeeds();
+    assert!(run.stderr.contains("pipeline 00000000000000a1"), "{run:#?}");
+
+    let result = "game.reduced.foz";
+    let verdicts = on_faulty(&sandbox, &["probe", result]).fails(3, &[]).stdout;
+    assert_eq!(verdicts.lines().count(), 1);
+    assert_clean(&sandbox, &[result]);
+    let archive = sandbox.read(result);
+    for gone in [
+        "samplers",
+        "mapEntries",
+        "\"blendEnable\":1",
+        "\"location\":1",
+    ] {
+        assert!(
+            !contains(&archive, gone),
+            "{gone} in {}",
+            String::from_utf8_lossy(&archive)
+        );
+    }
+    let report = sandbox.json("bug.json");
+    let needs = json!({"stages": ["Vertex", "Fragment"], "needs": ["the Fragment stage"]});
+    assert_eq!(report["pipeline"], needs);
+    assert!(
+        report["after"]["instructions"].as_u64() < Some(30),
+        "{report}"
+    );
+    assert!(contains(&sandbox.read("game.reduced.frag.spv"), "needle"));
+    assert!(contains(&sandbox.read("bug.md"), "; The Vertex stage"));
+    assert_eq!(run_c_program(&sandbox, "bug.c"), [false, true]);
+}
+
+#[test]
+fn a_test_that_takes_archives_keeps_the_state_that_it_needs() {
+    let sandbox = Sandbox::new();
+    sandbox.write(GAME, game());
+    let test = r#"grep -aq '"constantID":4' {} && grep -aq '"cullMode":2' {}"#;
+    sandbox
+        .run(&[GAME, "--test", test])
+        .fails(2, &["--test-format foz"]);
+    let flags = [
+        GAME,
+        "--test",
+        test,
+        "--test-format",
+        "foz",
+        "--pipeline",
+        "a4",
+    ];
+    sandbox
+        .run(&[&flags[..], &["-o", "r.spv"]].concat())
+        .fails(2, &["should end in .foz"]);
+    let run = sandbox.run(&flags).succeeds();
+    let needs = Vec::from_iter(
+        run.stdout
+            .lines()
+            .filter_map(|it| it.strip_prefix("Needs: ")),
+    );
+    let constant = "specialisation constant 4 = 0x40000000 in the Fragment stage";
+    assert_eq!(
+        needs,
+        [
+            "the Fragment stage",
+            constant,
+            "cullMode = VK_CULL_MODE_BACK_BIT"
+        ]
+    );
+}
+
+#[test]
+fn all_of_a_pipeline_goes_into_its_c_program() {
+    let Some(sandbox) = with_game() else { return };
+    let flags = [
+        "--test-format",
+        "foz",
+        "--pipeline",
+        "a4",
+        "--step-limit",
+        "0",
+        "--report",
+        "all.c",
+    ];
+    sandbox
+        .run(&[&[GAME, "--test", "true"], &flags[..]].concat())
+        .succeeds();
+    for part in [
+        "vkCreateSampler(",
+        ".maxLod = 1.5f",
+        "VK_BLEND_FACTOR_SRC_ALPHA",
+        ".constantID = 4",
+    ] {
+        assert!(contains(&sandbox.read("all.c"), part), "{part}");
+    }
+    assert_eq!(run_c_program(&sandbox, "all.c"), [false, true]);
+}
+
+#[test]
+fn a_bare_module_can_become_an_archive_with_state() {
+    let Some(sandbox) = with_game() else { return };
+    sandbox.write("s.spv", binary(FRAGMENT));
+    on_faulty(
+        &sandbox,
+        &[
+            "s.spv",
+            "--driver",
+            "--robust",
+            "--step-limit",
+            "3",
+            "-o",
+            "r.foz",
+        ],
+    )
+    .succeeds();
+    assert!(contains(&sandbox.read("r.foz"), "\"robustBufferAccess\":1"));
+    on_faulty(&sandbox, &["probe", "r.foz"]).fails(3, &[]);
+    assert_clean(&sandbox, &["r.foz"]);
+}
+
+#[test]
+fn triage_takes_pipelines_for_the_driver_and_modules_for_a_command() {
+    let Some(sandbox) = with_game() else { return };
+    let files = |folder: &str| {
+        let record = sandbox.json(&format!("{folder}/triage.json"));
+        assert_eq!(record["bugs"].as_array().unwrap().len(), 1, "{record}");
+        let bug = &record["bugs"][0];
+        (
+            bug["name"].as_str().unwrap().to_owned(),
+            bug["files"].to_string(),
+        )
+    };
+    on_faulty(
+        &sandbox,
+        &[
+            "triage",
+            GAME,
+            "--driver",
+            "--step-limit",
+            "4",
+            "-o",
+            "driver",
+        ],
+    )
+    .succeeds();
+    let (bug, names) = files("driver");
+    assert!(names.ends_with("game.foz#00000000000000a1\"]"), "{names}");
+    on_faulty(
+        &sandbox,
+        &["probe", &format!("driver/bugs/{bug}/reduced.foz")],
+    )
+    .fails(3, &[]);
+
+    let test = "grep -q needle";
+    sandbox
+        .run(&[
+            "triage",
+            GAME,
+            "--test",
+            test,
+            "--step-limit",
+            "4",
+            "-o",
+            "command",
+        ])
+        .succeeds();
+    assert!(files("command").1.ends_with("game.foz#0000000000000042\"]"));
 }

@@ -161,7 +161,7 @@ fn a_mistaken_flag_never_passes_for_the_bug() {
             (["--device", "absent"], 1, "no Vulkan device matches"),
             (["--with", "absent.spv"], 1, "cannot read"),
             (["--entry", "absent"], 1, "no entry point called"),
-            (["--hang-after", "1"], 2, "cannot be used with"),
+            (["--stat", "many"], 2, "such as 'VGPRs>=128'"),
         ] {
             let arguments = [&[INPUT, "--driver"], rules, &mistake].concat();
             sandbox
@@ -190,7 +190,7 @@ fn a_report_repeats_the_flag_that_lets_the_result_reach_the_driver() {
 fn a_hang_is_refused_with_advice_that_fits_a_driver() {
     with_named_compute(Sandbox::new())
         .run_on_mock("hang", &[INPUT, "--driver", "--timeout", "1"])
-        .fails(1, &["the driver timed out", "--test 'spv-reduce probe"]);
+        .fails(1, &["the driver timed out", "--hang-after"]);
 }
 
 #[test]
@@ -241,4 +241,46 @@ fn a_driver_that_exits_with_success_has_crashed() {
     let sandbox = with_named_compute(Sandbox::new());
     let run = sandbox.run_on_mock("exit", &[INPUT, "--driver"]).succeeds();
     assert!(!contains(&sandbox.read(OUTPUT), "needle"), "{run:#?}");
+}
+
+#[test]
+fn a_slow_compile_is_kept() {
+    let sandbox = with_named_compute(Sandbox::new());
+    let flags = [
+        INPUT,
+        "--driver",
+        "--hang-after",
+        "0.3",
+        "--step-limit",
+        "2",
+        "--report",
+        "bug.md",
+    ];
+    sandbox.run_on_mock("hang", &flags).succeeds();
+    assert!(contains(
+        &sandbox.read("bug.md"),
+        "spv-reduce probe --timeout 0.3"
+    ));
+}
+
+#[test]
+fn a_statistic_and_a_pattern_in_the_machine_code_are_kept() {
+    let sandbox = with_named_compute(Sandbox::new());
+    let run = |arguments: &[&str]| sandbox.run_on_mock("statistics", arguments);
+    let shown = run(&["probe", INPUT, "--stats"]).succeeds().stdout;
+    assert!(shown.contains("  Needles: 1\n    mock_add r0"), "{shown}");
+    run(&[INPUT, "--driver", "--stat", "Needles>1"]).fails(1, &["Needles is 1"]);
+    run(&[INPUT, "--driver", "--isa", "^mul"]).fails(1, &["does not match"]);
+    run(&[INPUT, "--stat", "Needles>1", "--test", "true"]).fails(2, &["--driver"]);
+    run(&[
+        INPUT,
+        "--driver",
+        "--stat",
+        "needles>=1",
+        "--isa",
+        "^mock_add",
+    ])
+    .succeeds();
+    let result = sandbox.read(OUTPUT);
+    assert!(contains(&result, "needle") && !contains(&result, "hay"));
 }

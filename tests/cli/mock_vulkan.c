@@ -1,4 +1,5 @@
 /* Stands in for the Vulkan loader: one device, whose compiler does what $MOCK_DRIVER says. */
+#define _GNU_SOURCE
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -37,7 +38,13 @@ static int instance_extensions(char *layer, uint32_t *count, struct Extension *l
 
 static int create_messenger(void *instance, const struct Messenger *info) { messenger = *info; return 0; }
 static int devices(void *instance, uint32_t *count, void **list) { *count = 1; if (list) *list = instance; return 0; }
-static int device_extensions(void *device, char *layer, uint32_t *count) { *count = 0; return 0; }
+
+static int device_extensions(void *device, char *layer, uint32_t *count, struct Extension *list) {
+    *count = told("statistics");
+    if (list && *count) *list = (struct Extension){"VK_KHR_pipeline_executable_properties", 1};
+    return 0;
+}
+
 static void queues(void *device, uint32_t *count, uint32_t *flags) { *count = 1; if (flags) *flags = GRAPHICS_AND_COMPUTE; }
 static int create_device(void *physical, void *info, void *allocator, void **device) { *device = physical; return 0; }
 
@@ -62,6 +69,32 @@ static int compile(void) {
     return told("refuse") ? ERROR_UNKNOWN : 0;
 }
 
+/* The one executable has one statistic: whether its module holds "needle". */
+struct Module { int type; void *next; int flags; size_t size; const void *code; };
+struct Statistic { int type; void *next; char name[256], description[256]; int format; uint64_t value; };
+struct Form { int type; void *next; char name[256], description[256]; int is_text; size_t size; char *data; };
+static int has_needle;
+
+static int create_module(void *device, const struct Module *info) {
+    has_needle = !!memmem(info->code, info->size, "needle", 6);
+    return 0;
+}
+
+static int executables(void *device, void *info, uint32_t *count) { *count = 1; return 0; }
+
+static int statistics(void *device, void *info, uint32_t *count, struct Statistic *list) {
+    *count = 1;
+    if (list) *list = (struct Statistic){list->type, .name = "Needles", .value = has_needle};
+    return 0;
+}
+
+static int forms(void *device, void *info, uint32_t *count, struct Form *list) {
+    *count = 1;
+    if (list) *list = (struct Form){list->type, .name = "Assembly", .is_text = 1, .size = 12, .data = list->data};
+    if (list && list->data) strcpy(list->data, "mock_add r0");
+    return 0;
+}
+
 Function vkGetInstanceProcAddr(void *instance, const char *name) {
 #define ENTRY(vulkan, ours) if (!strcmp(name, #vulkan)) return (Function)ours
     ENTRY(vkCreateInstance, create_instance);
@@ -74,5 +107,9 @@ Function vkGetInstanceProcAddr(void *instance, const char *name) {
     ENTRY(vkCreateDevice, create_device);
     ENTRY(vkGetDeviceProcAddr, vkGetInstanceProcAddr);
     ENTRY(vkCreateComputePipelines, compile);
+    ENTRY(vkCreateShaderModule, create_module);
+    ENTRY(vkGetPipelineExecutablePropertiesKHR, executables);
+    ENTRY(vkGetPipelineExecutableStatisticsKHR, statistics);
+    ENTRY(vkGetPipelineExecutableInternalRepresentationsKHR, forms);
     return (Function)succeed;
 }

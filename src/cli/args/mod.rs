@@ -19,8 +19,9 @@ use request::RequestArgs;
 pub use run::RunArgs;
 pub use triage::{MergeArgs, TriageArgs};
 
-use crate::formats::Readers;
+use crate::formats::{Form, Readers};
 use crate::oracle::{CommandLine, Test};
+use crate::pipeline::archive::ObjectHash;
 use crate::session::{Files, Request, SessionError, system};
 
 /// Shrinks a SPIR-V module for as long as a test finds it interesting.
@@ -50,7 +51,7 @@ pub struct Args {
     #[command(subcommand)]
     pub command: Option<Command>,
 
-    /// The module to reduce: binary, assembly, hex or a C array; - for standard input
+    /// The module to reduce: binary, assembly, hex or a C array; or a Fossilize archive; - for standard input
     #[arg(required_unless_present = "list_passes")]
     pub input: Option<PathBuf>,
 
@@ -59,7 +60,11 @@ pub struct Args {
     #[arg(value_name = "PROGRAM", group = "oracle")]
     pub program: Vec<OsString>,
 
-    /// Where to keep the best result; assembly if it ends in .spvasm, and - for standard output
+    /// The pipeline of an archive to reduce [default: the first that fails]
+    #[arg(long, value_name = "HASH")]
+    pub pipeline: Option<ObjectHash>,
+
+    /// Where to keep the best result; assembly if it ends in .spvasm, an archive if in .foz, and - for standard output
     /// [default: NAME.reduced.spv in the current folder]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -72,7 +77,7 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["crash", "hang", "differ", "driver", "wrong_result", "miscompile"])]
     pub check: bool,
 
-    /// Write a bug report (.md or .html), an Amber script (.amber), or the figures of the run (.json); may be repeated
+    /// Write a bug report (.md or .html), a C program (.c), an Amber script (.amber), or the figures of the run (.json); may be repeated
     #[arg(long, value_name = "FILE")]
     pub report: Vec<PathBuf>,
 
@@ -110,7 +115,13 @@ impl Args {
             }
             words => Some(CommandLine::Words(words.to_vec())),
         };
-        let mut request = self.request.request(program.map(Test::Script))?;
+        let mut flags = self.request.clone();
+        flags.saves_pipeline = self.output.as_deref().is_some_and(Form::is_archive)
+            || self
+                .report
+                .iter()
+                .any(|it| it.extension().is_some_and(|it| it == "c"));
+        let mut request = flags.request(program.map(Test::Script))?;
         // Its scripts also expect the caller's folder, and to run alone.
         if !self.program.is_empty() {
             let here = std::env::current_dir().map_err(system("find the current folder"))?;

@@ -16,6 +16,10 @@ pub struct RequestArgs {
 
     #[command(flatten)]
     validation: ValidationArgs,
+
+    /// An output needs a pipeline, though the test may not.
+    #[arg(skip)]
+    pub saves_pipeline: bool,
 }
 
 impl RequestArgs {
@@ -35,13 +39,25 @@ impl RequestArgs {
         request.validation = given.unwrap_or(request.validation);
 
         let (target, interprets) = (&request.target, request.uses_interpreter());
-        let builds = matches!(request.test, Test::Driver(_));
+        let builds = request.test.builds_pipeline() || request.hands_archive || self.saves_pipeline;
         let strays = [
             (
                 target.device.is_some() && !request.test.uses_device(),
                 ("--device", "--driver or --wrong-result"),
             ),
+            (
+                (!self.test.stat.is_empty() || self.test.isa.is_some()) && !self.test.driver,
+                ("--stat and --isa", "--driver"),
+            ),
             (!target.with.is_empty() && !builds, ("--with", "--driver")),
+            (
+                (target.robust || target.subgroup_size.is_some()) && !builds,
+                ("--robust and --subgroup-size", "--driver"),
+            ),
+            (
+                request.hands_archive && request.test.runs_module(),
+                ("--test-format foz", "--test, --crash, --hang or --differ"),
+            ),
             (
                 (target.entry.is_some() || !target.spec.is_empty()) && !builds && !interprets,
                 (

@@ -8,6 +8,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::device::PipelineArgs;
 use crate::oracle::{ArgumentError, CommandLine, Test, seconds};
+use crate::probe::{Condition, WantedCode};
 use crate::session::{Request, memory};
 
 #[derive(clap::Args, Clone)]
@@ -47,7 +48,15 @@ pub struct TestArgs {
     #[arg(long, value_name = "CMD", group = "oracle", conflicts_with = "timeout")]
     pub hang: Option<String>,
 
-    /// When a command counts as hanging [default: 10]
+    /// With --driver: keep a statistic of the compiled code, such as 'VGPRs>=128'; may repeat
+    #[arg(long, value_name = "CONDITION")]
+    pub stat: Vec<Condition>,
+
+    /// With --driver: keep a pattern in the machine code
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    pub isa: Option<regex::Regex>,
+
+    /// When a command counts as hanging [default: 10]. With --driver: keep a compile this slow
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub hang_after: Option<Duration>,
 
@@ -102,13 +111,17 @@ pub struct TestArgs {
 impl TestArgs {
     /// The test that a flag names, without its details.
     pub fn kind(&self) -> Option<Test<'static>> {
+        let wanted = WantedCode {
+            statistics: self.stat.clone(),
+            pattern: self.isa.as_ref().map(ToString::to_string),
+        };
         let script = self.test.clone().map(CommandLine::Text).map(Test::Script);
         script
             .or(self.crash.clone().map(|line| Test::Crash(line, None)))
             .or(self.hang.clone().map(Test::hang))
             .or(self.differ.clone().try_into().ok().map(Test::Differ))
             .or(self.miscompile.clone().map(Test::Miscompile))
-            .or(self.driver.then_some(Test::Driver(None)))
+            .or(self.driver.then(|| Test::Driver(None).wanting(wanted)))
             .or(self.wrong_result.then_some(Test::WrongResult))
             .or(self.invalid.then_some(Test::Invalid))
     }
@@ -125,6 +138,8 @@ impl TestArgs {
         options.cwd = self.cwd.clone().or(options.cwd.take());
         request.hands_assembly =
             (self.test_format).map_or(request.hands_assembly, |it| it == TestFormat::Asm);
+        request.hands_archive =
+            (self.test_format).map_or(request.hands_archive, |it| it == TestFormat::Foz);
         request.target = self.pipeline.over(request.target.clone());
         request.jobs = self.jobs.map(|jobs| jobs.get().into());
         (request.retries, request.confirm) = (self.retries, self.confirm);
@@ -140,4 +155,6 @@ fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
 pub enum TestFormat {
     Binary,
     Asm,
+    /// A Fossilize archive with the pipeline
+    Foz,
 }

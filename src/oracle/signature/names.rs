@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use spirv::Op;
 
 use crate::ir::{HEADER_WORDS, Module, raw_instructions};
+use crate::pipeline::archive::modules_in;
 
 /// What tools call things that have no name: `_29_28`, `_m0`, `m_12`, `ssa_7`, `param_1`, `_e12`,
 /// `t70`. A stem such as `i` or `vec` would make a type, so those without `_` are listed.
@@ -31,9 +32,14 @@ pub struct Names {
 impl Names {
     pub fn of(words: &[u32]) -> Self {
         let naming = [Op::Name, Op::MemberName, Op::EntryPoint].map(|op| op as u16);
-        let naming = raw_instructions(words).filter(|each| naming.contains(&(each[0] as u16)));
+        let modules = modules_in(words);
+        let all = modules.iter().flat_map(|module| raw_instructions(module));
+        let naming = all.filter(|each| naming.contains(&(each[0] as u16)));
         // Parsing the rest would take far longer.
-        let header = words.iter().take(HEADER_WORDS);
+        let header = modules
+            .iter()
+            .flat_map(|module| module.iter())
+            .take(HEADER_WORDS);
         let names: Vec<u32> = header.chain(naming.flatten()).copied().collect();
         (Module::from_words(&names).iter())
             .flat_map(|module| &module.instructions)

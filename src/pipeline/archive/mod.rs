@@ -5,13 +5,14 @@ mod entries;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::Path;
 use std::str::FromStr;
 
-use super::description::{MAGIC, Pipeline};
+use super::description::{MAGIC, Pipeline, Value};
 use decode::Decoder;
 use entries::Entries;
 
@@ -80,6 +81,18 @@ impl Archive {
         self.entries.hashes("VkPipeline")
     }
 
+    pub fn modules(&self) -> Vec<ObjectHash> {
+        self.entries.hashes("VkShaderModule")
+    }
+
+    pub fn module(&mut self, hash: ObjectHash) -> Result<Vec<u32>, ArchiveError> {
+        let info = Decoder::new(&mut self.entries).object("VkShaderModule", hash)?;
+        Ok(match info.get("code") {
+            Value::Code(words) => words.to_vec(),
+            _ => Vec::new(),
+        })
+    }
+
     pub fn pipeline(&mut self, hash: ObjectHash) -> Result<Pipeline, ArchiveError> {
         let mut decoder = Decoder::new(&mut self.entries);
         let (application, features) = decoder.application()?;
@@ -91,7 +104,34 @@ impl Archive {
     }
 }
 
+/// The module that these words are, or the modules of the pipeline that they are.
+pub fn modules_in(words: &[u32]) -> Vec<Cow<'_, [u32]>> {
+    match Pipeline::in_words(words) {
+        Some(pipeline) => Vec::from_iter(
+            pipeline
+                .stages()
+                .iter()
+                .map(|it| it.words().to_vec().into()),
+        ),
+        None => vec![words.into()],
+    }
+}
+
+/// For a file that holds these words.
+pub fn extension_for(words: &[u32]) -> &'static str {
+    match is_archive(bytemuck::cast_slice(words)) {
+        true => "foz",
+        false => "spv",
+    }
+}
+
 impl Pipeline {
+    /// `None` unless they come from [`Pipeline::to_archive`].
+    pub fn in_words(words: &[u32]) -> Option<Self> {
+        let bytes = Some(bytemuck::cast_slice(words)).filter(|bytes| is_archive(bytes));
+        Pipeline::from_archive(bytes?).ok()
+    }
+
     /// The last pipeline of an archive, which is the one that [`Pipeline::to_archive`] was given.
     pub fn from_archive(bytes: &[u8]) -> Result<Self, ArchiveError> {
         let mut archive = Archive::from_bytes(bytes.to_vec())?;

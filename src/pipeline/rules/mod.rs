@@ -47,6 +47,10 @@ impl<'a> PipelineRules<'a> {
         interfaces::check(&self.0)
     }
 
+    pub fn hold_for(pipeline: &Pipeline, tools: &Tools) -> bool {
+        PipelineRules::of(pipeline).is_ok_and(|rules| rules.check(tools).is_ok())
+    }
+
     /// The extensions and features to enable.
     pub fn setup<'o>(&self, offer: &'o dyn Offer) -> Result<Setup<'o>, Unfit> {
         let mut setup = Setup::new(offer)?;
