@@ -7,7 +7,8 @@ use super::args::ProbeArgs;
 use super::error::CliError;
 use super::{launch, print, probe_archive};
 use crate::ir::Module;
-use crate::khronos::{Rules, ToolError};
+use crate::khronos::ToolError;
+use crate::pipeline::rules::loosest_vulkan;
 use crate::probe::{Answer, Reply, Target};
 use crate::rules::{Demand, Leniency};
 use crate::session::{Context, Input, SessionError};
@@ -109,9 +110,8 @@ pub fn pass_on(reply: Reply) -> Answer {
 
 /// Why no Vulkan device has to accept the module.
 pub fn complaint(words: &[u32], context: &Context) -> Result<Option<String>, CliError> {
-    let newest = Rules::named("vulkan1.4").expect("the name is one of spirv-val's");
     let demand = Demand {
-        rules: newest.with_flags(&["--scalar-block-layout"]),
+        rules: loosest_vulkan(),
         is_env_given: true,
         leniency: Leniency::None,
     };

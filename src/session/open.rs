@@ -13,6 +13,7 @@ use crate::oracle::{Oracle, OracleError, Pool, RunOptions, Setup, Slot, Test};
 use crate::passes::Selection;
 use crate::pipeline::archive::modules_in;
 use crate::pipeline::description::Pipeline;
+use crate::pipeline::rules::FEATURE_FLAGS;
 use crate::pipeline::{Inputs, PlanError};
 use crate::probe::{DeviceInfo, ProbeError, Target};
 use crate::process::Cancel;
@@ -86,8 +87,8 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// A driver need only take what is valid for its own Vulkan version, with scalar layout if the
-    /// module needs that.
+    /// A driver need only take what is valid for its own Vulkan version, with those features that the
+    /// module needs.
     pub(super) fn validation(&self, words: &[u32], tools: &Tools) -> Validation {
         let asked = &self.request.validation;
         let (Validation::Tools(demand), Some(device)) = (asked, &self.device) else {
@@ -103,14 +104,25 @@ impl<'a> Session<'a> {
                 .rules
                 .in_env_of(&Rules::named(&env).expect("a known environment")),
         };
-        let scalar = rules.clone().with_flags(&["--scalar-block-layout"]);
-        let needs_scalar = modules_in(words).iter().any(|module| {
-            let place = |rules| Some(tools.complaint(module, rules).ok()?.map(|it| it.at));
-            let strict = place(&rules);
-            strict != Some(None) && strict != place(&scalar)
-        });
+        let mut needed = Vec::new();
+        for module in modules_in(words) {
+            let place = |flags: &[&str]| {
+                let complaint = tools.complaint(&module, &rules.clone().with_flags(flags));
+                Some(complaint.ok()?.map(|it| it.at))
+            };
+            if place(&[]) != Some(None) {
+                let loosest = place(&FEATURE_FLAGS);
+                let others =
+                    |flag| Vec::from_iter(FEATURE_FLAGS.into_iter().filter(|it| *it != flag));
+                needed.extend(
+                    FEATURE_FLAGS
+                        .into_iter()
+                        .filter(|flag| place(&others(*flag)) != loosest),
+                );
+            }
+        }
         Validation::Tools(Demand {
-            rules: if needs_scalar { scalar } else { rules },
+            rules: rules.with_flags(&needed),
             is_env_given: true,
             leniency: match demand.leniency {
                 Leniency::EitherRelease => Leniency::None,

@@ -8,6 +8,7 @@ use super::unfit::{Unfit, demand};
 use super::view::StageView;
 use crate::analysis::Analysis;
 use crate::ir::{Id, Instruction, MaskKind, Operand, Version};
+use crate::khronos::Tools;
 use crate::pipeline::description::Structure;
 use crate::pipeline::shader::Shader;
 use crate::pipeline::{DescriptorKind, descriptors, tables};
@@ -22,8 +23,11 @@ pub fn check(stage: &StageView) -> Result<(), Unfit> {
         // 07112
         let image = write.id(0).and_then(|it| module.def(module.type_of(it)?));
         let format = image.and_then(|it| ImageFormat::from_u32(it.word(6)?));
-        let name = format.map_or(String::new(), |it| format!("{it:?}").to_uppercase());
-        let needed = name.matches(['R', 'G', 'B', 'A']).count() as u32;
+        let name = format.map_or(String::new(), |it| format!("{it:?}"));
+        let needed = name
+            .trim_end_matches("Snorm")
+            .matches(['R', 'G', 'g', 'B', 'b', 'a', 'A'])
+            .count() as u32;
         let texel = write.id(2).and_then(|it| module.lanes(module.type_of(it)?));
         demand!(
             texel.unwrap_or(1) >= needed,
@@ -75,7 +79,7 @@ fn declarations(module: &Analysis, setup: &mut Setup) -> Result<(), Unfit> {
         .filter_map(|(_, it)| it.word(0));
     let capabilities = capabilities.map(|number| match Capability::from_u32(number) {
         Some(capability) => format!("{capability:?}"),
-        None => number.to_string(),
+        None => newer_capability(number).unwrap_or_else(|| number.to_string()),
     });
     let all =
         (extensions.map(|it| ("extension", it))).chain(capabilities.map(|it| ("capability", it)));
@@ -85,6 +89,15 @@ fn declarations(module: &Analysis, setup: &mut Setup) -> Result<(), Unfit> {
         setup.need(options, &format!("the {kind} {name}"))?;
     }
     Ok(())
+}
+
+/// Vulkan's registry has only the names of capabilities, which an installed SPIRV-Tools may know.
+fn newer_capability(number: u32) -> Option<String> {
+    let (version, declare) = (Version::minor(6).0, 2 << 16 | Op::Capability as u32);
+    let words = [spirv::MAGIC_NUMBER, version, 0, 1, 0, declare, number];
+    let text = Tools::newest_in_process().disassemble(&words).ok()?;
+    let (_, name) = text.split_once("OpCapability ")?;
+    Some(name.trim().to_owned())
 }
 
 /// 06340 and 06341.

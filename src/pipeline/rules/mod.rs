@@ -21,6 +21,7 @@ mod unfit;
 mod view;
 
 pub use setup::{FormatFeatures, Offer, Setup, within};
+pub use specialised::{FEATURE_FLAGS, loosest_vulkan};
 pub use unfit::Unfit;
 use view::View;
 

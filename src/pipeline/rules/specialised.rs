@@ -8,10 +8,22 @@ use crate::ir::{Id, Instruction, Operand};
 use crate::khronos::{Rules, ToolError, Tools};
 use crate::pipeline::shader::Shader;
 
+/// The flags of spirv-val that stand for features of a device.
+pub const FEATURE_FLAGS: [&str; 3] = [
+    "--scalar-block-layout",
+    "--allow-offset-texture-operand",
+    "--allow-vulkan-32-bit-bitwise",
+];
+
+/// No device has to take a module that breaks these.
+pub fn loosest_vulkan() -> Rules {
+    let newest = Rules::named("vulkan1.4").expect("the name is one of spirv-val's");
+    newest.with_flags(&FEATURE_FLAGS)
+}
+
 pub fn check(shader: &Shader, tools: &Tools) -> Result<(), Unfit> {
     if let Some(words) = frozen(shader) {
-        let newest = Rules::named("vulkan1.4").expect("the name is one of spirv-val's");
-        let rules = newest.with_flags(&["--scalar-block-layout"]);
+        let rules = loosest_vulkan();
         // Only a validator that takes the module as it is can tell. The built-in one is quicker.
         for tools in [tools, &Tools::newest_in_process()] {
             let Err(ToolError::Rejected(message)) = tools.validate(&words, &rules) else {

@@ -196,6 +196,38 @@ fn the_layout_must_serve_the_stages() {
 }
 
 #[test]
+fn a_texel_needs_the_components_of_its_format() {
+    let write = |format: &str, lanes: u32| {
+        let marks = "OpDecorate %v DescriptorSet 0;OpDecorate %v Binding 0";
+        let globals = format!(
+            "%image = OpTypeImage %float 1D 0 0 0 2 {format};%ptr = OpTypePointer UniformConstant %image
+            %v = OpVariable %ptr UniformConstant;%t = OpTypeVector %float {lanes};%texel = OpConstantNull %t"
+        );
+        let code = "%loaded = OpLoad %image %v;OpImageWrite %loaded %0_ %texel";
+        verdict(
+            &derived(
+                &stage("GLCompute", ["", "%v", marks, &globals, code]),
+                &[],
+                "",
+            ),
+            &[],
+        )
+    };
+    for (format, lanes) in [
+        ("Rgba8Snorm", 4),
+        ("Rgb10A2", 4),
+        ("R11fG11fB10f", 3),
+        ("Rg16Snorm", 2),
+        ("Unknown", 2),
+    ] {
+        assert_eq!(write(format, lanes), "fits", "{format}");
+        if lanes > 2 {
+            assert_says(write(format, lanes - 1), "Invalid", "too few components");
+        }
+    }
+}
+
+#[test]
 fn an_input_needs_an_output_like_it() {
     let side = |model, class, ty: &str| {
         let globals =
