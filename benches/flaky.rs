@@ -5,10 +5,12 @@
 use std::sync::Mutex;
 
 use spirv::Op;
+use spirv_tools::TargetEnv;
+use spirv_tools::assembler::{self, Assembler};
 use spv_reduce::Reducer;
 
-const SHADER: &[u8] = include_bytes!("../corpus/tonemap.frag.spv");
-const BUG: [Op; 2] = [Op::LoopMerge, Op::IMul];
+const SHADER: &str = include_str!("../corpus/shapes/loop-breaks.spvasm");
+const BUG: [Op; 2] = [Op::LoopMerge, Op::UMod];
 
 /// How often a test passes by accident, and how often it misses the bug.
 const LIES: [(f64, f64); 4] = [(0.0, 0.0), (0.05, 0.0), (0.0, 0.5), (0.05, 0.5)];
@@ -21,7 +23,8 @@ fn has_bug(words: &[u32]) -> bool {
 
 fn main() {
     let runs = std::env::args().find_map(|argument| argument.parse().ok());
-    let input: Vec<u32> = bytemuck::pod_collect_to_vec(SHADER);
+    let assembler = assembler::create(Some(TargetEnv::Universal_1_3));
+    let binary = assembler.assemble(SHADER, Default::default()).unwrap();
     println!("accidents  misses   runs   lost  refused  mean tests  mean size  largest");
     for (accidents, misses) in LIES {
         let runs = match accidents + misses {
@@ -33,7 +36,7 @@ fn main() {
             let dice = Mutex::new(fastrand::Rng::with_seed(seed));
             let roll = || dice.lock().unwrap().f64();
             let test = |words: &[u32]| roll() < accidents || (has_bug(words) && roll() >= misses);
-            if let Ok(reduction) = Reducer::new(test).jobs(1).reduce(&input) {
+            if let Ok(reduction) = Reducer::new(test).jobs(1).reduce(binary.as_words()) {
                 lost += usize::from(!has_bug(reduction.words()));
                 tests += reduction.tests();
                 sizes.push(reduction.instructions());

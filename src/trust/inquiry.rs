@@ -8,7 +8,7 @@ use crate::oracle::{OracleError, Pool, Screening};
 use crate::process::Cancel;
 use crate::reducer::{ReduceError, Update};
 
-/// Passes of the input that give a first measure of a flaky bug. Later runs refine it.
+/// Passes of the input that measure a flaky bug. Each surprise adds as many, as the measure may be its cause.
 const MEASURED: usize = 6;
 /// Misses in a row after which the input has stopped showing the bug, unless that is known to be rare.
 const DROUGHT: usize = 20;
@@ -37,8 +37,7 @@ impl Inquiry<'_> {
         &self,
         observe: &mut dyn FnMut(Change) -> io::Result<()>,
     ) -> Result<bool, ReduceError> {
-        let was_flaky = self.wary.state().odds.is_flaky;
-        let measured = self.measure_input(if was_flaky { 1 } else { MEASURED })?;
+        let measured = self.measure_input(MEASURED)?;
         if self.abort.is_cancelled() {
             return Ok(false);
         }

@@ -10,7 +10,7 @@ pub const CONFIRMATIONS: usize = 3;
 /// The odds that those runs give.
 const CONFIRMED: f64 = 7999.0;
 /// The odds at which a candidate is accepted. A mistake costs a retreat, after each of which they
-/// rise by the factor. This and the next were fitted for the fewest tests in `benches/flaky.rs`.
+/// rise by the factor. This and the next are round figures, checked with `benches/flaky.rs`.
 const ACCEPTED: f64 = 40.0;
 const AFTER_RETREAT: f64 = 3.0;
 /// The odds against a candidate at which it is rejected. A mistake leaves the result larger.
@@ -112,7 +112,10 @@ impl Odds {
     /// How often a module passes with the bug, and without.
     fn rates(&self, claim: Claim) -> (f64, f64) {
         let (with, without) = (self.with_bug, self.without_bug);
-        let real = (with.shown as f64 + 1.0) / (with.runs as f64 + 2.0);
+        let (shown, runs) = (with.shown as f64 + 1.0, with.runs as f64 + 2.0);
+        let mean = shown / runs;
+        // A rate that is put too high rejects good modules, so it is lowered by its standard error.
+        let real = mean - (mean * (1.0 - mean) / (runs + 1.0)).sqrt();
         // A rare bug could not be told from so many accidents.
         let assumed = ACCIDENTS.min(real / 8.0);
         let seen =

@@ -239,9 +239,10 @@ impl Oracle for Wary<'_> {
             self.state().tallies.insert(key, tally);
         };
         let mut state = self.state();
-        // Before that, each candidate is classed by its only run, which says nothing of rates.
-        if odds.is_flaky {
-            state.odds.learn(has_bug, runs);
+        // A candidate of a steady test is classed by its only run, which says nothing of rates. One that is
+        // accepted was picked for passing early, and would make the bug seem commoner than it is.
+        if odds.is_flaky && !has_bug {
+            state.odds.learn(false, runs);
         }
         if !has_bug && runs.runs > 0 {
             state.last_rejected = Some((words.to_vec(), best));
