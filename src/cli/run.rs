@@ -97,7 +97,14 @@ fn execute(words: &[u32], args: &RunArgs, context: &Context) -> Result<(), Halt>
     }
     let results = match args.interpret {
         true => interpret(&analyse(words)?, &inputs, args, context)?.results,
-        false => on_driver(words, &inputs, args, context)?,
+        false => {
+            if inputs.subgroup_size.is_some() {
+                let target = args.device.over(Target::default());
+                inputs::learn_subgroups(&mut inputs.clone(), &target, words, context)
+                    .map_err(CliError::from)??;
+            }
+            on_driver(words, &inputs, args, context)?
+        }
     };
     pictures::save(&results.pictures, "", args)?;
     print_results(

@@ -75,7 +75,7 @@ fn feed(program: &Program, it: &mut Invocation, size: [u32; 2]) -> MayHalt {
             BuiltIn::HelperInvocation => flag(it.is_helper),
             BuiltIn::SampleMask => flag(!it.is_helper),
             BuiltIn::SampleId | BuiltIn::PrimitiveId | BuiltIn::Layer => flag(false),
-            BuiltIn::ViewportIndex | BuiltIn::ViewIndex => flag(false),
+            BuiltIn::ViewportIndex | BuiltIn::ViewIndex | BuiltIn::ShadingRateKHR => flag(false),
             _ => return Err(Stop::Unsupported(format!("the built-in {built_in:?}")).into()),
         };
         it.set(span, values);

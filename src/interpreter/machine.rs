@@ -51,6 +51,8 @@ pub struct Invocation {
     /// How many barriers of its subgroup it has passed, for each of [`Memory`]'s kinds.
     pub phases: [u32; 3],
     pub next: u32,
+    /// 1 inside its critical section, 2 after it, and 3 if it has gone about that wrongly.
+    interlock: u8,
     /// The calls and loops that it is in.
     path: Vec<Frame>,
     /// The selections that it has entered on a presumed value.
@@ -84,6 +86,7 @@ impl Invocation {
             subgroup: 0,
             phases: [0; 3],
             next: 0,
+            interlock: 0,
             path: Vec::new(),
             doubts: Vec::new(),
         }
@@ -93,6 +96,7 @@ impl Invocation {
     pub fn restart(&mut self, number: u32) {
         (self.number, self.next, self.is_helper) = (number, 0, false);
         (self.fenced, self.phases) = (Fenced::NOTHING, [0; 3]);
+        self.interlock = 0;
         self.path.clear();
         self.doubts.clear();
     }
@@ -349,6 +353,16 @@ impl<'a, W: Watcher> Machine<'a, W> {
                 Action::Demote => it.is_helper = true,
                 Action::IsHelper => it.set(result, [Scalar::Exact(it.is_helper.into())]),
                 Action::Unreachable => return Err(it.actor(at).commits(Undefined::Unreachable)),
+                Action::Interlock { begins } => {
+                    it.interlock = match (it.interlock, begins) {
+                        (0, true) => 1,
+                        (1, false) => 2,
+                        _ => 3,
+                    };
+                }
+                Action::End if program.has_interlock && it.interlock != 2 => {
+                    return Err(it.actor(at).commits(Undefined::Interlock));
+                }
                 Action::End => return Ok(Pause::Ended),
             }
             self.show(it, step);

@@ -45,6 +45,7 @@ pub struct Program {
     pub uses_atomic_results: bool,
     /// It has subgroup operations, so its invocations advance together, a block at a time.
     pub is_in_lockstep: bool,
+    pub has_interlock: bool,
     pub reconvergence: Reconvergence,
     /// By the position of the header's terminator.
     pub constructs: FxHashMap<u32, Construct>,
@@ -183,6 +184,9 @@ pub enum Action {
     Derivative(Box<Derivative>),
     Kill,
     Demote,
+    Interlock {
+        begins: bool,
+    },
     IsHelper,
     Unreachable,
     End,
@@ -222,6 +226,8 @@ pub enum Pure {
         index: Index,
     },
     Chain(Box<Chain>),
+    /// Compares two pointers.
+    Relate([u32; 2], Relation),
     /// Turns an address into a pointer, which must be a multiple of `alignment` into its buffer.
     Resolve {
         address: u32,
@@ -230,6 +236,16 @@ pub enum Pure {
     Arithmetic(Box<Site>, Box<[Span]>),
     /// Allows for a driver that keeps only 16 bits of each scalar for which there is a type.
     Relax(Span, Rc<[Option<Numeric>]>),
+}
+
+#[derive(Clone, Copy)]
+pub enum Relation {
+    /// With the answer if they are.
+    Equal(bool),
+    Distance {
+        stride: std::num::NonZeroU32,
+        bits: u8,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -244,6 +260,7 @@ pub struct Chain {
     pub base: u32,
     /// Whether the base is an address, and not a pointer.
     pub is_physical: bool,
+    pub is_presumed: bool,
     /// The register, the width and the stride of a signed step from the base to a neighbour.
     pub element: Option<(u32, u8, u32)>,
     /// Chooses from an array of descriptors.
@@ -395,7 +412,7 @@ pub enum Source {
 #[derive(Clone, Copy)]
 pub struct View {
     pub buffer: usize,
-    /// One bit. A driver may assume that views with different bits do not overlap.
+    /// Never 0. A driver may assume that views that differ in this do not overlap.
     pub alias: u16,
 }
 

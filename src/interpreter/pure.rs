@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::pointer::Pointer;
-use super::program::{Chain, Index, Pure, Span};
+use super::program::{Chain, Index, Pure, Relation, Span};
 use super::relaxed::relax;
 use super::scalar::{Address, Origin, Scalar, granting};
 use super::{Undefined, arithmetic};
@@ -94,7 +94,15 @@ pub fn execute(pure: &Pure, at: u32, result: Span, registers: &mut [Scalar]) -> 
             }
             Err(origin) => registers[result.range()].fill(Scalar::Undefined(origin)),
         },
+        Pure::Relate(pointers, relation) => {
+            // Only pointers within their arrays may be compared, which cannot be told here.
+            is_presumed = true;
+            let pointers = pointers.map(|it| registers[it as usize].granted());
+            registers[first] =
+                relate(pointers, relation, at).map_or_else(Scalar::Undefined, Scalar::Exact);
+        }
         Pure::Chain(ref chain) => {
+            is_presumed = chain.is_presumed;
             registers[first] =
                 follow(chain, at, registers, &mut is_presumed).unwrap_or_else(Scalar::Undefined);
         }
@@ -186,6 +194,23 @@ fn follow(
         .map_err(|_| out_of_bounds(at))?;
     pointer.qualifiers |= chain.qualifiers;
     Ok(pointer.pack())
+}
+
+fn relate([left, right]: [Scalar; 2], relation: Relation, at: u32) -> Result<u64, Origin> {
+    let [left, right] = [exact(left, at)?, exact(right, at)?].map(Pointer::unpack);
+    let distance = i64::from(left.offset) - i64::from(right.offset);
+    match relation {
+        Relation::Equal(answer) => {
+            Ok(((left.view == right.view && distance == 0) == answer).into())
+        }
+        Relation::Distance { stride, bits } => {
+            let stride = i64::from(stride.get());
+            match left.view == right.view && distance % stride == 0 {
+                true => Ok((distance / stride).cast_unsigned() & u64::MAX >> (64 - bits)),
+                false => Err(out_of_bounds(at)),
+            }
+        }
+    }
 }
 
 fn whole_address(value: Scalar, at: u32) -> Result<Address, Origin> {

@@ -44,6 +44,8 @@ pub enum Undefined {
     Aliasing,
     #[error("an atomic in a helper invocation")]
     HelperAtomic,
+    #[error("an interlock that does not begin and end exactly once")]
+    Interlock,
 
     #[error("a division by zero")]
     DivisionByZero,

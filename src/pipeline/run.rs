@@ -25,6 +25,8 @@ pub struct RunPlan {
     pub images: BTreeMap<Binding, ImageType>,
     /// Without that, the device need not have addresses.
     pub takes_addresses: bool,
+    /// To require of a driver, which may otherwise choose one for each shader.
+    pub subgroup_size: Option<u32>,
 }
 
 pub fn plan_run(words: &[u32], inputs: &Inputs, tools: &Tools) -> Result<RunPlan, PlanError> {
@@ -45,6 +47,8 @@ pub fn plan_run(words: &[u32], inputs: &Inputs, tools: &Tools) -> Result<RunPlan
     let takes_addresses = shader
         .module
         .declares(Capability::PhysicalStorageBufferAddresses);
+    let subgroup_size =
+        (inputs.subgroup_size).filter(|_| shader.model == ExecutionModel::GLCompute);
     let uniform_bytes = descriptors::uniform_bytes(&shader);
     let vertex = (shader.model == ExecutionModel::Fragment)
         .then(|| stages::generated(&companions::triangle(&shader)?, tools))
@@ -57,6 +61,7 @@ pub fn plan_run(words: &[u32], inputs: &Inputs, tools: &Tools) -> Result<RunPlan
         inputs,
         images,
         takes_addresses,
+        subgroup_size,
     })
 }
 

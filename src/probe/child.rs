@@ -123,7 +123,18 @@ fn run(
         .map_err(|cause| Message::Failed(cause.to_string()))?;
     let tools = Tools::in_process();
     let plan = pipeline::plan_run(&load(module, &tools)?, &inputs, &tools)?;
-    let device = open(&plan.pipeline.describe(Extras::default())?, order)?;
+    let open_with = |subgroup_size| {
+        let extras = Extras {
+            subgroup_size,
+            ..Extras::default()
+        };
+        (plan.pipeline.describe(extras)).map(|pipeline| open(&pipeline, order))
+    };
+    let device = match open_with(plan.subgroup_size)? {
+        // A device that takes no such demand has one size, which the parent has asked it for.
+        Err(VulkanError::Lacks(_)) if plan.subgroup_size.is_some() => open_with(None)?,
+        opened => opened,
+    }?;
     let results = vulkan::execute(&device, &plan)?;
     output.write_all(&results.to_bytes()).map_err(unwritten)?;
     Ok(Answer::Ran)

@@ -25,7 +25,7 @@ pub fn read(path: Option<&Path>) -> Result<Inputs, SessionError> {
     })
 }
 
-/// The inputs with the target's entry point and constants, which take their types from the module.
+/// The inputs with the target's entry point, subgroup size and constants, which take their types from the module.
 pub fn fit(
     inputs: &Inputs,
     target: &Target,
@@ -34,6 +34,11 @@ pub fn fit(
 ) -> Result<Inputs, SessionError> {
     let mut inputs = inputs.clone();
     inputs.entry = target.entry.clone().or(inputs.entry);
+    let is_possible = |size: &u32| size.is_power_of_two() && *size <= pipeline::LARGEST_SUBGROUP;
+    inputs.subgroup_size = target
+        .subgroup_size
+        .filter(is_possible)
+        .or(inputs.subgroup_size);
     (inputs.specialisation).extend(pipeline::specialisation(words, &target.spec, tools)?);
     Ok(inputs)
 }

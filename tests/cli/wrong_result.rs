@@ -426,3 +426,37 @@ fn regrouped_floats_are_not_wrong_and_no_reduction_slides_to_them() {
         (Some(9), false)
     );
 }
+
+#[test]
+fn a_subgroup_size_that_the_device_lacks_stops_only_a_shader_that_could_tell() {
+    let Some(sandbox) = Sandbox::with_lavapipe() else {
+        return;
+    };
+    sandbox.write("in.json", r#"{"version": 1, "subgroup_size": 128}"#);
+    let run = |text: &str| {
+        sandbox.write(INPUT, binary(text));
+        sandbox.run(&["run", INPUT, "--device=llvmpipe", "--inputs=in.json"])
+    };
+    let asking = "; Version: 1.3
+        OpCapability Shader
+        OpCapability GroupNonUniform
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\" %size
+        OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %size BuiltIn SubgroupSize
+        %void = OpTypeVoid
+        %signature = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %pointer = OpTypePointer Input %uint
+        %size = OpVariable %pointer Input
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        OpReturn
+        OpFunctionEnd";
+    run(COMPUTE).succeeds();
+    let lacking = run(asking);
+    assert!(
+        lacking.stdout.contains("lacks subgroups of 128"),
+        "{lacking:#?}"
+    );
+}

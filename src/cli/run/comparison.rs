@@ -47,7 +47,7 @@ pub fn with_driver(
     let surprises = expected.surprises(&actual);
     if !surprises.is_empty() {
         print::status(
-            "note: these hang on an infinity, the sign of a zero, padding or an address, which Vulkan leaves open",
+            "note: these hang on an infinity, the sign of a zero, padding or a pointer, which Vulkan leaves open",
         );
         print::result(&listed("not wrong", surprises.len(), &surprises));
     } else if expected.is_exact()

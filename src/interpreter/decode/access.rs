@@ -1,5 +1,6 @@
 //! Access chains, loads and stores.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use spirv::{Decoration, MemoryAccess, Op, StorageClass};
@@ -10,7 +11,7 @@ use super::{Decoded, Decoder, Malformed, Refusal, Value, require};
 use crate::interpreter::Undefined;
 use crate::interpreter::pointer::Pointer;
 use crate::interpreter::program::{
-    Action, Chain, Field, Index, Pure, Sharing, Source, Space, Span,
+    Action, Chain, Field, Index, Pure, Relation, Sharing, Source, Space, Span,
 };
 use crate::interpreter::scalar::Kind;
 use crate::ir::{Id, Instruction, Operand};
@@ -174,14 +175,9 @@ impl Decoder<'_> {
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain
         );
         if steps {
-            let base = self.types[self.operand(instruction, 0)?.ty].id;
-            let stride = self
-                .module
-                .decoration_value(base, None, Decoration::ArrayStride);
-            let stride =
-                stride.filter(|_| address.is_in_buffer && address.class != StorageClass::Workgroup);
-            let stride =
-                stride.ok_or_else(|| Refusal::unsupported("OpPtrAccessChain outside a buffer"))?;
+            let stride = self.stride_of(instruction, &address)?;
+            // Nothing here tells where its array ends, and the next variable begins.
+            chain.is_presumed = !address.is_in_buffer;
             let bits = self
                 .types
                 .lanes_of(self.operand(instruction, 1)?.ty, Kind::Int)?
@@ -201,6 +197,39 @@ impl Decoder<'_> {
         self.targets.extend(instruction.result.zip(Some(target)));
         self.emit(result.span, Action::Pure(Pure::Chain(Box::new(chain))));
         Ok(())
+    }
+
+    /// From what an instruction's first operand points at to its neighbour.
+    fn stride_of(&self, instruction: &Instruction, address: &Address) -> Decoded<u32> {
+        let pointer = self.types[self.operand(instruction, 0)?.ty].id;
+        let stride = match (address.class, address.is_in_buffer) {
+            (StorageClass::Workgroup, false) => Some(self.types[address.pointee.ty].scalars),
+            (StorageClass::Workgroup, true) | (_, false) => None,
+            _ => (self.module).decoration_value(pointer, None, Decoration::ArrayStride),
+        };
+        stride.ok_or_else(|| Refusal::unsupported("arithmetic on this kind of pointer"))
+    }
+
+    pub(super) fn pointer_comparison(&self, it: &Instruction, result: Value) -> Decoded<Pure> {
+        let (left, right) = (self.address(it.id(0))?, self.address(it.id(1))?);
+        if !matches!(
+            left.class,
+            StorageClass::StorageBuffer | StorageClass::Workgroup
+        ) {
+            return Err(Refusal::unsupported("comparisons of this kind of pointer"));
+        }
+        require(left.class == right.class && result.span.len == 1)?;
+        let relation = match it.op() {
+            Op::PtrDiff => Relation::Distance {
+                stride: NonZeroU32::new(self.stride_of(it, &left)?).ok_or(Malformed)?,
+                bits: self.types.lanes_of(result.ty, Kind::Int)?.bits,
+            },
+            op => {
+                self.types.lanes_of(result.ty, Kind::Bool)?;
+                Relation::Equal(op == Op::PtrEqual)
+            }
+        };
+        Ok(Pure::Relate([left.register, right.register], relation))
     }
 
     fn descend(&self, address: &mut Address, index: Option<Id>, chain: &mut Chain) -> Decoded {

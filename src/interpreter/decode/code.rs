@@ -75,6 +75,14 @@ impl Decoder<'_> {
             Op::AtomicStore => return self.atomic(it),
             Op::ControlBarrier => return self.barrier(it),
             Op::MemoryBarrier => Action::Fence(self.fenced(it, 0)?),
+            Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT
+                if self.is_fragment() =>
+            {
+                self.program.has_interlock = true;
+                Action::Interlock {
+                    begins: it.op() == Op::BeginInvocationInterlockEXT,
+                }
+            }
             Op::DemoteToHelperInvocation if self.is_fragment() => return self.demote(),
             op if op.is_terminator() => return self.terminator(it, within),
             _ => return Err(Refusal::of(it)),
@@ -125,9 +133,7 @@ impl Decoder<'_> {
             }
             _ if is_image_instruction(op) => return self.image_instruction(it, Some(result)),
             PtrAccessChain | InBoundsPtrAccessChain => return self.access_chain(it, result),
-            PtrEqual | PtrNotEqual | PtrDiff => {
-                return Err(Refusal::unsupported("comparisons of pointers"));
-            }
+            PtrEqual | PtrNotEqual | PtrDiff => Action::Pure(self.pointer_comparison(it, result)?),
             AccessChain | InBoundsAccessChain => return self.access_chain(it, result),
             CopyObject if self.types.pointer(result.ty).is_ok() => {
                 return self.access_chain(it, result);

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
-use super::{Decoded, Decoder, Malformed, Refusal, require};
+use super::{Decoded, Decoder, Malformed, Refusal, Value, require};
 use crate::analysis::{Analysis, Function};
 use crate::interpreter::Stop;
 use crate::interpreter::program::{Reconvergence, Stage};
 use crate::ir::{Id, Instruction, OpExt};
-use crate::pipeline::Inputs;
+use crate::pipeline::{Inputs, Numeric};
 
 pub struct Entry<'a> {
     at: usize,
@@ -149,6 +149,10 @@ impl Decoder<'_> {
                 // There is no depth test, and a float's interval allows for any rounding or flushing.
                 OriginUpperLeft | EarlyFragmentTests | DepthReplacing | DepthGreater
                 | DepthLess | DepthUnchanged => {}
+                StencilRefReplacingEXT => {}
+                // These order the fragments of one pixel, and each pixel has only one.
+                PixelInterlockOrderedEXT | PixelInterlockUnorderedEXT => {}
+                SampleInterlockOrderedEXT | SampleInterlockUnorderedEXT => {}
                 DenormPreserve | RoundingModeRTE | RoundingModeRTZ | FPFastMathDefault => {}
                 DenormFlushToZero => self.program.floats.flushed |= mode.word(2).unwrap_or(0) as u8,
                 SignedZeroInfNanPreserve if !self.module.declares(Capability::FloatControls2) => {
@@ -173,8 +177,12 @@ impl Decoder<'_> {
             return self.check_outputs();
         }
         if entry.workgroup_size.is_some() {
-            let span = self.value(entry.workgroup_size)?.span;
+            let Value { span, ty } = self.value(entry.workgroup_size)?;
             require(span.len == 3)?;
+            // Mesa refuses it, so a result should not come to have one.
+            if (self.types[ty].format).is_some_and(|it| it.numeric == Numeric::Signed) {
+                return Err(Refusal::unsupported("a signed WorkgroupSize"));
+            }
             size = [0, 1, 2]
                 .map(|axis| self.program.registers[span.start as usize + axis].likeliest());
         }

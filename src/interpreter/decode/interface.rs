@@ -103,8 +103,10 @@ impl Decoder<'_> {
             (true, true, SampleId) | (true, _, SampleMask) => (Kind::Int, 1),
             // With one triangle, one layer, one viewport and one view, these are 0.
             (true, true, PrimitiveId | Layer | ViewportIndex | ViewIndex) => (Kind::Int, 1),
-            // There is no depth test to show it.
-            (true, false, FragDepth) => return Ok(()),
+            // Nothing makes a fragment larger than a pixel.
+            (true, true, ShadingRateKHR) => (Kind::Int, 1),
+            // There is no depth or stencil test to show them.
+            (true, false, FragDepth | FragStencilRefEXT) => return Ok(()),
             _ => return Err(Refusal::unsupported(format!("the built-in {built_in:?}"))),
         };
         let ty = &self.types[value.ty];

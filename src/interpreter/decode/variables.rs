@@ -17,7 +17,7 @@ const VIEW_LIMIT: usize = 4096;
 /// A buffer, and how many variables without `Aliased` are on it.
 pub struct Bound {
     buffer: usize,
-    variables: u32,
+    variables: u16,
 }
 
 impl Decoder<'_> {
@@ -202,12 +202,10 @@ impl Decoder<'_> {
         }
         let is_aliased =
             variable.is_none_or(|id| self.module.has_decoration(id, Decoration::Aliased));
-        bound.variables += u32::from(!is_aliased);
-        let bit = if is_aliased { 0 } else { bound.variables };
-        let crowded = || Refusal::unsupported("more than 15 variables on one binding");
+        bound.variables += u16::from(!is_aliased);
         self.program.views.push(View {
             buffer: bound.buffer,
-            alias: 1u16.checked_shl(bit).ok_or_else(crowded)?,
+            alias: 1 + if is_aliased { 0 } else { bound.variables },
         });
         Ok(self.program.views.len() as u16 - 1)
     }

@@ -131,11 +131,14 @@ impl Stamps {
     }
 }
 
+const SEVERAL: u16 = u16::MAX;
+
 #[derive(Default)]
 pub struct History {
     write: Option<Stamp>,
     reads: Stamps,
-    aliases: u16,
+    /// Of the variable through which it has been touched, `SEVERAL`, or 0 for none.
+    alias: u16,
     atomics: Option<Box<Atomics>>,
 }
 
@@ -219,8 +222,10 @@ impl History {
 
     /// Checks an access against the last plain write, and against other variables on its binding.
     fn check_write(&mut self, access: Access, writes: bool) -> MayHalt {
-        self.aliases |= access.alias;
-        if self.aliases != access.alias {
+        if self.alias == 0 {
+            self.alias = access.alias;
+        } else if self.alias != access.alias {
+            self.alias = SEVERAL;
             let updates = self.atomics.as_ref().and_then(|it| it.updates.0[0]);
             if writes || self.write.or(updates).is_some() {
                 return Err(access.stamp.actor.commits(Undefined::Aliasing));

@@ -85,7 +85,7 @@ impl<'a> Memory<'a> {
         KINDS[self.locate(space, pointer).0]
     }
 
-    /// The index of the kind, and the bit of the variable.
+    /// The index of the kind, and the alias of the variable.
     fn locate(&self, space: &Space, pointer: Pointer) -> (usize, u16) {
         match (space, self.program.views.get(usize::from(pointer.view))) {
             (Space::Buffer(_), Some(view)) => match self.program.buffers[view.buffer].source {

@@ -175,3 +175,28 @@ fn there_is_one_primitive_and_one_layer() {
         assert_eq!(pixels, &[[0; 4]; 256]);
     }
 }
+
+#[test]
+fn an_interlock_begins_and_ends_once() {
+    let (begin, end) = (
+        "OpBeginInvocationInterlockEXT;",
+        "OpEndInvocationInterlockEXT;",
+    );
+    let run = |code: String| {
+        let text = fragment(&format!("{code} OpStore %colour %x"));
+        let text = declaring(
+            &text,
+            "FragmentShaderPixelInterlockEXT",
+            "SPV_EXT_fragment_shader_interlock",
+        );
+        run_on(&with_mode(&text, "PixelInterlockOrderedEXT"), &inputs())
+    };
+    run(format!("{begin} {end}")).unwrap();
+    for code in [
+        begin.to_owned(),
+        format!("{end} {begin}"),
+        format!("{begin} {end}").repeat(2),
+    ] {
+        assert_undefined(run(code), Undefined::Interlock);
+    }
+}

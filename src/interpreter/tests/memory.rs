@@ -113,6 +113,45 @@ fn variables_on_one_binding_share_memory_if_they_say_so() {
 }
 
 #[test]
+fn any_number_of_variables_may_be_on_one_binding() {
+    let each = |text: &str| String::from_iter((0..40).map(|n| text.replace('#', &n.to_string())));
+    let parts = [
+        each("OpDecorate %b# DescriptorSet 0; OpDecorate %b# Binding 0;"),
+        each("%b# = OpVariable %pOut StorageBuffer;"),
+        each("%p# = OpAccessChain %pWord %b# %u0 %u0; %v# = OpLoad %uint %p#;"),
+    ];
+    let reads = parts.join(" --- ");
+    assert_words(run_one(&format!("{reads} out[%u1] = %u3")), &[0, 3]);
+    assert_undefined(
+        run_one(&format!("{reads} OpStore %p39 %u3")),
+        Undefined::Aliasing,
+    );
+}
+
+#[test]
+fn pointers_are_compared_and_stepped_on_presumption() {
+    let buffer = "OpDecorate %pWord ArrayStride 4 --- --- %a = OpAccessChain %pWord %out %u0 %u1
+        %b = OpPtrAccessChain %pWord %a %u2; %apart = OpPtrDiff %uint %b %a";
+    let shared = "%pPair = OpTypePointer Workgroup %pair; %s = OpVariable %pPair Workgroup ---
+        %c = OpAccessChain %pShared %s %u1; OpStore %c %u3; %a = OpAccessChain %pShared %s %u0
+        %b = OpPtrAccessChain %pShared %a %u1; %apart = OpLoad %uint %b";
+    for (parts, listed, apart) in [(buffer, "%out", 2), (shared, "%out %s", 3)] {
+        let parts = format!(
+            "{parts}; %differ = OpPtrNotEqual %bool %a %b; %flag = OpSelect %uint %differ %u1 %u0
+            out[%u0] = %apart; out[%u1] = %flag"
+        );
+        let text = (compute(1, &parts).replace("Version: 1.3", "Version: 1.4"))
+            .replace("%index %global", listed);
+        assert_words(run_on(&text, &inputs()), &[apart, 1]);
+        let execution = run_on(&text, &inputs()).unwrap();
+        let mut actual = execution.results.clone();
+        bytes_mut(&mut actual, OUT).fill(0);
+        assert_eq!(execution.surprises(&actual).len(), 2);
+        assert!(execution.mismatches(&actual).is_empty());
+    }
+}
+
+#[test]
 fn a_rounded_float_has_no_bits_to_read() {
     let code = "%q = OpAccessChain %pWord %out %u0 %u0; %v = OpLoad %uint %q; out[%u1] = %v";
     let result = with_other(ALIASED, "%float", &format!("{THIRD} {code}"));
@@ -138,4 +177,12 @@ fn mismatches_have_types_and_tolerances() {
         wrong[1..],
         ["72 / 73", "0x00000000 (not written) / 0x00000001"]
     );
+}
+
+#[test]
+fn a_signed_workgroup_size_is_refused() {
+    let parts = "OpDecorate %size BuiltIn WorkgroupSize --- %int = OpTypeInt 32 1
+        %ivec3 = OpTypeVector %int 3; %i1 = OpConstant %int 1
+        %size = OpConstantComposite %ivec3 %i1 %i1 %i1 ---";
+    assert_refused(run_one(parts), "a signed WorkgroupSize");
 }
