@@ -157,7 +157,7 @@ fn has_needed(module: &[u32]) -> bool {
 }
 
 /// One reduction, in a process of its own so that the peak memory is its own.
-fn measure(shape: &str, size: usize, validate: bool) -> Result<String, Box<dyn Error>> {
+fn measure(shape: &str, size: usize) -> Result<String, Box<dyn Error>> {
     let input = generate(shape, size);
     let started = Instant::now();
     let first_test = std::sync::OnceLock::new();
@@ -168,31 +168,27 @@ fn measure(shape: &str, size: usize, validate: bool) -> Result<String, Box<dyn E
     let reducer = Reducer::new(predicate)
         .jobs(1)
         .worker(env!("CARGO_BIN_EXE_spv-reduce"));
-    let result = reducer.validate(validate).reduce(&input)?;
+    let result = reducer.reduce(&input)?;
     let seconds = started.elapsed().as_secs_f64();
-    if validate {
-        // The input is validated before its test.
-        let validator = result.validator_time() + first_test.get().copied().unwrap_or_default();
-        return Ok(format!(
-            "{seconds:.2} s, {:.0}% in the validator",
-            100.0 * validator.as_secs_f64() / seconds
-        ));
-    }
+    // The input is validated before its test.
+    let validator = result.validator_time() + first_test.get().copied().unwrap_or_default();
+    let validator = validator.as_secs_f64();
+    let own = seconds - validator;
     let status = std::fs::read_to_string("/proc/self/status")?;
     let peak = status
         .lines()
         .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
     let megabytes = peak.ok_or("no peak memory")?.parse::<u64>()? / 1024;
     Ok(format!(
-        "{} | {} | {seconds:.2} s | {megabytes} MB",
+        "{} | {} | {own:.2} s | {megabytes} MB | {validator:.2} s",
         result.instructions(),
         result.tests()
     ))
 }
 
-fn in_child(shape: &str, size: usize, validate: bool) -> Result<String, Box<dyn Error>> {
+fn in_child(shape: &str, size: usize) -> Result<String, Box<dyn Error>> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args([shape, &size.to_string(), &validate.to_string()]);
+    command.args([shape, &size.to_string()]);
     let mut child = command.stdout(Stdio::piped()).spawn()?;
     if child.wait_timeout(LIMIT)?.is_none() {
         child.kill()?;
@@ -207,27 +203,22 @@ fn in_child(shape: &str, size: usize, validate: bool) -> Result<String, Box<dyn 
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    if let [_, shape, size, validate] = &std::env::args().collect::<Vec<_>>()[..] {
-        print!("{}", measure(shape, size.parse()?, validate.parse()?)?);
+    if let [_, shape, size] = &std::env::args().collect::<Vec<_>>()[..]
+        && SHAPES.contains(&shape.as_str())
+    {
+        print!("{}", measure(shape, size.parse()?)?);
         return Ok(());
     }
-    println!("| Shape | Input | Result | Tests | Own time | Own memory | With validation |");
+    println!("| Shape | Input | Result | Tests | Own time | Own memory | Validator |");
     println!("|---|---|---|---|---|---|---|");
     for (shape, size) in SHAPES
         .into_iter()
         .flat_map(|shape| SIZES.map(|size| (shape, size)))
     {
         // The validator takes the better part of a minute for each nest.
-        let is_feasible = shape != "deep-nesting" || size <= 20_000;
-        let validated = if is_feasible {
-            in_child(shape, size, true)?
-        } else {
-            "not tried".to_owned()
-        };
-        println!(
-            "| {shape} | {size} | {} | {validated} |",
-            in_child(shape, size, false)?
-        );
+        if shape != "deep-nesting" || size <= 20_000 {
+            println!("| {shape} | {size} | {} |", in_child(shape, size)?);
+        }
     }
     Ok(())
 }

@@ -7,40 +7,38 @@ use crate::oracle::Verdict;
 use crate::passes::{Pass, Step};
 
 /// A clean-up is due again once the module is down to this share of its size at the last one, or
-/// to the second share if that one lost the bug.
+/// to the second share if that one lost the bug. Not fitted: a reduction to a tenth then has about
+/// 14 of each.
 const DUE_AT: f64 = 0.85;
 const DUE_AFTER_FAILURE_AT: f64 = 0.5;
-/// Where other edits are still removing much, a clean-up has to remove this share to get a test.
-const LEAST_GAIN: f64 = 0.1;
 
 pub struct Cleaning {
     /// Each with the number of instructions at which it is due.
     passes: Vec<(&'static Pass, f64)>,
-    takes_any_gain: bool,
 }
 
 impl Cleaning {
-    pub fn new(passes: &[&'static Pass]) -> Self {
-        Self::with(passes, |pass| matches!(pass.step, Step::CleanUp(_)))
-    }
-
-    /// Also with the optimiser's single passes, for when nothing else gains.
-    pub fn with_every_rewrite(passes: &[&'static Pass]) -> Self {
-        let mut cleaning = Self::with(passes, |pass| pass.optimiser_flags().is_some());
-        cleaning.take_any_gain();
-        cleaning
-    }
-
-    fn with(passes: &[&'static Pass], takes: impl Fn(&Pass) -> bool) -> Self {
-        let taken = passes.iter().filter(|pass| takes(pass));
+    /// The first is due at once. Later ones change more, and so leave the largest cuts to go first.
+    pub fn new(passes: &[&'static Pass], run: &Run) -> Self {
+        let clean_ups = passes
+            .iter()
+            .copied()
+            .filter(|pass| matches!(pass.step, Step::CleanUp(_)));
+        let size = run.best.measure.instructions as f64;
+        let due_at = (0..).map(|earlier| size * DUE_AT.powi(earlier));
         Self {
-            passes: taken.map(|&pass| (pass, f64::INFINITY)).collect(),
-            takes_any_gain: false,
+            passes: clean_ups.zip(due_at).collect(),
         }
     }
 
-    pub fn take_any_gain(&mut self) {
-        self.takes_any_gain = true;
+    /// With all of the optimiser's passes due at once, for when nothing else gains.
+    pub fn with_every_rewrite(passes: &[&'static Pass]) -> Self {
+        let rewrites = passes
+            .iter()
+            .filter(|pass| pass.optimiser_flags().is_some());
+        Self {
+            passes: rewrites.map(|&pass| (pass, f64::INFINITY)).collect(),
+        }
     }
 }
 
@@ -53,7 +51,7 @@ impl Search for Cleaning {
                 .iter()
                 .any(|step| step.pass.optimiser_flags().is_some())
         };
-        if !self.takes_any_gain && best.is_small() || run.pending().any(is_cleaning) {
+        if run.pending().any(is_cleaning) {
             return Vec::new();
         }
         for (pass, due_at) in self.passes.iter_mut().filter(|(_, due_at)| size <= *due_at) {
@@ -62,8 +60,6 @@ impl Search for Cleaning {
                 (pass.optimiser_flags()).and_then(|flags| best.optimised(run.job.tools, flags));
             if let Some(cleaned) = cleaned
                 && cleaned.measure < best.measure
-                && (self.takes_any_gain
-                    || cleaned.measure.instructions as f64 <= size * (1.0 - LEAST_GAIN))
                 && run.is_new(&cleaned)
                 && run.gate.admits(pass, &cleaned)
             {

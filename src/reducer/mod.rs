@@ -72,21 +72,20 @@ fn search(scheduler: &mut Scheduler) -> Result<(), ReduceError> {
         scheduler.drive(&mut [&mut Slicing::new(pass, &slicer)])?;
     }
 
-    let mut cleaning = Cleaning::new(&passes);
-    if compose(scheduler, &passes, &mut cleaning)? {
+    if compose(scheduler, &passes)? {
         return Ok(());
     }
     scheduler.run.explain(format_args!(
         "too many tests gain nothing for a bug that needs a few things, so it is searched as a quantity"
     ))?;
     let mut thinning = Thinning::new(&passes, &scheduler.run);
-    cleaning.take_any_gain();
+    let mut cleaning = Cleaning::new(&passes, &scheduler.run);
     loop {
-        take_away(scheduler, &mut cleaning, &mut thinning)?;
+        take_away(scheduler, &mut [&mut cleaning, &mut thinning])?;
         scheduler.drive(&mut [&mut Cleaning::with_every_rewrite(&passes)])?;
         if !composer::suits(&scheduler.run.best) {
             follow_the_run(scheduler, LONG_PATIENCE)?;
-        } else if compose(scheduler, &passes, &mut cleaning)? {
+        } else if compose(scheduler, &passes)? {
             return Ok(());
         }
         if !thinning.go_on(&scheduler.run) {
@@ -96,14 +95,10 @@ fn search(scheduler: &mut Scheduler) -> Result<(), ReduceError> {
 }
 
 /// Gives the composer a turn. Says whether that ends the reduction, as it does unless the composer gives up.
-fn compose(
-    scheduler: &mut Scheduler,
-    passes: &[&'static Pass],
-    cleaning: &mut Cleaning,
-) -> Result<bool, ReduceError> {
+fn compose(scheduler: &mut Scheduler, passes: &[&'static Pass]) -> Result<bool, ReduceError> {
     let mut composer = Composer::new(passes);
     while !scheduler.run.is_stopped() {
-        take_away(scheduler, cleaning, &mut composer)?;
+        take_away(scheduler, &mut [&mut composer])?;
         if composer.is_outmatched() && !scheduler.run.is_stopped() {
             return Ok(false);
         }
@@ -114,18 +109,17 @@ fn compose(
     Ok(true)
 }
 
-/// Drives a search to its end. With `--defined`, it pauses each time the module has lost a third.
+/// Drives searches to their end. With `--defined`, they pause each time the module has lost a third.
 fn take_away(
     scheduler: &mut Scheduler,
-    cleaning: &mut Cleaning,
-    search: &mut dyn Search,
+    searches: &mut [&mut dyn Search],
 ) -> Result<(), ReduceError> {
     loop {
         let start = scheduler.run.best.measure.instructions;
         let pauses = |run: &Run| {
             run.job.settings.defined.is_some() && run.best.measure.instructions * 3 < start * 2
         };
-        scheduler.drive_until(&mut [&mut *cleaning, &mut *search], pauses)?;
+        scheduler.drive_until(searches, pauses)?;
         if !pauses(&scheduler.run) {
             return Ok(());
         }

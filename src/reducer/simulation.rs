@@ -142,10 +142,11 @@ fn waits_fall_as_slots_are_added() {
 }
 
 #[test]
-fn a_quantity_goes_down_to_its_threshold_in_few_tests() {
-    let run = simulate(thinning, block(600), 1, Some(100), |words| {
+fn a_quantity_goes_down_to_its_threshold_in_batches() {
+    let run = simulate(thinning, block(600), 1, Some(240), |words| {
         count(words, Op::FMul) >= 120
     });
+    // That is fewer tests than half of the operations that can go.
     assert!(
         run.reduced.after.instructions <= 132,
         "{:?}",

@@ -1,4 +1,7 @@
 //! The first phase: a search for the few instructions to keep.
+//!
+//! The constants were chosen as those of [`crate::search::Beliefs`], and the limit on fruitless
+//! searches as those of [`crate::search::Odds`].
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;

@@ -3,6 +3,8 @@
 //! The model: a bug needs a few of the module's traits, each independently of the others. So a
 //! failed test shows that one of the differences that it made is to blame, and a passed one clears
 //! them all. Keeping those facts gives bisection, inference and learning in one formula.
+//!
+//! The constants were chosen on 39 failures of spirv-opt, spirv-cross, spirv-remap and Mesa.
 
 use std::sync::Arc;
 
@@ -15,11 +17,13 @@ use super::{Difference, Profile};
 const EXPECTED_NEEDS: f64 = 2.0;
 /// A gain can hide a bug too, but far less often than a loss.
 const GAIN_FACTOR: f64 = 0.05;
+/// What is left of the hazard of a difference that has passed.
 const CLEARED_FACTOR: f64 = 0.01;
 /// The chance that a failure in doubt does not repeat.
 const MISFIT: f64 = 0.02;
 /// The hazard that a failure's suspects are raised to: near certainty that one is needed.
 const EXPLAINED: f64 = 8.0;
+/// By how much a prediction that was wholly wrong moves the logarithm of the caution.
 const LEARNING_RATE: f64 = 0.5;
 
 /// A trait's id, and whether it was gained rather than lost.

@@ -1,4 +1,4 @@
-//! Candidates that carry many edits.
+//! Candidates that carry many edits. The constants were chosen as those of [`crate::search::Beliefs`].
 
 use super::lineup::Lineup;
 use super::trials::{Effect, Trials, Trust};
@@ -8,7 +8,7 @@ use crate::reducer::candidate::Candidate;
 use crate::search::{Fit, take_by_halving};
 
 /// How many instructions may be copied for one candidate that already has a gain.
-pub const EFFORT: usize = 100_000;
+const EFFORT: usize = 100_000;
 /// How many copies may go into finding the first gain: enough to halve any list, several times over.
 const ATTEMPTS: usize = 100;
 

@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::chains::EFFORT;
 use super::lineup::Lineup;
 use super::trials::{Effect, Trials, Trust};
 use crate::edit::{self, Opportunity, Sweep};
 use crate::passes::Pass;
 use crate::reducer::candidate::Specimen;
 
+/// How many instructions may be copied to look at edits before the next test.
+const BATCH_EFFORT: usize = 100_000;
 /// Up to this much work, in instructions copied, waking other threads costs more than it saves.
 const WORK_PER_THREAD: usize = 4000;
 
@@ -36,7 +37,7 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, t
         .collect();
 
     // In batches, so that a large module is not copied for each of its edits before the next test.
-    let batch = (EFFORT / best.measure.instructions.max(1)).max(lineup.free_slots());
+    let batch = (BATCH_EFFORT / best.measure.instructions.max(1)).max(lineup.free_slots());
     let is_known = |&&(_, opportunity, sweep): &&Single| {
         trials
             .chance(best, opportunity, sweep, &lineup.beliefs, trust)

@@ -22,8 +22,8 @@ use folding::{Batch, Folding};
 use survey::{Group, Survey, hash};
 
 /// It ends when this many tests have removed less than this share of the module.
-const STALLED_STEPS: usize = 200;
-const STALLED_SHARE: f64 = 0.03;
+const STALLED_STEPS: usize = 250;
+const STALLED_SHARE: f64 = 0.015;
 /// Each further turn, in which old failures count for less, has at least this many tests.
 const LEAST_STEPS: usize = 50;
 /// A gain can give any pass new edits. After each, this many groups are asked again in turn, and all
