@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes src/pipeline's two tables from Vulkan's registry: vulkan_tables.py VK_XML.
+"""Writes our three tables from Vulkan's registry: vulkan_tables.py VK_XML.
 
 The code that reads each table describes its format.
 """
@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element, parse
 # What a pipeline is made of. Whatever these point to comes along.
 ROOTS = """ApplicationInfo SamplerCreateInfo DescriptorSetLayoutCreateInfo PipelineLayoutCreateInfo
 ShaderModuleCreateInfo RenderPassCreateInfo RenderPassCreateInfo2 GraphicsPipelineCreateInfo
-ComputePipelineCreateInfo RayTracingPipelineCreateInfoKHR"""
+ComputePipelineCreateInfo RayTracingPipelineCreateInfoKHR ShaderCreateInfoEXT"""
 
 # The extending structures that Fossilize stores member by member. Others are only named.
 CHAINED = """AttachmentDescriptionStencilLayout AttachmentReferenceStencilLayout
@@ -284,6 +284,19 @@ class Registry:
         state = {name for name in rows if not name.startswith("VkPhysicalDevice")}
         return [*rows.values(), *(self.head(it) for it in self.extending(state) if it not in rows)]
 
+    def other_features(self, structures: list[str]) -> list[str]:
+        described = {row.split()[0] for row in structures}
+        return [
+            " ".join(
+                [
+                    self.head(name).split()[1].split("=")[1],
+                    *(it.findtext("name", "") for it in self.members(name)[2:]),
+                ]
+            )
+            for name in self.extending({"VkPhysicalDeviceFeatures2"})
+            if self.oldest(name) not in described
+        ]
+
     def enable(self, enable: Element) -> str:
         known = enable.attrib
         if "property" in known:
@@ -328,10 +341,12 @@ def main() -> None:
     registry = Registry(sys.argv[1])
     version = "".join(registry.types["VK_HEADER_VERSION"].itertext()).split()[-1]
     notice = f"# Written by scripts/vulkan_tables.py from vk.xml, header version {version} (Khronos, Apache-2.0)."
-    folder = Path(__file__).resolve().parent.parent / "src" / "pipeline"
+    folder = Path(__file__).resolve().parent.parent / "src"
+    structures = registry.structures()
     for path, rows in [
-        ("description/structures.txt", registry.structures()),
-        ("tables.txt", registry.tables()),
+        ("pipeline/description/structures.txt", structures),
+        ("pipeline/tables.txt", registry.tables()),
+        ("capture/layer/features.txt", registry.other_features(structures)),
     ]:
         (folder / path).write_text("\n".join([notice, *rows, ""]))
 

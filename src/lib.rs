@@ -31,6 +31,8 @@
 
 mod analysis;
 #[cfg(feature = "cli")]
+mod capture;
+#[cfg(feature = "cli")]
 mod cli;
 mod edit;
 mod formats;

@@ -1,6 +1,7 @@
 //! Everything that can end the command without a result.
 
 use super::print;
+use crate::capture::CaptureError;
 use crate::khronos::ToolError;
 use crate::oracle::OracleError;
 use crate::pipeline::PlanError;
@@ -14,6 +15,8 @@ pub enum CliError {
     Session(SessionError),
     #[error(transparent)]
     Triage(TriageError),
+    #[error(transparent)]
+    Capture(CaptureError),
     #[error("{0}")]
     Usage(String),
 }
@@ -57,7 +60,13 @@ impl CliError {
                 | TriageError::OtherProgram { .. }
                 | TriageError::Occupied(_),
             )
+            | CliError::Capture(CaptureError::NoFile(_) | CaptureError::Overwrite(_))
             | CliError::Usage(_) => 2,
+            // As a shell has it.
+            CliError::Capture(CaptureError::Start { cause, .. }) => match cause.kind() {
+                std::io::ErrorKind::NotFound => 127,
+                _ => 126,
+            },
             _ => 1,
         }
     }

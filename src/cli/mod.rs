@@ -1,6 +1,8 @@
 //! The `spv-reduce` command: the only code that prints.
 
 mod args;
+mod capture;
+mod capture_reduce;
 mod error;
 mod launch;
 mod print;
@@ -35,6 +37,7 @@ pub fn main() -> ExitCode {
 fn subcommand(command: &Command) -> ExitCode {
     let mut text = Vec::new();
     match *command {
+        Command::Capture(ref args) => return capture::run(args),
         Command::Probe(ref args) => return probe::run(args),
         Command::Run(ref args) => return run::run(args),
         Command::Triage(ref args) => return triage::run(args),

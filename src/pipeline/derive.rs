@@ -49,6 +49,7 @@ impl Plan {
             features: Struct::new("VkPhysicalDeviceFeatures2")
                 .with("robustBufferAccess", extras.robust)
                 .with("pNext", extras.robust.then(|| vec![robustness])),
+            enabled: None,
             info: (info.with("layout", self.layout()?)).with("basePipelineIndex", -1),
         })
     }

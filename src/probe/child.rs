@@ -150,7 +150,7 @@ fn open(pipeline: &Pipeline, order: &Order) -> Result<Device, VulkanError> {
     } else {
         show_cause
     };
-    let driver = Driver::load(listener, Some(&pipeline.application))?;
+    let driver = Driver::load(listener, Some(pipeline))?;
     let adapter = driver.choose(order.target.device.as_deref())?;
     match order.tells_all {
         true => announce(&adapter),

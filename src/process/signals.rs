@@ -103,7 +103,7 @@ pub(super) fn restore(signal: c_int) {
     unsafe { libc::signal(signal, libc::SIG_DFL) };
 }
 
-fn is_ignored(signal: c_int) -> bool {
+pub(super) fn is_ignored(signal: c_int) -> bool {
     // SAFETY: all zeroes are a valid `sigaction`, and a null new action only queries.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();

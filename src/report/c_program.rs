@@ -20,7 +20,7 @@ pub fn c_program(pipeline: &Pipeline) -> Result<String, Unfit> {
     let extensions = setup.extensions.iter().map(|name| format!("\"{name}\", "));
     let surface = "\n        .enabledExtensionCount = 1,\n        \
         .ppEnabledExtensionNames = (const char *[]){\"VK_KHR_surface\"},";
-    let presents = setup.extensions.contains(&"VK_KHR_swapchain");
+    let presents = setup.has_extension("VK_KHR_swapchain");
     // Split first, since a name in the pipeline may look like a marker.
     let parts = include_str!("c_program.c")
         .split('@')

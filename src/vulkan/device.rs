@@ -33,7 +33,12 @@ impl Device {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(family)
             .queue_priorities(&[1.0])];
-        let names = Vec::from_iter(setup.extensions.iter().flat_map(|name| CString::new(*name)));
+        let names = Vec::from_iter(
+            setup
+                .extensions
+                .iter()
+                .flat_map(|name| CString::new(&**name)),
+        );
         let names = Vec::from_iter(names.iter().map(|name| name.as_ptr()));
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)

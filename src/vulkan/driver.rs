@@ -7,7 +7,7 @@ use ash::{ext, khr, vk};
 use super::marshal::plain_to_c;
 use super::messages::{Message, Messages};
 use super::{Adapter, VulkanError};
-use crate::pipeline::description::{Struct, Value};
+use crate::pipeline::description::{Pipeline, Struct, Value};
 
 /// The newest version whose rules we know. A device may offer less.
 pub(super) const NEWEST_VERSION: u32 = vk::make_api_version(0, 1, 4, 0);
@@ -20,10 +20,10 @@ pub struct Driver {
 
 impl Driver {
     /// `listener` hears each warning and error at once, so that none is lost in a crash.
-    /// The driver is told that we are `application`, so that it applies the same workarounds.
+    /// The driver is told that we are the pipeline's application, so that it applies the same workarounds.
     pub fn load(
         listener: fn(&Message),
-        application: Option<&Struct>,
+        pipeline: Option<&Pipeline>,
     ) -> Result<&'static Driver, VulkanError> {
         // SAFETY: the library is the system's Vulkan loader, and is never unloaded.
         let entry = unsafe { ash::Entry::load() }.map_err(|error| {
@@ -33,16 +33,23 @@ impl Driver {
         let offered = unsafe { entry.enumerate_instance_extension_properties(None) };
         let offered = offered.map_err(no_driver)?;
         let has = |name: &CStr| (offered.iter()).any(|it| it.extension_name_as_c_str() == Ok(name));
-        let names: Vec<_> = [
+        let own = [
             ext::debug_utils::NAME,
             ext::debug_report::NAME,
             khr::portability_enumeration::NAME,
             khr::surface::NAME,
-        ]
-        .into_iter()
-        .filter(|name| has(name))
-        .map(CStr::as_ptr)
-        .collect();
+        ];
+        let known = pipeline.and_then(|it| it.enabled.as_deref());
+        let is_known = |name: &CStr| {
+            known
+                .into_iter()
+                .flatten()
+                .any(|it| name.to_str() == Ok(it))
+        };
+        let names = (offered.iter().flat_map(|it| it.extension_name_as_c_str()))
+            .filter(|name| own.contains(name) || is_known(name));
+        let names = Vec::from_iter(names.map(CStr::as_ptr));
+        let application = pipeline.map(|it| &it.application);
         let ours = Struct::new("VkApplicationInfo").with("applicationName", "spv-reduce");
         let is_named = |it: &&Struct| {
             ["applicationName", "engineName"]

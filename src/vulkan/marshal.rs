@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use super::VulkanError;
-use crate::pipeline::description::{Count, Member, Struct, Structure, Type, Value};
+use crate::pipeline::description::{Count, Member, Struct, Structure, Type, Value, scalar_at};
 
 /// Gives the handle of the object with this create info.
 pub type Handles<'a> = &'a dyn Fn(&Struct) -> Result<u64, VulkanError>;
@@ -79,14 +79,9 @@ fn low_bytes(ty: Type) -> std::ops::Range<usize> {
 /// `address` must point to a structure of this kind.
 pub unsafe fn from_c(kind: &'static Structure, address: *const c_void) -> Struct {
     let scalar = |member: &Member, index: usize| {
-        let mut bytes = [0; 8];
-        let low = &mut bytes[low_bytes(member.ty)];
+        let offset = member.offset + index * member.ty.size();
         // SAFETY: the caller's promise, and the member lies within the structure.
-        unsafe {
-            let start = address.cast::<u8>().add(member.offset + index * low.len());
-            low.copy_from_slice(std::slice::from_raw_parts(start, low.len()));
-        }
-        u64::from_ne_bytes(bytes)
+        unsafe { scalar_at(address.byte_add(offset), member.ty) }
     };
     let mut info = Struct::new(kind.name);
     for member in kind.members() {

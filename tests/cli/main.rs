@@ -3,6 +3,7 @@
 
 mod archives;
 mod built_in_tests;
+mod capture;
 mod constraints;
 mod defined;
 mod display;

@@ -1,5 +1,6 @@
 //! The command's flags. The groups are apart so that subcommands can share them.
 
+mod capture;
 mod device;
 mod probe;
 mod request;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Parser, Subcommand};
 
+pub use capture::CaptureArgs;
 pub use probe::ProbeArgs;
 use request::RequestArgs;
 pub use run::RunArgs;
@@ -148,6 +150,8 @@ impl Args {
 
 #[derive(Subcommand, Clone)]
 pub enum Command {
+    /// Record a Vulkan program's pipelines, and reduce the one that breaks the driver
+    Capture(Box<CaptureArgs>),
     /// Group the failing modules in some folders by bug, and reduce each bug
     Triage(Box<TriageArgs>),
     /// Join the folders of several triages

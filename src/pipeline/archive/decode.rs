@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::entries::{Entries, Entry, damaged};
 use super::{ArchiveError, ObjectHash};
-use crate::pipeline::description::{Count, Member, Struct, Structure, Tag, Type, Value};
+use crate::pipeline::description::{Count, Member, Pipeline, Struct, Structure, Tag, Type, Value};
 
 /// Parsed, JSON takes many times its size.
 const MAX_JSON_BYTES: usize = 8 << 20;
@@ -24,6 +24,8 @@ pub struct Decoder<'a> {
     open: Vec<u64>,
     structures: usize,
     bytes: usize,
+    /// The application that the outermost entry names as its own.
+    owner: Option<ObjectHash>,
 }
 
 impl<'a> Decoder<'a> {
@@ -34,12 +36,17 @@ impl<'a> Decoder<'a> {
             open: Vec::new(),
             structures: 0,
             bytes: 0,
+            owner: None,
         }
     }
 
-    /// The application and its features.
-    pub fn application(&mut self) -> Result<(Struct, Struct), ArchiveError> {
-        let entry = self.entries.first_application()?;
+    /// `info`, just decoded, with this application, or else its own, or else the first.
+    pub fn with_application(
+        &mut self,
+        info: Struct,
+        hash: Option<ObjectHash>,
+    ) -> Result<Pipeline, ArchiveError> {
+        let entry = self.entries.application(hash.or(self.owner))?;
         let json = entry.as_ref().map(|it| self.enter(it)).transpose()?;
         let json = json.map_or(Json::Null, |(json, _)| json);
         let mut part = |key, name| match json.get(key) {
@@ -48,8 +55,18 @@ impl<'a> Decoder<'a> {
         };
         let application = part("applicationInfo", "VkApplicationInfo")?;
         let features = part("physicalDeviceFeatures", "VkPhysicalDeviceFeatures2")?;
-        self.open.clear();
-        Ok((application, features))
+        let enabled: Option<Vec<String>> =
+            serde_json::from_value(json["enabled"].clone()).map_err(|cause| self.damaged(cause))?;
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        if !enabled.iter().flatten().all(|it| it.chars().all(is_plain)) {
+            return Err(self.damaged("it enables something that is no name"));
+        }
+        Ok(Pipeline {
+            application,
+            features,
+            enabled: enabled.map(Into::into),
+            info,
+        })
     }
 
     pub fn object(
@@ -62,6 +79,9 @@ impl<'a> Decoder<'a> {
         }
         let (entry, before) = (self.entries.object(handle, hash)?, self.structures);
         let (json, binary) = self.enter(&entry)?;
+        if self.open.len() == 1 {
+            self.owner = json["application"].as_str().and_then(|it| it.parse().ok());
+        }
         let mut tags = Tag::OBJECTS.into_iter().filter(|tag| tag.handle == handle);
         let (tag, json) = tags
             .find_map(|tag| {

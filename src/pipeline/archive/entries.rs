@@ -90,10 +90,11 @@ impl Entries {
         self.read(found.ok_or_else(lacking)?)
     }
 
-    pub fn first_application(&mut self) -> Result<Option<Entry>, ArchiveError> {
+    /// The one with this hash, or else the first.
+    pub fn application(&mut self, hash: Option<ObjectHash>) -> Result<Option<Entry>, ArchiveError> {
         let all = self.index[usize::from(Tag::APPLICATION)].iter();
-        let first = all.map(|(_, at)| *at).min();
-        first.map(|at| self.read(at)).transpose()
+        let best = all.map(|&(own, at)| (Some(own) != hash, at)).min();
+        best.map(|(_, at)| self.read(at)).transpose()
     }
 
     fn read(&mut self, at: u64) -> Result<Entry, ArchiveError> {

@@ -95,12 +95,19 @@ impl Archive {
 
     pub fn pipeline(&mut self, hash: ObjectHash) -> Result<Pipeline, ArchiveError> {
         let mut decoder = Decoder::new(&mut self.entries);
-        let (application, features) = decoder.application()?;
-        Ok(Pipeline {
-            application,
-            features,
-            info: decoder.object("VkPipeline", hash)?,
-        })
+        let info = decoder.object("VkPipeline", hash)?;
+        decoder.with_application(info, None)
+    }
+
+    /// An application's settings, with a module's create info in place of a pipeline's.
+    pub fn module_of(
+        &mut self,
+        application: ObjectHash,
+        module: ObjectHash,
+    ) -> Result<Pipeline, ArchiveError> {
+        let mut decoder = Decoder::new(&mut self.entries);
+        let info = decoder.object("VkShaderModule", module)?;
+        decoder.with_application(info, Some(application))
     }
 }
 

@@ -59,6 +59,14 @@ impl Tag {
 pub struct ArchiveWriter {
     bytes: Vec<u8>,
     written: HashSet<(u8, u64)>,
+    /// The entry that pipelines name as theirs. A capture has one for each way to open a device.
+    application: Option<u64>,
+}
+
+impl Default for ArchiveWriter {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl ArchiveWriter {
@@ -66,6 +74,7 @@ impl ArchiveWriter {
         ArchiveWriter {
             bytes: [&MAGIC[..], &[0, 0, 0, VERSION]].concat(),
             written: HashSet::new(),
+            application: None,
         }
     }
 
@@ -74,31 +83,50 @@ impl ArchiveWriter {
         std::mem::take(&mut self.bytes)
     }
 
-    pub fn application(&mut self, application: &Struct, features: &Struct) {
+    /// For the pipelines that follow. Gives its hash. Fossilize passes over the key `enabled`.
+    pub fn application(
+        &mut self,
+        application: &Struct,
+        features: &Struct,
+        enabled: Option<&[String]>,
+    ) -> u64 {
         let (application, features) = (self.structure(application), self.structure(features));
-        let json =
+        let mut json =
             format!(r#""applicationInfo":{application},"physicalDeviceFeatures":{features}"#);
-        self.entry(Tag::APPLICATION, hash_of_text(&json), &json, &[]);
+        if let Some(names) = enabled {
+            let names = Vec::from_iter(names.iter().map(|name| quoted(name))).join(",");
+            json += &format!(r#","enabled":[{names}]"#);
+        }
+        let hash = hash_of_text(&json);
+        self.entry(Tag::APPLICATION, hash, &json, &[]);
+        self.application = enabled.map(|_| hash);
+        hash
     }
 
     /// Adds an object, after those that it refers to, unless it is there. Gives its hash.
     pub fn object(&mut self, info: &Struct) -> u64 {
         let tag = Tag::of(info).expect("the create info of an object");
+        let owner = (self.application.filter(|_| tag.handle == "VkPipeline"))
+            .map_or(String::new(), |it| format!(r#""application":"{it:016x}","#));
         let mut binary = Vec::new();
         let (json, hash) = if let Value::Code(words) = info.get("code") {
             let (flags, size) = (info.number("flags"), info.number("codeSize"));
+            let hash = hash_of(words.iter().copied().chain([flags]));
+            if self.written.contains(&(tag.number, hash)) {
+                return hash;
+            }
             words.iter().for_each(|&word| varint(word, &mut binary));
             let json = format!(
                 r#"{{"flags":{flags},"codeSize":{size},"varintOffset":0,"varintSize":{}}}"#,
                 binary.len()
             );
-            (json, hash_of(words.iter().copied().chain([flags])))
+            (json, hash)
         } else {
             let json = self.structure(info);
-            let hash = hash_of_text(&json);
+            let hash = hash_of_text(&format!("{owner}{json}"));
             (json, hash)
         };
-        let json = format!(r#""{}":{{"{hash:016x}":{json}}}"#, tag.key);
+        let json = format!(r#"{owner}"{}":{{"{hash:016x}":{json}}}"#, tag.key);
         self.entry(tag.number, hash, &json, &binary);
         hash
     }

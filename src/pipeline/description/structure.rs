@@ -216,3 +216,19 @@ impl Type {
         }
     }
 }
+
+/// The bits of a scalar, zero-extended.
+///
+/// # Safety
+/// `address` must point to a scalar or a handle of this type.
+pub unsafe fn scalar_at(address: *const std::ffi::c_void, ty: Type) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match ty.size() {
+            1 => address.cast::<u8>().read().into(),
+            2 => address.cast::<u16>().read_unaligned().into(),
+            4 => address.cast::<u32>().read_unaligned().into(),
+            _ => address.cast::<u64>().read_unaligned(),
+        }
+    }
+}

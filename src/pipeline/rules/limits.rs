@@ -300,7 +300,7 @@ fn portability(stage: &Shader, setup: &Setup) -> Result<(), Unfit> {
             "tessellationPointMode",
         ),
     ];
-    let is_subset = setup.extensions.contains(&"VK_KHR_portability_subset");
+    let is_subset = setup.has_extension("VK_KHR_portability_subset");
     match uses
         .iter()
         .find(|(used, name)| is_subset && *used && !setup.is_enabled(name))

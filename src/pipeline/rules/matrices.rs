@@ -38,7 +38,7 @@ pub fn check(stage: &StageView, setup: &Setup) -> Result<(), Unfit> {
     let has = |op| module.with_op(op).next().is_some();
     let lacks = |thing: &str| Err(Unfit::Lacks(format!("cooperative matrices {thing}")));
     let mut kinds = Vec::new();
-    if has(Op::TypeCooperativeMatrixNV) && setup.extensions.contains(&"VK_NV_cooperative_matrix") {
+    if has(Op::TypeCooperativeMatrixNV) && setup.has_extension("VK_NV_cooperative_matrix") {
         kinds.push("VkCooperativeMatrixPropertiesNV");
     }
     if has(Op::TypeCooperativeMatrixKHR) {

@@ -54,7 +54,7 @@ impl<'a> PipelineRules<'a> {
 
     /// The extensions and features to enable.
     pub fn setup<'o>(&self, offer: &'o dyn Offer) -> Result<Setup<'o>, Unfit> {
-        let mut setup = Setup::new(offer)?;
+        let mut setup = Setup::new(offer, self.0.pipeline.enabled.clone())?;
         for stage in &self.0.stages {
             code::ask(stage, &mut setup)?;
         }

@@ -1,5 +1,7 @@
 //! What a device offers, and what of that is enabled for a pipeline.
 
+use std::sync::Arc;
+
 use super::unfit::Unfit;
 use crate::pipeline::description::{Struct, Structure, Value};
 use crate::pipeline::tables;
@@ -28,13 +30,32 @@ const CORE: [&str; 3] = [
 ];
 
 /// An extension is enabled only if the pipeline asks for it. A structure of features is enabled
-/// whole, as applications do, but for those that [`must_be_asked_for`].
+/// whole, as applications do, but for those that [`must_be_asked_for`]. Where it is known what
+/// the application enabled, that and what the pipeline asks for are enabled, and no more.
 pub struct Setup<'a> {
     pub offer: &'a dyn Offer,
-    pub extensions: Vec<&'static str>,
+    pub extensions: Vec<String>,
     /// `VkPhysicalDeviceFeatures2` comes first.
     pub features: Vec<Struct>,
+    known: Option<Arc<[String]>>,
 }
+
+/// Beside `VkPhysicalDeviceVulkan12Features`, these extensions need their features (02831 to 02835
+/// and 04476). Applications for older versions have only the extension.
+#[rustfmt::skip]
+const IMPLIED_FEATURES: [(&str, &str); 6] = [
+    ("VK_KHR_shader_draw_parameters", "shaderDrawParameters"),
+    ("VK_KHR_draw_indirect_count", "drawIndirectCount"),
+    ("VK_KHR_sampler_mirror_clamp_to_edge", "samplerMirrorClampToEdge"),
+    ("VK_EXT_descriptor_indexing", "descriptorIndexing"),
+    ("VK_EXT_sampler_filter_minmax", "samplerFilterMinmax"),
+    ("VK_EXT_shader_viewport_index_layer", "shaderOutputViewportIndex+shaderOutputLayer"),
+];
+/// Vulkan 1.2 has replaced these, and forbids them (01840 and 04748).
+const REPLACED_EXTENSIONS: [&str; 2] = [
+    "VK_AMD_negative_viewport_height",
+    "VK_EXT_buffer_device_address",
+];
 
 /// These change the compiled code, bring rules of their own, or need further extensions.
 fn must_be_asked_for(feature: &str) -> bool {
@@ -55,7 +76,7 @@ fn of_device(word: &str) -> impl Iterator<Item = &'static Structure> {
 }
 
 impl<'a> Setup<'a> {
-    pub(super) fn new(offer: &'a dyn Offer) -> Result<Self, Unfit> {
+    pub(super) fn new(offer: &'a dyn Offer, known: Option<Arc<[String]>>) -> Result<Self, Unfit> {
         if offer.minor_version() < 2 {
             return Err(Unfit::Lacks("Vulkan 1.2, which the probe needs".into()));
         }
@@ -63,12 +84,35 @@ impl<'a> Setup<'a> {
             offer,
             extensions: Vec::new(),
             features: Vec::new(),
+            known,
         };
         (CORE.iter()).for_each(|name| setup.add_features(Structure::named(name)));
         // It relaxes how stages match, which no module declares. Vulkan demands the other.
         setup.try_for("maintenance4");
         setup.try_for("VK_KHR_portability_subset");
+        setup.enable_known();
         Ok(setup)
+    }
+
+    /// Extensions come first, since they bring the structures of their features.
+    fn enable_known(&mut self) {
+        let Some(known) = self.known.clone() else {
+            return;
+        };
+        for name in known
+            .iter()
+            .filter(|it| !REPLACED_EXTENSIONS.contains(&it.as_str()))
+        {
+            if name.starts_with("VK_") && self.enable_extension(name) {
+                let implied = IMPLIED_FEATURES.iter().find(|row| row.0 == name);
+                implied.inspect(|row| _ = self.try_for(row.1));
+            }
+        }
+        // Our validator allows these layouts in any candidate.
+        let layouts = ["scalarBlockLayout", "uniformBufferStandardLayout"];
+        for name in known.iter().map(String::as_str).chain(layouts) {
+            self.enable_feature(name);
+        }
     }
 
     /// Enables the first of the options, in the form of [`tables`], that the device offers.
@@ -105,14 +149,18 @@ impl<'a> Setup<'a> {
         version == "-" || minor.is_some_and(|minor: u32| minor <= self.offer.minor_version())
     }
 
-    fn enable_extension(&mut self, name: &'static str) -> bool {
-        if self.extensions.contains(&name) {
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.iter().any(|it| it == name)
+    }
+
+    fn enable_extension(&mut self, name: &str) -> bool {
+        if self.has_extension(name) {
             return true;
         }
         if !self.offer.has_extension(name) || !self.try_for(tables::options(name).unwrap_or("-")) {
             return false;
         }
-        self.extensions.push(name);
+        self.extensions.push(name.to_owned());
         let brought =
             of_device("Features").filter(|it| it.providers.split(',').any(|it| it == name));
         brought.for_each(|kind| self.add_features(kind));
@@ -141,11 +189,12 @@ impl<'a> Setup<'a> {
             return;
         }
         let mut features = self.offer.query(kind);
-        for member in kind
-            .members()
-            .iter()
-            .filter(|it| must_be_asked_for(&it.key))
-        {
+        let is_off = |name: &String| match &self.known {
+            Some(known) => !known.contains(name),
+            None => must_be_asked_for(name),
+        };
+        // The first two are `sType` and `pNext`.
+        for member in kind.members().iter().skip(2).filter(|it| is_off(&it.key)) {
             features.set(&member.key, false);
         }
         self.features.push(features);
@@ -153,7 +202,7 @@ impl<'a> Setup<'a> {
 
     /// Null unless the device's version, or an extension that is enabled, has it.
     pub(super) fn property(&self, name: &str) -> Value {
-        let is_there = |it| self.has_version(it) || self.extensions.contains(&it);
+        let is_there = |it| self.has_version(it) || self.has_extension(it);
         let mut kinds = of_device("Limits").chain(of_device("Properties"));
         let kind = kinds.find(|kind| kind.has(name) && kind.providers.split(',').any(is_there));
         kind.map_or(Value::Null, |kind| self.offer.query(kind).get(name).clone())

@@ -264,7 +264,7 @@ fn state_brings_its_extensions_and_features() {
         .unwrap()
         .setup(&Made(&[]))
         .unwrap();
-    assert!(setup.extensions.contains(&"VK_EXT_extended_dynamic_state3"));
+    assert!(setup.has_extension("VK_EXT_extended_dynamic_state3"));
     assert!(setup.is_enabled("shaderInt64") && !setup.is_enabled("robustBufferAccess"));
     let lacking = &[("extendedDynamicState3PolygonMode", 0)];
     assert_says(verdict(&pipeline, lacking), "Lacks", "POLYGON_MODE");

@@ -4,11 +4,14 @@
 //! for the rules to say.
 
 mod attachments;
+mod enabled;
 mod resources;
 mod settings;
 mod stages;
 #[cfg(test)]
 mod tests;
+
+use std::sync::Arc;
 
 use super::description::{Pipeline, Struct, Value};
 
@@ -17,8 +20,12 @@ pub struct Simplification {
     pub what: String,
     /// It only does at once what others do in turn, or tidies up after them.
     pub is_shortcut: bool,
-    old: Struct,
-    new: Struct,
+    change: Change,
+}
+
+enum Change {
+    Replace { old: Struct, new: Struct },
+    Enable(Option<Arc<[String]>>),
 }
 
 /// Collects the replacements for one structure.
@@ -41,8 +48,7 @@ impl Options<'_> {
         self.all.extend((new != old).then_some(Simplification {
             what,
             is_shortcut,
-            old,
-            new,
+            change: Change::Replace { old, new },
         }));
     }
 }
@@ -70,11 +76,18 @@ impl Pipeline {
             resources::options(self, options);
             settings::options(self, options);
         }
+        all.extend(self.enabled.iter().flat_map(|it| enabled::options(it)));
         all
     }
 
     pub fn simplified(&self, by: &Simplification) -> Pipeline {
-        self.with_replaced(&by.old, &by.new)
+        match &by.change {
+            Change::Replace { old, new } => self.with_replaced(old, new),
+            Change::Enable(names) => Pipeline {
+                enabled: names.clone(),
+                ..self.clone()
+            },
+        }
     }
 }
 
