@@ -80,7 +80,7 @@ fn unchanged(words: Vec<u32>, size: Size) -> Reduced {
         passes: Vec::new(),
         history: Vec::new(),
         stopped: false,
-        nearest_miss: None,
+        near_misses: Vec::new(),
         is_trivial: false,
     }
 }

@@ -75,6 +75,9 @@ pub fn run(input: &Path, args: &Args) -> ExitCode {
         drop(display);
         if !args.quiet {
             print::result(&summary::summary(&report));
+            if session.request.could_reduce_command() {
+                print::result(summary::COMMAND_HINT);
+            }
         }
         summary::warnings(&report).for_each(|it| print::status(&format!("warning: {it}")));
         if !report.confidence.is_confirmed && !report.interrupted {

@@ -4,6 +4,9 @@ use crate::report::Report;
 
 const SHOWN_MISMATCHES: usize = 4;
 
+/// For a run that could have used the flag.
+pub const COMMAND_HINT: &str = "--reduce-command finds the options of the command that a bug needs";
+
 pub fn summary(report: &Report) -> String {
     let reduced = &report.reduced;
     let (before, after) = (reduced.before, reduced.after);
@@ -35,6 +38,7 @@ pub fn summary(report: &Report) -> String {
         format!("Result: {}", report.output.display()),
     ]
     .into_iter()
+    .chain((report.short_command.as_ref()).map(|it| format!("Command: {}", it.line)))
     .chain((report.confidence.flakiness()).map(|rates| format!("Flaky: {rates}")))
     .chain((report.inputs.as_ref()).map(|path| format!("Inputs: {}", path.display())))
     .chain((report.disagreement.as_ref()).map(|found| found.describe(SHOWN_MISMATCHES)))

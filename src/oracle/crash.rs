@@ -7,7 +7,7 @@ use regex::Regex;
 use super::runner::Manner;
 use super::signature::{Failure, Signature};
 use super::tool::{Outcome, Run, Tool, Trial};
-use super::{Oracle, OracleError, Screening, Slot, Symptom};
+use super::{Evidence, Oracle, OracleError, Screening, Slot, Symptom};
 use crate::probe::Answer;
 use crate::process::{Cancel, Fault, Site};
 
@@ -53,7 +53,7 @@ impl Crash {
             }
             (None, Some(_)) => {
                 self.tool.others.add(signature()?, trial.words);
-                return Ok(Screening::Passes(
+                return Ok(Screening::FailsOtherwise(
                     "it fails, but prints nothing that matches --expect",
                 ));
             }
@@ -64,7 +64,7 @@ impl Crash {
         };
         if !is_same {
             self.tool.meet(trial, run)?;
-            return Ok(Screening::Passes("it fails in another way"));
+            return Ok(Screening::FailsOtherwise("it fails in another way"));
         }
         self.tool.keep(trial.words, || run.output());
         Ok(Screening::Fails(None))
@@ -163,11 +163,48 @@ impl Oracle for Crash {
         self.tool.screen((words, slot, cancel), manner, read)
     }
 
+    fn evidence(
+        &self,
+        words: &[u32],
+        slot: Slot,
+        cancel: &Cancel,
+    ) -> Result<Option<Evidence>, OracleError> {
+        let Some((learned, trial)) =
+            (self.learned.as_ref()).zip(self.tool.trial(words, slot, cancel)?)
+        else {
+            return Ok(None);
+        };
+        let manner = if learned.is_signal() {
+            Manner::Traced
+        } else {
+            Manner::Plain
+        };
+        let run = self.tool.run(&trial, manner)?;
+        let Outcome::Failed(failure) = &run.outcome else {
+            return Ok(None);
+        };
+        let Screening::Fails(_) = self.read(&trial, &run, failure)? else {
+            return Ok(None);
+        };
+        let own = self
+            .tool
+            .signature(&trial, failure)?
+            .at(learned.site().cloned());
+        Ok(Some(Evidence {
+            signature: self.expect.is_none().then(|| own.to_string()),
+            ..self.tool.evidence(&trial, &run)?
+        }))
+    }
+
     fn symptom(&self) -> Option<Symptom> {
         self.learned
             .as_ref()
             .filter(|_| !self.is_loose)
             .map(Signature::symptom)
+    }
+
+    fn tool_mut(&mut self) -> Option<&mut Tool> {
+        Some(&mut self.tool)
     }
 
     fn tools(&self) -> &[Tool] {

@@ -92,7 +92,7 @@ impl Oracle for Differ {
                     Outcome::Succeeded => printed.push(Printed::by(trial, run)?),
                     Outcome::Failed(_) => {
                         return (tool.meet(trial, &run))
-                            .map(|()| Screening::Passes("a command fails"));
+                            .map(|()| Screening::FailsOtherwise("a command fails"));
                     }
                     Outcome::TimedOut => return Ok(Screening::TimedOut),
                     Outcome::Cancelled => return Ok(Screening::Cancelled),
@@ -103,7 +103,9 @@ impl Oracle for Differ {
             }
             if (self.learned.as_ref()).is_some_and(|it| !it.is_among(&differences(words, &printed)))
             {
-                return Ok(Screening::Passes("the outputs differ in another way"));
+                return Ok(Screening::FailsOtherwise(
+                    "the outputs differ in another way",
+                ));
             }
             self.keep(words, &printed);
             Ok(Screening::Fails(None))

@@ -88,7 +88,7 @@ fn is_endless(words: &[u32], limit: u64, cancel: &Cancel) -> bool {
 impl Oracle for Hang {
     fn screen(&self, words: &[u32], slot: Slot, cancel: &Cancel) -> Result<Screening, OracleError> {
         if (self.step_limit).is_some_and(|limit| is_endless(words, limit, cancel)) {
-            return Ok(Screening::Passes("it has an endless loop"));
+            return Ok(Screening::FailsOtherwise("it has an endless loop"));
         }
         (self.tool).screen((words, slot, cancel), Manner::Plain, |trial, run| {
             self.tool.meet(trial, &run)?;
@@ -98,7 +98,7 @@ impl Oracle for Hang {
                     Screening::Fails(None)
                 }
                 Outcome::Succeeded => Screening::Passes("the command succeeds"),
-                _ => Screening::Passes("the command fails, but does not hang"),
+                _ => Screening::FailsOtherwise("the command fails, but does not hang"),
             })
         })
     }
@@ -121,6 +121,10 @@ impl Oracle for Hang {
             steps => Some(steps.unwrap_or(ASSUMED_STEPS) * STEP_FACTOR + SPARE_STEPS),
         };
         Ok(())
+    }
+
+    fn tool_mut(&mut self) -> Option<&mut Tool> {
+        Some(&mut self.tool)
     }
 
     fn tools(&self) -> &[Tool] {

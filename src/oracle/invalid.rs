@@ -69,7 +69,8 @@ impl Oracle for Invalid {
                 command: "spirv-val".to_owned(),
                 cause: cause.to_string(),
             }),
-            _ => Ok(Screening::Passes("it does not draw that complaint")),
+            Ok(None) => Ok(Screening::Passes("it is valid")),
+            _ => Ok(Screening::FailsOtherwise("it does not draw that complaint")),
         }
     }
 

@@ -35,7 +35,7 @@ impl Oracle for MachineCode {
                 }
                 (Outcome::Succeeded, _) => run.untested(),
                 (Outcome::TimedOut, _) => Screening::TimedOut,
-                _ => Screening::Passes("the driver fails"),
+                _ => Screening::FailsOtherwise("the driver fails"),
             })
         })
     }

@@ -164,7 +164,9 @@ impl Oracle for Miscompile {
                 self.reference.found.remember(words, Arc::new(found));
                 Screening::Fails(None)
             }
-            Translated::Wrongly(_) => Screening::Passes("its translation is wrong in another way"),
+            Translated::Wrongly(_) => {
+                Screening::FailsOtherwise("its translation is wrong in another way")
+            }
             Translated::Rightly(_) => Screening::Passes("its translation agrees with it"),
             Translated::Not(run) => match (self.tool.unstarted(&run), &run.outcome) {
                 (Some(error), _) => Screening::Unstarted(error),
@@ -206,6 +208,10 @@ impl Oracle for Miscompile {
 
     fn disagreement(&self, words: &[u32]) -> Option<Arc<Disagreement>> {
         self.reference.found.latest(words)
+    }
+
+    fn tool_mut(&mut self) -> Option<&mut Tool> {
+        Some(&mut self.tool)
     }
 
     fn tools(&self) -> &[Tool] {

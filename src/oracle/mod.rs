@@ -5,6 +5,7 @@ mod closure;
 mod crash;
 mod differ;
 mod disagreement;
+mod evidence;
 mod hang;
 mod invalid;
 mod machine_code;
@@ -31,7 +32,8 @@ use std::{fmt, io};
 #[cfg(test)]
 pub use closure::Closure;
 pub use closure::{Predicate, PredicateError};
-pub use disagreement::{Disagreement, MAY_BE_REGROUPED};
+pub use disagreement::{Disagreement, MAY_BE_REGROUPED, WrongPicture};
+pub use evidence::Evidence;
 pub use others::OtherFailure;
 pub use pool::{Pool, Slot};
 pub use runner::{LIMIT_FACTOR, RunOptions};
@@ -59,6 +61,8 @@ pub enum Screening {
     /// Only a test that tells failures apart gives a symptom.
     Fails(Option<Symptom>),
     Passes(&'static str),
+    /// It does not show the bug, but something else goes wrong.
+    FailsOtherwise(&'static str),
     /// The module never reached what is under test, for this reason.
     Untested(String),
     /// It exits as if a program were missing, which may or may not be due to the module.
@@ -82,7 +86,10 @@ impl From<&Screening> for Verdict {
     fn from(screening: &Screening) -> Self {
         match screening {
             Screening::Fails(_) => Self::Interesting,
-            Screening::Passes(_) | Screening::Untested(_) | Screening::Unstarted(_) => Self::Boring,
+            Screening::Passes(_)
+            | Screening::FailsOtherwise(_)
+            | Screening::Untested(_)
+            | Screening::Unstarted(_) => Self::Boring,
             Screening::TimedOut => Self::TimedOut,
             Screening::Cancelled => Self::Cancelled,
         }
@@ -93,7 +100,7 @@ impl fmt::Display for Screening {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Fails(_) => out.write_str("it shows the bug"),
-            Self::Passes(reason) => out.write_str(reason),
+            Self::Passes(reason) | Self::FailsOtherwise(reason) => out.write_str(reason),
             Self::Untested(reason) => out.write_str(reason),
             Self::Unstarted(error) => error.fmt(out),
             Self::TimedOut => out.write_str("it times out"),
@@ -163,6 +170,21 @@ pub trait Oracle: Sync {
     /// The commands that it runs.
     fn tools(&self) -> &[Tool] {
         &[]
+    }
+
+    /// Its one command, if that may be shortened. What calibration has learned then stays.
+    fn tool_mut(&mut self) -> Option<&mut Tool> {
+        None
+    }
+
+    /// Tests a module once, and tells how it failed if it showed the bug.
+    fn evidence(
+        &self,
+        _words: &[u32],
+        _: Slot,
+        _: &Cancel,
+    ) -> Result<Option<Evidence>, OracleError> {
+        Ok(None)
     }
 
     /// What calibration has learned, if that is as exact as what [`Self::screen`] gives.

@@ -15,6 +15,7 @@ use super::invalid::Invalid;
 use super::machine_code::MachineCode;
 use super::miscompile::Miscompile;
 use super::script::{CommandLine, Script};
+use super::shell::{self, Line};
 use super::tool::Tool;
 use super::wrong_result::WrongResult;
 use super::{Oracle, OracleError, RunOptions};
@@ -197,6 +198,32 @@ impl<'a> Test<'a> {
             }
             Self::Differ(commands) => commands,
             _ => &[],
+        }
+    }
+
+    /// The file names of the programs in those.
+    pub fn programs(&self) -> Vec<String> {
+        let all = (self.tools().iter()).flat_map(|it| shell::programs(it, Path::new(".")));
+        Vec::from_iter(all.filter_map(|it| Some(it.name.rsplit('/').next()?.to_owned())))
+    }
+
+    /// Whether the bug is that a command or the driver fails.
+    pub fn is_about_failure(&self) -> bool {
+        matches!(self, Self::Crash(..) | Self::Driver(_))
+    }
+
+    /// Its command, if that may be shortened.
+    pub fn line(&self) -> Option<Line> {
+        match self.tools() {
+            [command] => Line::parse(&for_shell(command)),
+            _ => None,
+        }
+    }
+
+    /// Replaces its [line](Self::line).
+    pub fn use_command(&mut self, line: &str) {
+        if let Self::Crash(command, _) | Self::Hang(command, _) | Self::Miscompile(command) = self {
+            line.clone_into(command);
         }
     }
 

@@ -61,7 +61,7 @@ impl Run {
     /// Where the signal that ended the run was raised.
     pub fn site(&self) -> Option<Site> {
         match (&self.outcome, &self.fault) {
-            (Outcome::Failed(failure), Some(Fault::Site { signal, site }))
+            (Outcome::Failed(failure), Some(Fault::Site { signal, site, .. }))
                 if failure.status == Status::Signal(*signal) =>
             {
                 Some(site.clone())
@@ -104,6 +104,13 @@ impl Tool {
     pub fn from_words(argv: &[OsString], options: RunOptions) -> Result<Self, OracleError> {
         let text = argv.join(" ".as_ref()).to_string_lossy().into_owned();
         Runner::new(text, |folder| Template::from_words(argv, folder), options).map(Self::from)
+    }
+
+    /// Runs `text` from now on, under the same limits.
+    pub fn use_command(&mut self, text: &str) -> Result<(), OracleError> {
+        let other = Self::new(text, self.runner.options.clone())?.runner;
+        (self.runner.text, self.runner.template) = (other.text, other.template);
+        Ok(())
     }
 
     pub fn time_limit(&self) -> Option<Duration> {
@@ -328,7 +335,7 @@ impl Tool {
             // Without validation that can happen.
             Err(OracleError::Disassembly(
                 ToolError::Rejected(_) | ToolError::Crashed(_) | ToolError::TimedOut,
-            )) => return Ok(Screening::Passes("it has no assembly text")),
+            )) => return Ok(Screening::FailsOtherwise("it has no assembly text")),
             Err(OracleError::NoPipeline(cause)) => {
                 return Ok(Screening::Untested(cause.to_string()));
             }

@@ -30,7 +30,7 @@ pub use run::{Ending, Finished, Limits, find_program, run};
 pub use signals::Interrupts;
 pub use stdout::{finish_stdout, take_stdout};
 pub use temporary::Temporary;
-pub use trace::{Fault, Site};
+pub use trace::{Fault, Frame, Site};
 pub use worker::{Death, WorkerProcess, WorkerSide};
 
 /// A thread that panics leaves the others to go on and clean up.

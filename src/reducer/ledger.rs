@@ -66,8 +66,8 @@ pub struct Reduced {
     pub history: Vec<(usize, Size)>,
     /// Whether it was stopped while there was more to try.
     pub stopped: bool,
-    /// Of the last candidates that failed, the one most like the result.
-    pub nearest_miss: Option<Vec<u32>>,
+    /// Of the last candidates that failed, those made from the result, from the most alike.
+    pub near_misses: Vec<Vec<u32>>,
     /// Whether nothing but empty functions is left.
     pub is_trivial: bool,
 }

@@ -1,4 +1,4 @@
-//! The tested module that is most like the result and yet does not show the bug.
+//! The tested modules that are most like the result and yet do not show the bug.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -38,9 +38,9 @@ impl Misses {
         }
     }
 
-    /// Under the ids of `result` where it has the same instructions, so that a diff is short.
-    /// Users pass it on with the result, so it holds no text and no code that the result has lost.
-    pub fn nearest(&self, result: &Specimen) -> Option<Module> {
+    /// From the nearest. Users pass one on with the result, so they hold no text and no code that
+    /// the result has lost.
+    pub fn nearest(&self, result: &Specimen) -> Vec<Vec<u32>> {
         let distance = |miss: &&Arc<Specimen>| {
             let difference = result.profile().difference(miss.profile());
             difference.lost.len() + difference.gained.len()
@@ -49,32 +49,42 @@ impl Misses {
             .0
             .iter()
             .filter(|(base, _)| has_same_content(&base.module, &result.module));
-        let miss = &current.map(|(_, miss)| miss).min_by_key(distance)?.module;
-        let mut nearest = Module::clone(miss);
-        nearest.bound = result.module.bound;
-        let mut ids = FxHashMap::default();
-        for (id, key) in miss
-            .instructions
-            .iter()
-            .filter_map(|def| Some((def.result?, def.key)))
-        {
-            let same = result
-                .module
-                .position(key)
-                .and_then(|at| result.module[at].result);
-            ids.insert(
-                id,
-                same.unwrap_or_else(|| {
-                    nearest.bound = nearest.bound.saturating_add(1);
-                    Id(nearest.bound - 1)
-                }),
-            );
-        }
-        let renumbered = |id| ids.get(&id).copied().unwrap_or(id);
-        for instruction in &mut nearest.instructions {
-            instruction.map_references(renumbered);
-            instruction.result = instruction.result.map(renumbered);
-        }
-        Some(nearest)
+        let mut misses = Vec::from_iter(current.map(|(_, miss)| miss));
+        misses.sort_by_cached_key(distance);
+        Vec::from_iter(
+            misses
+                .iter()
+                .map(|miss| under_ids_of(result, &miss.module).to_words()),
+        )
     }
+}
+
+/// With the ids of `result` where it has the same instructions, so that a diff is short.
+fn under_ids_of(result: &Specimen, miss: &Module) -> Module {
+    let mut nearest = Module::clone(miss);
+    nearest.bound = result.module.bound;
+    let mut ids = FxHashMap::default();
+    for (id, key) in miss
+        .instructions
+        .iter()
+        .filter_map(|def| Some((def.result?, def.key)))
+    {
+        let same = result
+            .module
+            .position(key)
+            .and_then(|at| result.module[at].result);
+        ids.insert(
+            id,
+            same.unwrap_or_else(|| {
+                nearest.bound = nearest.bound.saturating_add(1);
+                Id(nearest.bound - 1)
+            }),
+        );
+    }
+    let renumbered = |id| ids.get(&id).copied().unwrap_or(id);
+    for instruction in &mut nearest.instructions {
+        instruction.map_references(renumbered);
+        instruction.result = instruction.result.map(renumbered);
+    }
+    nearest
 }

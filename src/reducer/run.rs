@@ -228,10 +228,7 @@ impl<'a> Run<'a> {
             passes,
             history,
             stopped,
-            nearest_miss: self
-                .misses
-                .nearest(&self.best)
-                .map(|module| module.to_words()),
+            near_misses: self.misses.nearest(&self.best),
             is_trivial: super::measure::is_trivial(&self.best.module),
         })
     }

@@ -28,6 +28,7 @@ impl Report {
             "input": self.input.to_string_lossy(),
             "output": self.output.to_string_lossy(),
             "test": self.test,
+            "reduced_command": self.short_command.as_ref().map(|it| &it.line),
             "signature": self.signature,
             "pipeline": self.pipeline.as_ref().map(PipelineState::to_json),
             "inputs": self.inputs.as_ref().map(|path| path.to_string_lossy()),

@@ -4,40 +4,55 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
-use super::bug::{Part, Section, TITLE};
-use super::printable;
+use super::parts::{Document, Part};
+use super::text::printable;
 
 const UNSAFE_IN_LINK: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-');
 
 /// Pictures are files beside `path`, since trackers drop those that a page embeds.
-pub fn page(sections: &[Section], path: &Path) -> String {
-    let mut blocks = vec![format!("# {TITLE}")];
-    for (heading, parts) in sections {
+pub fn page(document: &Document, path: &Path) -> String {
+    // As code, a tool's words are no markup, and no tracker takes them for a link or a mention.
+    let title = document.title.replace('\n', " ");
+    let quotes = backticks(&title, 1);
+    let mut blocks = vec![match title
+        .chars()
+        .all(|c| c.is_alphanumeric() || " -".contains(c))
+    {
+        true => format!("# {title}"),
+        false => format!("# {quotes} {title} {quotes}"),
+    }];
+    for (heading, parts) in &document.sections {
         blocks.push(format!("## {heading}"));
         blocks.extend(parts.iter().filter_map(|each| part(each, path)));
     }
-    blocks.join("\n\n") + "\n"
+    let (heading, parts) = &document.folded;
+    blocks.push(format!("<details><summary>{heading}</summary>"));
+    blocks.extend(parts.iter().filter_map(|each| part(each, path)));
+    printable(&blocks.join("\n\n")) + "\n\n</details>\n"
+}
+
+/// More than any run of them in `text`, so that nothing there can end what they enclose.
+fn backticks(text: &str, fewest: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(fewest.max(longest + 1))
+}
+
+fn block(language: &str, text: &str) -> String {
+    let fence = backticks(text, 3);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
 
 fn part(part: &Part, path: &Path) -> Option<String> {
     Some(match part {
-        Part::Prose(text) => (*text).to_owned(),
-        Part::Code(language, text) => {
-            // Longer than any run of backticks in the text, so that nothing there can end the block.
-            let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-            let fence = "`".repeat(longest.max(2) + 1);
-            format!("{fence}{language}\n{}\n{fence}", printable(text.trim_end()))
-        }
-        Part::Table(rows) => {
-            let mut lines: Vec<String> = rows
-                .iter()
-                .map(|row| format!("| {} |", row.join(" | ")))
-                .collect();
-            lines.insert(
-                1,
-                format!("|---|{}", "---:|".repeat(rows.first()?.len() - 1)),
-            );
-            lines.join("\n")
+        Part::Prose(text) => text.clone(),
+        Part::Code(language, text) => block(language, text),
+        Part::Listing(text) => block("text", text),
+        Part::Diff(text) => block("diff", text),
+        Part::Table(headings, rows) => {
+            let rule = "---:|".repeat(headings.len() - 1);
+            let rows = rows.iter().map(|row| format!("\n| {} |", row.join(" | ")));
+            let rows: String = rows.collect();
+            format!("| {} |\n|---|{rule}{rows}", headings.join(" | "))
         }
         Part::Images(images) => {
             let links = images.each_ref().map(|image| {

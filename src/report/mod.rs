@@ -3,12 +3,17 @@
 mod amber;
 mod bug;
 mod c_program;
+mod comparison;
 pub mod html;
 mod json;
 mod markdown;
+mod parts;
 mod picture;
 mod pipeline;
 mod plot;
+mod statistics;
+mod strings;
+mod text;
 mod wrong;
 
 use std::path::{Path, PathBuf};
@@ -19,9 +24,10 @@ pub use amber::script as amber_script;
 pub use c_program::c_program;
 pub use picture::png;
 pub use pipeline::{PipelineState, listings};
+pub use text::{cut, printable};
 
 use crate::khronos::{Release, Tools};
-use crate::oracle::Disagreement;
+use crate::oracle::{Disagreement, Evidence};
 use crate::reducer::Reduced;
 use crate::rules::Standard;
 use crate::trust::Confidence;
@@ -36,6 +42,15 @@ pub struct Report {
     pub signature: Option<String>,
     /// If the result is a pipeline.
     pub pipeline: Option<PipelineState>,
+    /// The names of those that a built-in test runs.
+    pub programs: Vec<String>,
+    pub short_command: Option<ShortCommand>,
+    /// These three are sought only for a report that people read.
+    pub evidence: Option<Evidence>,
+    /// A module like the result, which has passed the test.
+    pub passing: Option<Vec<u32>>,
+    /// What the validator holds against the result.
+    pub invalid: Option<String>,
     /// Where the inputs of a wrong result were saved.
     pub inputs: Option<PathBuf>,
     /// What the driver gets wrong in the result.
@@ -53,6 +68,16 @@ pub struct Report {
     pub confidence: Confidence,
     /// Its counts include the tests of the input, and repeats.
     pub reduced: Reduced,
+}
+
+/// What the bug needs of the test's command.
+pub struct ShortCommand {
+    /// With `{}` for the module.
+    pub line: String,
+    /// Its passes, if it runs spirv-opt, and otherwise its options.
+    pub culprits: Vec<String>,
+    /// Where its module is, if the rest of the report is about the whole command.
+    pub module: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,24 +98,6 @@ impl View {
     }
 }
 
-/// Names and tools' output may hold characters that control, reorder or break the text around them.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len() + 1);
-    for c in text.chars() {
-        match c {
-            '\n' | '\t' => shown.push(c),
-            '\u{61c}'
-            | '\u{200e}'
-            | '\u{200f}'
-            | '\u{2028}'..='\u{202e}'
-            | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
-            _ if c.is_control() => shown.extend(c.escape_debug()),
-            _ => shown.push(c),
-        }
-    }
-    shown
-}
-
 impl Report {
     /// The text of the file at `path`. `versions` gives a line for each tool or device under test.
     pub fn render<'a>(
@@ -102,8 +109,8 @@ impl Report {
     ) -> String {
         match view {
             View::Json => self.to_json(),
-            View::Markdown => markdown::page(&self.sections(versions(), tools), path),
-            View::Html => html::page(&self.sections(versions(), tools)),
+            View::Markdown => markdown::page(&self.document(versions(), tools), path),
+            View::Html => html::report(&self.document(versions(), tools)),
         }
     }
 
@@ -113,7 +120,7 @@ impl Report {
             .disagreement
             .as_deref()
             .filter(|_| view == View::Markdown);
-        (found.into_iter().flat_map(wrong::images).flatten())
+        (found.into_iter().flat_map(wrong::images))
             .map(|image| (path.with_extension(image.name), image.png))
             .collect()
     }

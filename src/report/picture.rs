@@ -14,8 +14,12 @@ pub fn png(picture: &Picture) -> Vec<u8> {
     if pixels.iter().all(|pixel| pixel[3] == 0) {
         pixels.iter_mut().for_each(|pixel| pixel[3] = u8::MAX);
     }
+    encode(picture.size, &pixels)
+}
+
+pub(super) fn encode([width, height]: [u32; 2], pixels: &[[u8; 4]]) -> Vec<u8> {
     let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, picture.size[0], picture.size[1]);
+    let mut encoder = png::Encoder::new(&mut file, width, height);
     encoder.set_color(png::ColorType::Rgba);
     let encode = || {
         let mut writer = encoder.write_header()?;

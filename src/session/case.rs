@@ -34,14 +34,14 @@ const LEAST_GRACE: Duration = Duration::from_secs(5);
 
 pub struct Case<'a> {
     pub(super) session: &'a Session<'a>,
-    test: Test<'a>,
+    pub(super) test: Test<'a>,
     target: Target,
     /// What the module must stay defined on, if it must.
     pub inputs: Option<Inputs>,
     pub oracle: Box<dyn Oracle + 'a>,
     /// What a reproducer validates by. Only a guess until the module is checked.
-    rules: Rules,
-    started: Instant,
+    pub(super) rules: Rules,
+    pub(super) started: Instant,
 }
 
 pub struct Search<'a> {
@@ -255,7 +255,7 @@ impl<'a> Case<'a> {
 
     pub fn reduce(
         &self,
-        checked: Checked,
+        checked: &mut Checked,
         search: Search,
         observe: &mut dyn FnMut(Event) -> io::Result<()>,
     ) -> Result<Report, ReduceError> {
@@ -268,18 +268,21 @@ impl<'a> Case<'a> {
         let words = checked.words();
         let input = checked.replaced.as_ref().unwrap_or(&words);
         let wary = Wary::new(search.oracle, (input, first), search.width, repeats);
-        checked.replaced.inspect(|_| wary.resume_from(&words));
+        checked
+            .replaced
+            .take()
+            .inspect(|_| wary.resume_from(&words));
         wary.count(self.runs().saturating_sub(checked.tries));
-        drop((checked.module, words));
+        drop((std::mem::take(&mut checked.module.instructions), words));
         let mut job = Job {
             tools: &self.session.context.tools.stopped_by(checked.stop.clone()),
             oracle: &wary,
             validator: checked.validator.as_ref().map(|it| it as &dyn Oracle),
             pool: &self.session.pool,
-            stop: checked.stop,
+            stop: checked.stop.clone(),
             settings: Settings {
                 width: Some(search.width),
-                ..checked.settings
+                ..checked.settings.clone()
             },
         };
         let (mut reduced, mut confidence) =
@@ -307,6 +310,11 @@ impl<'a> Case<'a> {
             reproduce: reproducer.lines(search.output, &reduced.words),
             pipeline: PipelineState::of(&reduced.words, &self.session.context.saving_tools),
             signature: self.oracle.signature(),
+            programs: self.test.programs(),
+            short_command: None,
+            evidence: None,
+            passing: None,
+            invalid: None,
             disagreement: self.oracle.disagreement(&reduced.words),
             others: Vec::new(),
             validator: (job.settings.standard.as_ref()).map(|it| job.tools.release(&it.rules)),

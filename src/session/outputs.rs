@@ -263,6 +263,17 @@ impl<'a> Outputs<'a> {
         Ok(path)
     }
 
+    /// Saves the result for the command as it was given, where the last one needs a shorter command.
+    pub fn save_for_whole_command(&mut self, words: &[u32]) -> Result<PathBuf, SessionError> {
+        let path = self.beside(&format!("whole-command.{}", extension_for(words)));
+        self.save(&path, bytemuck::cast_slice(words))?;
+        Ok(path)
+    }
+
+    pub fn has_report_for_people(&self) -> bool {
+        (self.reports.iter()).any(|(view, _)| view.is_some_and(|view| view != View::Json))
+    }
+
     pub fn amber_script(&self) -> Option<&Path> {
         let found = self
             .reports

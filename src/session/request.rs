@@ -29,6 +29,8 @@ pub struct Request<'a> {
     pub skip: Vec<String>,
     pub constraints: Constraints,
     pub target_function: Option<String>,
+    /// Whether the test's command is to lose the options that the bug does not need.
+    pub reduces_command: bool,
     pub step_limit: Option<usize>,
     pub time_limit: Option<Duration>,
 }
@@ -50,6 +52,11 @@ impl<'a> Request<'a> {
 
     pub fn takes_pipelines(&self) -> bool {
         (self.hands_archive || self.test.builds_pipeline()) && !self.uses_interpreter()
+    }
+
+    /// Whether the command has options, and nobody has asked to reduce those.
+    pub fn could_reduce_command(&self) -> bool {
+        !self.reduces_command && self.test.line().is_some_and(|it| !it.options().is_empty())
     }
 
     pub fn uses_interpreter(&self) -> bool {

@@ -1,9 +1,8 @@
 //! One reduction, from the input's words to its files.
 
-use std::io;
 use std::path::Path;
 
-use super::case::{Case, Search};
+use super::case::Case;
 use super::context;
 use super::error::SessionError;
 use super::event::Event;
@@ -11,6 +10,7 @@ use super::inputs;
 use super::open::Session;
 use super::outputs::{Files, Outputs};
 use super::request::Validation;
+use super::run::Run;
 use super::start::Checked;
 use crate::pipeline::archive::Archive;
 use crate::report::Report;
@@ -97,35 +97,28 @@ pub fn reduce(
     }
     (oracle.warnings().iter()).for_each(|note| observe(Event::Warning(note)));
 
-    let search = Search {
-        oracle,
-        width: session.pool.jobs(),
-        input: files.map_or(Path::new(""), |files| &files.input),
-        output: &output,
-        inputs: saved_inputs.as_deref(),
+    let input_path = files.map_or(Path::new(""), |files| &files.input);
+    let mut run = Run {
+        outputs: outputs.as_mut(),
+        paths: (input_path, &output, saved_inputs.as_deref()),
+        observe,
     };
-    let report = case.reduce(checked, search, &mut |event| {
-        if let Some(outputs) = &mut outputs {
-            match event {
-                Event::Best(words, _) => outputs.update(words, oracle.output_for(words)),
-                Event::Back(words) => outputs.take_back_to(words),
-                _ => Ok(()),
-            }
-            .map_err(io::Error::other)?;
-            (outputs.save_others(oracle.take_other_failures())).map_err(io::Error::other)?;
-        }
-        observe(event);
-        Ok(())
-    });
+    let report = run
+        .search(&case, &mut checked)
+        .and_then(|it| run.shorten(&mut case, &mut checked, it));
+    let oracle = &*case.oracle;
     (oracle.warnings().iter()).for_each(|note| observe(Event::Warning(note)));
     let Some(mut outputs) = outputs else {
-        return Ok(report?);
+        return report;
     };
-    let mut report = report.map_err(|cause| SessionError::Midway { cause, output })?;
+    let mut report = report?;
     outputs.finish(&report.reduced.words)?;
     outputs.save_stages(&report.reduced.words)?;
     let least_inputs = shrinks.then(|| case.shrink_for(&mut report)).transpose()?;
     (least_inputs.as_ref().map(|it| outputs.save_inputs(it))).transpose()?;
+    if outputs.has_report_for_people() {
+        case.complete(&checked, &mut report, true)?;
+    }
     outputs.save_others(oracle.take_other_failures())?;
     report.others = std::mem::take(&mut outputs.others);
     outputs.save_reports(

@@ -42,7 +42,10 @@ pub fn test(
     let is_miss = |answer: &_| {
         matches!(
             answer,
-            Ok(Screening::Passes(_) | Screening::Untested(_) | Screening::TimedOut)
+            Ok(Screening::Passes(_)
+                | Screening::FailsOtherwise(_)
+                | Screening::Untested(_)
+                | Screening::TimedOut)
         )
     };
     let (screening, _) = first_pass(chances, || oracle.screen(words, slot, stop), is_miss);
@@ -51,10 +54,12 @@ pub fn test(
             (Some(before), Some(symptom)) => before.again(&symptom),
             (_, symptom) => failure(words, symptom),
         })),
-        Screening::Passes(reason) => Some(Finding::NotFailing {
-            reason: reason.to_owned(),
-            retries,
-        }),
+        Screening::Passes(reason) | Screening::FailsOtherwise(reason) => {
+            Some(Finding::NotFailing {
+                reason: reason.to_owned(),
+                retries,
+            })
+        }
         Screening::Untested(reason) => return untested(reason),
         Screening::Unstarted(error) => return Err(TriageError::Unstarted(error)),
         Screening::TimedOut => Some(Finding::TimedOut {

@@ -29,6 +29,7 @@ pub fn enrol(
         state: State::Waiting,
         doubtful: false,
         shape: None,
+        result: None,
         tests: 0,
         seconds: 0.0,
     };

@@ -54,6 +54,10 @@ pub fn triage(triage: &Triage, found: &[Found], shard: Option<Shard>) -> Result<
     (record.shards).retain(|&held| shard.is_some_and(|own| own != held));
     record.retries = record.retries.max(triage.session.request.retries);
     record.interrupted = true;
+    if triage.session.request.reduces_command {
+        let done = (record.reductions.values_mut()).filter(|it| it.state == State::Done);
+        (done.filter(|it| it.reduced_command().is_none())).for_each(|it| it.state = State::Waiting);
+    }
     drop(record);
     scripts::renew(triage)?;
     triage.store.begin_run()?;

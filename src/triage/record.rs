@@ -115,9 +115,24 @@ pub struct Reduction {
     pub doubtful: bool,
     /// Equal for results that differ only in ids and in the order of their globals.
     pub shape: Option<Digest>,
+    /// What is known of the best module, once a turn has ended on it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result: Option<ResultFacts>,
     /// Of the turns that have ended.
     pub tests: usize,
     pub seconds: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ResultFacts {
+    /// With its own names.
+    pub signature: Option<String>,
+    /// What the validator has against it.
+    pub invalid: Option<String>,
+    /// What the bug needs of the command, if that was sought.
+    pub reduced_command: Option<String>,
+    /// The passes in that, if it runs spirv-opt, and otherwise its options.
+    pub culprits: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -210,6 +225,22 @@ impl Record {
         self.reductions.get(bug.reductions.first()?)
     }
 
+    /// The different passes or options that a bug's modules need, from its best module's on. More
+    /// than one list suggests more than one fault.
+    pub fn culprits(&self, bug: &Bug) -> Vec<&[String]> {
+        let results =
+            (bug.reductions.iter()).filter_map(|it| self.reductions.get(it)?.result.as_ref());
+        let (sought, mut seen) = (
+            results.filter(|it| it.reduced_command.is_some()),
+            BTreeSet::new(),
+        );
+        Vec::from_iter(
+            sought
+                .map(|it| &it.culprits[..])
+                .filter(|&it| seen.insert(it)),
+        )
+    }
+
     /// Whether only candidates have shown a bug. One whose files have since changed has none either.
     pub fn was_met_while_reducing(&self, bug: &Bug) -> bool {
         let mut reductions = bug
@@ -258,6 +289,10 @@ impl Size {
 }
 
 impl Reduction {
+    pub fn reduced_command(&self) -> Option<&str> {
+        self.result.as_ref()?.reduced_command.as_deref()
+    }
+
     pub fn has_shrunk(&self) -> bool {
         self.size != self.failure.size
     }

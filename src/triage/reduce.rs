@@ -8,10 +8,10 @@ use std::time::Instant;
 use super::assess::{is_outage, size_of};
 use super::enrol::meet;
 use super::error::TriageError;
-use super::record::{Digest, Reduction, State};
+use super::record::{Digest, Reduction, ResultFacts, State};
 use super::remembered::Remembered;
 use super::shape::shape;
-use super::store::{self, Entry, INPUTS, REDUCED, REPORT, START, VERDICTS};
+use super::store::{self, Entry, FOR_SHORT_COMMAND, INPUTS, REDUCED, REPORT, START, VERDICTS};
 use super::{Triage, disk, groups, scripts, short};
 use crate::analysis::Analysis;
 use crate::ir::Module;
@@ -19,7 +19,7 @@ use crate::oracle::OracleError;
 use crate::pipeline::archive::extension_for;
 use crate::process::{Cancel, locked};
 use crate::reducer::{ReduceError, Size};
-use crate::report::View;
+use crate::report::{Report, View};
 use crate::session::{Case, Checked, Event, Search, SessionError};
 
 pub struct Turn<'a> {
@@ -152,7 +152,7 @@ impl<'a> Turn<'a> {
             output: Path::new(REDUCED),
             inputs: case.inputs.as_ref().map(|_| Path::new(INPUTS)),
         };
-        let report = case.reduce(checked, search, &mut |event| {
+        let report = case.reduce(&mut checked, search, &mut |event| {
             match event {
                 // A turn that was started again passes through modules that it has already improved on.
                 Event::Best(words, _) if size_of(words).rank() <= self.reduction.size.rank()
@@ -180,18 +180,22 @@ impl<'a> Turn<'a> {
             instructions: failure.size.instructions.unwrap_or(0),
             bytes: failure.size.bytes,
         };
-        let reduced = &report.reduced;
         locked(&trouble).take().map_or(Ok(()), Err)?;
         // A turn that was started again may be stopped before it is as far as it had been.
-        let is_behind = size_of(&reduced.words) != self.reduction.size;
-        if !report.confidence.is_confirmed || (is_behind && reduced.stopped) {
+        let is_behind = size_of(&report.reduced.words) != self.reduction.size;
+        if !report.confidence.is_confirmed || (is_behind && report.reduced.stopped) {
             return Ok(State::Waiting);
         }
-        self.reduction.size = size_of(&reduced.words);
+        self.reduction.size = size_of(&report.reduced.words);
         disk::write_durably(
             &self.folder.join(REDUCED),
-            bytemuck::cast_slice(&reduced.words),
+            bytemuck::cast_slice(&report.reduced.words),
         )?;
+        self.describe(&mut case, &checked, &mut report)?;
+        if abort.is_cancelled() {
+            return Ok(State::Waiting);
+        }
+        let reduced = &report.reduced;
         let mut record = triage.store.record();
         record.retries = record.retries.max(report.confidence.retries_needed());
         drop(record);
@@ -215,6 +219,39 @@ impl<'a> Turn<'a> {
         } else {
             State::Done
         })
+    }
+
+    /// The result must serve a recheck with the whole command, so a shorter one gets a module of its own.
+    fn describe(
+        &mut self,
+        case: &mut Case,
+        checked: &Checked,
+        report: &mut Report,
+    ) -> Result<(), TriageError> {
+        // A later turn will replace the report of one that was stopped.
+        let is_last = !report.reduced.stopped;
+        case.complete(checked, report, is_last)
+            .map_err(SessionError::from)?;
+        let words = case.shorten(checked, report)?;
+        let path = self.folder.join(FOR_SHORT_COMMAND);
+        disk::remove_if_there(&path)?;
+        if let Some(short) = &mut report.short_command {
+            disk::write(
+                &path,
+                bytemuck::cast_slice(words.as_ref().unwrap_or(&report.reduced.words)),
+            )?;
+            short.module = Some(FOR_SHORT_COMMAND.into());
+        }
+        let (short, first_line) = (report.short_command.as_ref(), |it: &String| {
+            it.lines().take(1).collect()
+        });
+        self.reduction.result = Some(ResultFacts {
+            signature: report.evidence.as_ref().and_then(|it| it.signature.clone()),
+            invalid: report.invalid.as_ref().map(first_line),
+            reduced_command: short.map(|it| it.line.clone()),
+            culprits: short.map(|it| it.culprits.clone()).unwrap_or_default(),
+        });
+        Ok(())
     }
 
     /// The first test, or else how the turn ends.
@@ -246,7 +283,7 @@ impl<'a> Turn<'a> {
 
     fn keep(&mut self, words: &[u32]) -> Result<(), TriageError> {
         disk::write(&self.folder.join(REDUCED), bytemuck::cast_slice(words))?;
-        self.reduction.size = size_of(words);
+        (self.reduction.size, self.reduction.result) = (size_of(words), None);
         self.note()
     }
 }

@@ -35,6 +35,7 @@ impl Remains {
             Some(module) if module.len() == reduction.size.bytes => {}
             // A run was killed before the files had caught up with the record, or the reverse.
             Some(module) => {
+                reduction.result = None;
                 reduction.size = size_of(&bytemuck::pod_collect_to_vec(module));
                 if reduction.state == State::Done {
                     reduction.state = State::Waiting;

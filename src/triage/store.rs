@@ -21,6 +21,7 @@ pub const REDUCTIONS: &str = "reductions";
 pub const INPUTS: &str = "inputs.json";
 /// In a reduction's folder, and in a bug's.
 pub const REDUCED: &str = "reduced.spv";
+pub const FOR_SHORT_COMMAND: &str = "short-command.spv";
 pub const ASSEMBLY: &str = "reduced.spvasm";
 pub const SCRIPT: &str = "reproduce.sh";
 pub const REPORT: &str = "report.md";

@@ -1,6 +1,6 @@
 //! What a run has found out about its test.
 
-use super::odds::Tally;
+use super::odds::{Claim, Odds, Tally};
 
 /// How far the result and the test can be trusted.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +20,35 @@ impl Confidence {
     pub fn retries_needed(&self) -> usize {
         let miss = 1.0 - self.with_bug.rate().unwrap_or(1.0);
         (1e-3_f64.ln() / miss.ln()) as usize
+    }
+
+    /// Repeats a test outside the search until its runs prove the claim or refute it, or until one
+    /// gives no answer. A test that seems steady has `retries` more chances each time.
+    pub fn settle<E>(
+        &self,
+        claim: Claim,
+        retries: usize,
+        mut run: impl FnMut() -> Result<Option<bool>, E>,
+    ) -> Result<Option<bool>, E> {
+        let odds = Odds {
+            is_flaky: self.is_flaky,
+            with_bug: self.with_bug,
+            without_bug: self.without_bug,
+            retreats: 0,
+        };
+        let (mut tally, mut misses) = (Tally::default(), 0);
+        loop {
+            if let Ok(holds) = odds.weigh(claim, tally) {
+                return Ok(Some(holds));
+            }
+            let Some(shows) = run()? else {
+                return Ok(None);
+            };
+            misses = if shows { 0 } else { misses + 1 };
+            if shows || self.is_flaky || misses > retries {
+                tally += Tally::of(shows);
+            }
+        }
     }
 
     /// In words, if the test is flaky.

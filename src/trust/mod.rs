@@ -17,6 +17,6 @@ mod wary;
 pub use confidence::Confidence;
 pub use first::{Chances, first_pass};
 pub use inquiry::Change;
-pub use odds::{CONFIRMATIONS, Tally};
+pub use odds::{CONFIRMATIONS, Claim, Tally};
 pub use retreat::reduce;
 pub use wary::Wary;

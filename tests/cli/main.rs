@@ -30,6 +30,7 @@ mod random_programs;
 mod reports;
 mod run;
 mod sandbox;
+mod short_command;
 mod slots;
 mod test_command;
 mod triage;

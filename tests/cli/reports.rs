@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::sandbox::{INPUT, Sandbox, eventually};
+use crate::sandbox::{INPUT, SHADER, Sandbox, binary, eventually};
 
 const HOSTILE: &str = "``` </pre><script>alert(one)</script>";
 
@@ -68,10 +68,14 @@ fn markdown_tells_the_whole_story() {
             .any(|line| line.starts_with('-') && line.contains("needle")),
         "{diff:?}"
     );
-    assert_eq!(
-        block(&page, "Strings that remain"),
-        ["\"main\"", "\"needle\""]
-    );
+    // The list also has the strings that only the passing module has.
+    let is_added = |string: &str| {
+        diff.iter()
+            .any(|it| it.starts_with('+') && it.contains(string))
+    };
+    let mut strings = block(&page, "Strings that remain");
+    strings.retain(|&string| string == "\"main\"" || !is_added(string));
+    assert_eq!(strings, ["\"main\"", "\"needle\""]);
     assert!(page.contains("| Pass | Tests | Instructions removed | Bytes removed |\n|---|"));
 }
 
@@ -210,4 +214,81 @@ fn an_interrupted_run_still_reports_versions() {
     assert!(signal.unwrap().success());
     assert_eq!(reducer.wait().unwrap().code(), Some(143));
     assert_eq!(asked(&sandbox), ["cat"]);
+}
+
+fn report_of(sandbox: &Sandbox, command: &str, flags: &[&str]) -> String {
+    let arguments = [&[INPUT, "--crash", command, "--report=bug.md"], flags].concat();
+    sandbox.run(&arguments).succeeds();
+    text(sandbox, "bug.md")
+}
+
+#[test]
+fn a_report_quotes_what_the_tools_did_with_the_result_and_lists_their_words() {
+    let sandbox = Sandbox::new();
+    sandbox.script(
+        "front",
+        "echo /home/secret; grep -a -o -E 'needle|hay' \"$1\"; true",
+    );
+    sandbox.script(
+        "back",
+        "grep -q needle || exit 0\necho 'error: ouch' >&2; echo Goodbye; exit 3",
+    );
+    for command in ["./front {} | ./back", "./front {} >made && ./back <made"] {
+        let page = report_of(&sandbox, command, &[]);
+        assert!(page.lines().next().unwrap().contains("error: ouch"));
+        assert_eq!(block(&page, "What it prints"), ["Goodbye", "error: ouch"]);
+        assert_eq!(
+            block(&page, "What the failing command was given"),
+            ["/home/secret", "needle"]
+        );
+        let (_, strings) = page.split_once("## Strings that remain").unwrap();
+        assert!(strings.contains("/home/secret") && strings.contains("Goodbye"));
+        assert!(page.ends_with("</details>\n") && !page.contains("was stopped"));
+    }
+}
+
+#[test]
+fn a_module_that_fails_in_another_way_is_not_shown_as_passing() {
+    let sandbox = Sandbox::new();
+    sandbox.script(
+        "tool",
+        "grep -q needle \"$1\" && echo 'error: ouch' || echo 'error: no needle'\nexit 3",
+    );
+    let page = report_of(&sandbox, "./tool", &[]);
+    assert!(page.contains("No similar module is known to pass") && !page.contains("```diff"));
+}
+
+#[test]
+fn a_report_says_that_the_run_was_stopped_and_why_its_module_is_invalid() {
+    let sandbox = with_tool();
+    sandbox.write(INPUT, binary(&SHADER.replace("OpFMul", "OpIMul")));
+    let page = report_of(&sandbox, "./tool", &["--no-validate", "--step-limit=0"]);
+    assert!(page.contains("was stopped at its limit"), "{page}");
+    assert!(
+        block(&page, "Before you read on")[0].contains("IMul"),
+        "{page}"
+    );
+}
+
+#[test]
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+fn the_frames_of_a_crash_have_their_names() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "tool.c",
+        "void store(int *at) __asm__(\"_ZN4pass5storeEPi\");\n\
+         void store(int *at) { *at = 1; }\nint main(void) { store(0); }",
+    );
+    let mut compiler = Command::new("cc");
+    compiler
+        .args(["tool.c", "-o", "tool"])
+        .current_dir(sandbox.path(""));
+    assert!(compiler.status().unwrap().success());
+    let page = report_of(&sandbox, "./tool", &["--step-limit=0"]);
+    let frames = block(&page, "Where it crashes");
+    let names = Vec::from_iter(frames.iter().map(|it| it.split_once(" in ").unwrap().1));
+    assert_eq!(names, ["pass::store(int*)", "main"]);
 }

@@ -266,9 +266,9 @@ fn the_pictures_show_which_pixels_are_wrong() {
         reader.next_frame(pixels.as_flattened_mut()).unwrap();
         [0, 255, 256 * 255].map(|at| pixels[at][1])
     };
-    // The green of the top left, top right and bottom left.
-    assert_eq!(corners("expected"), [16, 8, 16]);
-    assert_eq!(corners("actual"), [16, 255, 16]);
+    // The green of the top left, top right and bottom left. The wrong values go up to 248.
+    assert_eq!(corners("expected"), [11, 5, 11]);
+    assert_eq!(corners("actual"), [11, 202, 11]);
     assert_eq!(corners("difference"), [210, 40, 210]);
 }
 

@@ -132,7 +132,7 @@ impl Args {
         }
         request.options.temp_file_prefix = self.temp_file_prefix.clone();
         request.options.readers = self.input.as_deref().map(Readers::of).unwrap_or_default();
-        request.options.keep_output = self.keep_temps.is_some();
+        request.options.keep_output = self.keep_temps.is_some() || !self.report.is_empty();
         Ok(request)
     }
 

@@ -42,6 +42,10 @@ impl RequestArgs {
         let builds = request.test.builds_pipeline() || request.hands_archive || self.saves_pipeline;
         let strays = [
             (
+                request.reduces_command && request.test.tools().len() != 1,
+                ("--reduce-command", "--crash, --hang or --miscompile"),
+            ),
+            (
                 target.device.is_some() && !request.test.uses_device(),
                 ("--device", "--driver or --wrong-result"),
             ),

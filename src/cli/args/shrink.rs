@@ -16,6 +16,11 @@ pub struct ShrinkArgs {
     #[arg(long, value_name = "TESTS")]
     pub step_limit: Option<usize>,
 
+    /// Also drop the options of the command that the bug does not need, and narrow spirv-opt's -O
+    /// to its guilty passes. The command must do no harm without any of its options
+    #[arg(long)]
+    pub reduce_command: bool,
+
     /// Keep entry points, descriptors, push constants, inputs, outputs and their layouts
     #[arg(long)]
     pub keep_interface: bool,
@@ -47,6 +52,7 @@ impl ShrinkArgs {
         constraints.keep_interface = self.keep_interface;
         constraints.keep_names = self.keep_names;
         constraints.no_undef = self.no_undef;
+        request.reduces_command = self.reduce_command;
         request.target_function = self.target_function.clone();
         (request.only, request.skip) = (self.only.clone(), self.skip.clone());
         (request.time_limit, request.step_limit) = (self.time_limit, self.step_limit);

@@ -31,8 +31,9 @@ pub struct TriageArgs {
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
 
-    /// Reduce this many files of each bug, the smallest first
-    #[arg(long, value_name = "N", default_value = "1")]
+    /// Reduce this many files of each bug, the smallest first [default: 1, or 3 with --reduce-command]
+    #[arg(long, value_name = "N", default_value = "1", hide_default_value = true)]
+    #[arg(default_value_if("reduce_command", "true", "3"))]
     pub per_bug: NonZeroUsize,
 
     /// Take only the Kth of N shares of the files, for `spv-reduce merge` to join
@@ -40,7 +41,7 @@ pub struct TriageArgs {
     pub shard: Option<Shard>,
 
     /// Reduce nothing, but show which bugs are fixed; with the folder's own test, but for the flags that are given
-    #[arg(long, conflicts_with_all = ["folders", "shard", "per_bug"])]
+    #[arg(long, conflicts_with_all = ["folders", "shard", "per_bug", "reduce_command"])]
     pub recheck: bool,
 
     /// Print nothing but errors and warnings

@@ -45,6 +45,7 @@ pub fn summary(record: &Record, folder: &Path) -> String {
             (bug.new, "new"),
             (record.was_met_while_reducing(bug), "met while reducing"),
             (is_unfinished(record, bug), "unfinished"),
+            (record.culprits(bug).len() > 1, "maybe two bugs"),
             (status == Some(&Status::Fixed), "fixed"),
             (
                 matches!(status, Some(Status::FailsDifferently { .. })),
@@ -69,6 +70,14 @@ pub fn summary(record: &Record, folder: &Path) -> String {
             bug.signature
                 .as_ref()
                 .map(|signature| format!("{:22}{}", "", short(signature))),
+        );
+        let needs = |it: &[String]| format!("{:22}needs {}", "", short(&it.join(" ")));
+        lines.extend(
+            record
+                .culprits(bug)
+                .into_iter()
+                .filter(|it| !it.is_empty())
+                .map(needs),
         );
     }
     if record.bugs.len() > MOST_LISTED {

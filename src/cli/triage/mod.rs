@@ -44,7 +44,9 @@ pub fn merge(args: &MergeArgs) -> ExitCode {
 }
 
 fn triage(args: &TriageArgs, context: &Context) -> Result<u8, CliError> {
-    let session = Session::open(args.request.request(None)?, context)?;
+    let mut request = args.request.request(None)?;
+    request.options.keep_output = true;
+    let session = Session::open(request, context)?;
     let inputs = (args.request.test.inputs.is_some()).then(|| session.request.inputs.to_json());
     let here = std::env::current_dir().map_err(system("find the current folder"))?;
     let test = StoredTest {
@@ -67,6 +69,9 @@ fn triage(args: &TriageArgs, context: &Context) -> Result<u8, CliError> {
     })?;
     if !args.quiet {
         print::result(&display::summary(&store.record(), &args.output));
+        if session.request.could_reduce_command() && !store.record().bugs.is_empty() {
+            print::result(super::summary::COMMAND_HINT);
+        }
     }
     if context.abort.is_cancelled() {
         print::status("warning: interrupted; the same command goes on from here");

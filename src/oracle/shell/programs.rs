@@ -42,7 +42,7 @@ pub fn local_programs(words: &[Word], folder: &Path) -> Vec<bool> {
     by_word(words, folder).map(is_local).collect()
 }
 
-fn by_word(words: &[Word], folder: &Path) -> impl Iterator<Item = Option<Program>> {
+pub fn by_word(words: &[Word], folder: &Path) -> impl Iterator<Item = Option<Program>> {
     enum Expect {
         Command,
         Launched,

@@ -28,10 +28,13 @@ pub struct Stage {
     pub name: String,
     /// Whether the next command reads its standard output.
     pub piped: bool,
+    /// The place of its first word in the line.
+    pub start: usize,
 }
 
 #[derive(Default)]
 struct Part {
+    start: usize,
     text: String,
     name: Option<String>,
     /// The operator after it.
@@ -61,6 +64,7 @@ pub fn marked(tokens: &[Token]) -> Option<(String, Vec<Stage>)> {
     let stage = |part: &Part| Stage {
         name: part.name.clone().unwrap_or_default(),
         piped: part.operator == "|",
+        start: part.start,
     };
     Some((script, watched.iter().map(stage).collect()))
 }
@@ -69,7 +73,7 @@ pub fn marked(tokens: &[Token]) -> Option<(String, Vec<Stage>)> {
 fn parts(tokens: &[Token]) -> Option<Vec<Part>> {
     let (mut parts, mut part) = (Vec::new(), Part::default());
     let (mut depth, mut expects_command) = (0_usize, true);
-    for Token { before, word, name } in tokens {
+    for (at, Token { before, word, name }) in tokens.iter().enumerate() {
         if before.contains("<<") || word.contains('`') {
             return None;
         }
@@ -92,6 +96,7 @@ fn parts(tokens: &[Token]) -> Option<Vec<Part>> {
             } else if symbol != "\n" || !part.text.trim().is_empty() {
                 part.operator = symbol;
                 parts.push(std::mem::take(&mut part));
+                part.start = at;
             }
         }
         match (expects_command, word.as_str()) {

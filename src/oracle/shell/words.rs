@@ -14,7 +14,7 @@ pub struct Word {
     /// The blanks, operators and comments before the word.
     pub before: String,
     /// The word as it was typed.
-    typed: String,
+    pub typed: String,
     /// The word for a shell that has the candidate's path as `$1`.
     pub script: String,
     /// Whether only a shell can tell the word's value.

@@ -1,5 +1,6 @@
 //! Finds where a command crashes, by tracing it and all that it starts.
 
+mod frame;
 #[cfg_attr(
     all(
         target_os = "linux",
@@ -12,6 +13,7 @@ mod site;
 
 use serde::{Deserialize, Serialize};
 
+pub use frame::Frame;
 pub(super) use platform::Tracer;
 pub use site::Site;
 
@@ -22,7 +24,11 @@ pub enum Fault {
     #[default]
     None,
     /// `signal` killed a process.
-    Site { signal: i32, site: Site },
+    Site {
+        signal: i32,
+        site: Site,
+        frames: Vec<Frame>,
+    },
     /// The command ran, but the system would not let us look into it.
     TracingDenied,
 }

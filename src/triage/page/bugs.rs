@@ -1,17 +1,21 @@
 //! The table of bugs. Each row unfolds.
 
+use maud::{Markup, html};
+
 use super::sorting::{self, ranks};
 use super::text::{link, list, name, text};
 use crate::triage::record::{
-    Bug, Record, Reduction, Size, State, Status, StoredFailure, StoredTest,
+    Bug, Record, Reduction, ResultFacts, Size, State, Status, StoredFailure, StoredTest,
 };
+use crate::triage::store::FOR_SHORT_COMMAND;
 
 const MOST_LINES: usize = 400;
-const MOST_MEMBERS: usize = 200;
+/// A heading may cut off a longer title, which is then repeated inside.
+const SURE_TO_FIT: usize = 80;
 
-pub fn section(record: &Record, assembly: impl Fn(&Bug) -> Option<String>) -> String {
+pub fn section(record: &Record, assembly: impl Fn(&Bug) -> Option<String>) -> Markup {
     if record.bugs.is_empty() {
-        return "<h2>Bugs</h2>\n<p>None found.</p>\n".to_owned();
+        return html! { h2 { "Bugs" } p { "None found." } };
     }
     let rows: Vec<Row> = record
         .bugs
@@ -26,23 +30,25 @@ pub fn section(record: &Record, assembly: impl Fn(&Bug) -> Option<String>) -> St
         ranks(rows.iter().map(|row| by_size(row.after()))),
         ranks(rows.iter().map(Row::marks)),
     ];
-    let rows = rows.iter().enumerate().map(|(index, row)| {
-        format!(
-            "<div class=\"bug\" style=\"{}\"><details>\n<summary class=\"row\">{}</summary>\n<div>\n{}{}{}{}</div>\n</details></div>\n",
-            sorting::row_style(&ranks, index),
-            row.cells(),
-            row.links(),
-            row.facts(),
-            row.best.and_then(|_| assembly(row.bug)).map_or_else(String::new, |assembly| disassembly(&assembly)),
-            row.members(record),
-        )
-    });
-    format!(
-        "<h2>Bugs</h2>\n<p class=\"note\">Sizes count instructions. Click a heading to sort, or a bug to unfold it.</p>\n\
-         <div class=\"bugs\">\n{}{}</div>\n",
-        sorting::headings(),
-        rows.collect::<String>(),
-    )
+    html! {
+        h2 { "Bugs" }
+        p.note { "Sizes count instructions. Click a heading to sort, or a bug to unfold it." }
+        div.bugs {
+            (sorting::headings())
+            @for (index, row) in rows.iter().enumerate() {
+                div.bug style=(sorting::row_style(&ranks, index)) { details {
+                    summary.row { (row.cells()) }
+                    div {
+                        @if row.best.is_some() { (row.links()) }
+                        (row.facts())
+                        @if let Some(text) = row.best.and_then(|_| assembly(row.bug)) { (disassembly(&text)) }
+                        (row.members(record))
+                    }
+                } }
+                "\n"
+            }
+        }
+    }
 }
 
 /// In the order that the status column sorts by.
@@ -57,12 +63,13 @@ enum Mark {
     NotReduced,
     Unfinished,
     Reduced,
+    MaybeTwo,
     Invalid,
     MetWhileReducing,
 }
 
 impl Mark {
-    fn html(self) -> String {
+    fn html(self) -> Markup {
         let (class, label) = match self {
             Self::StillFails => ("bad", "still fails"),
             Self::FailsDifferently => ("warn", "fails differently"),
@@ -73,10 +80,11 @@ impl Mark {
             Self::NotReduced => ("warn", "not reduced"),
             Self::Unfinished => ("warn", "unfinished"),
             Self::Reduced => ("plain", "reduced"),
+            Self::MaybeTwo => ("warn", "maybe two bugs"),
             Self::Invalid => ("odd", "invalid"),
             Self::MetWhileReducing => ("odd", "met while reducing"),
         };
-        format!("<span class=\"mark {class}\">{label}</span> ")
+        html! { span.mark.(class) { (label) } " " }
     }
 }
 
@@ -85,6 +93,9 @@ struct Row<'a> {
     best: Option<&'a Reduction>,
     /// Of the module that `best` started from, or else of the smallest file.
     failure: Option<&'a StoredFailure>,
+    /// Of the module that is shown.
+    result: Option<&'a ResultFacts>,
+    culprits: Vec<&'a [String]>,
     was_met: bool,
 }
 
@@ -97,12 +108,18 @@ impl<'a> Row<'a> {
             bug,
             best,
             failure,
+            result: best.and_then(|best| best.result.as_ref()),
+            culprits: record.culprits(bug),
             was_met: record.was_met_while_reducing(bug),
         }
     }
 
+    /// The bug's own signature may have the names of another of its modules.
     fn title(&self) -> &str {
-        self.bug.signature.as_ref().unwrap_or(&self.bug.name)
+        let own = (self.result.and_then(|it| it.signature.as_ref()))
+            .or_else(|| self.failure?.signature.as_ref());
+        own.or(self.bug.signature.as_ref())
+            .unwrap_or(&self.bug.name)
     }
 
     fn before(&self) -> Option<Size> {
@@ -134,142 +151,135 @@ impl<'a> Row<'a> {
             recheck,
             self.bug.new.then_some(Mark::New),
             Some(progress),
+            (self.culprits.len() > 1).then_some(Mark::MaybeTwo),
             self.bug.invalid.then_some(Mark::Invalid),
             self.was_met.then_some(Mark::MetWhileReducing),
         ];
         marks.into_iter().flatten().collect()
     }
 
-    fn cells(&self) -> String {
+    fn cells(&self) -> Markup {
         let size = |size: Option<Size>| match size {
             Some(size) => size
                 .instructions
                 .map_or_else(|| size.to_string(), |count| count.to_string()),
             None => "–".to_owned(),
         };
-        format!(
-            "<code>{}</code> <span>{}</span> <span>{}</span> <b>{}</b> <span>{}</span>",
-            text(self.title()),
-            self.bug.files.len(),
-            size(self.before()),
-            size(self.after()),
-            self.marks().into_iter().map(Mark::html).collect::<String>(),
-        )
+        html! {
+            div {
+                code { (text(self.title())) }
+                @for culprits in self.culprits.iter().filter(|it| !it.is_empty()) {
+                    code.note { "needs " (text(&culprits.join(" "))) }
+                }
+            } " "
+            span { (self.bug.files.len()) } " "
+            span { (size(self.before())) } " "
+            b { (size(self.after())) } " "
+            span { @for mark in self.marks() { (mark.html()) } }
+        }
     }
 
-    fn links(&self) -> String {
-        let Some(best) = self.best else {
-            return String::new();
-        };
-        let report = (best.tests > 0).then_some("report.md");
-        let files = [
-            Some("reduced.spv"),
-            Some("reduced.spvasm"),
-            report,
-            Some("reproduce.sh"),
-        ];
-        let links = files
-            .into_iter()
-            .flatten()
-            .map(|file| link("bugs", &self.bug.name, file) + " ");
-        format!(
-            "<p class=\"links\"><code>bugs/{}/</code> {}</p>\n",
-            name(&self.bug.name),
-            links.collect::<String>()
-        )
+    fn links(&self) -> Markup {
+        let has_report = self.best.is_some_and(|best| best.tests > 0);
+        let files = ["reduced.spv", "reduced.spvasm", "report.md", "reproduce.sh"];
+        html! {
+            p.links {
+                (name(&format!("bugs/{}/", self.bug.name)))
+                @for file in files {
+                    @if has_report || file != "report.md" { " " (link("bugs", &self.bug.name, file)) }
+                }
+            }
+        }
     }
 
-    fn facts(&self) -> String {
+    fn facts(&self) -> Markup {
         let recheck = self.bug.recheck.as_ref();
+        let long_title = Some(self.title()).filter(|title| title.len() > SURE_TO_FIT);
+        let of_start = self.failure.and_then(|it| it.invalid.as_deref());
+        let (fault, invalid) = match self.result.and_then(|it| it.invalid.as_deref()) {
+            None if self.best.is_some_and(Reduction::has_shrunk) => {
+                ("Invalid before it shrank", of_start)
+            }
+            own => ("Invalid", own.or(of_start)),
+        };
         let facts = [
+            (
+                "Signature",
+                long_title.map(|it| html! { code { (text(it)) } }),
+            ),
             ("Reduction", self.best.map(progress)),
             ("Started from", self.best.map(origin)),
-            (
-                "Invalid",
-                self.failure
-                    .and_then(|failure| failure.invalid.as_deref())
-                    .map(text),
-            ),
-            (
-                "Recheck",
-                recheck.map(|recheck| text(&recheck.status.to_string())),
-            ),
-            (
-                "Rechecked with",
-                recheck.map(|recheck| command(&recheck.arguments)),
-            ),
+            (fault, invalid.map(text)),
+            ("Short command", self.best.and_then(short_command)),
+            ("Recheck", recheck.map(|it| text(&it.status.to_string()))),
+            ("Rechecked with", recheck.map(|it| command(&it.arguments))),
         ];
-        let facts = facts
-            .into_iter()
-            .filter_map(|(term, fact)| Some(format!("<dt>{term}</dt><dd>{}</dd>\n", fact?)));
-        format!("<dl>\n{}</dl>\n", facts.collect::<String>())
+        html! {
+            dl {
+                @for (term, fact) in facts {
+                    @if let Some(fact) = fact { dt { (term) } dd { (fact) } "\n" }
+                }
+            }
+        }
     }
 
-    fn members(&self, record: &Record) -> String {
-        let mut html = String::new();
-        let further: Vec<_> = (self.bug.reductions.iter().skip(1))
-            .filter_map(|digest| Some((digest, record.reductions.get(digest)?)))
-            .collect();
-        if !further.is_empty() {
-            let items = further.iter().map(|(digest, reduction)| {
-                format!(
-                    "<span>{} from {}</span> <span class=\"note\">{}; {}</span>",
-                    link("reductions", &digest.to_string(), "reduced.spv"),
-                    origin(reduction),
-                    reduction.size,
-                    progress(reduction),
-                )
-            });
-            html += &format!("<h3>Further reductions</h3>\n{}", list(items, MOST_MEMBERS));
+    fn members(&self, record: &Record) -> Markup {
+        let further = self.bug.reductions.iter().skip(1).filter_map(|digest| {
+            let reduction = record.reductions.get(digest)?;
+            Some(html! {
+                span { (link("reductions", &digest.to_string(), "reduced.spv")) " from " (origin(reduction)) } " "
+                span.note { (reduction.size.to_string()) "; " (progress(reduction)) }
+                @if let Some(line) = reduction.reduced_command() { " " code { (text(line)) } }
+            })
+        });
+        html! {
+            @if self.bug.reductions.len() > 1 { h3 { "Further reductions" } (list(further)) }
+            @if !self.bug.files.is_empty() {
+                h3 { "Files, from the smallest" }
+                (list(self.bug.files.iter().map(|path| name(path))))
+            }
         }
-        if !self.bug.files.is_empty() {
-            let items = self
-                .bug
-                .files
-                .iter()
-                .map(|path| format!("<code>{}</code>", name(path)));
-            html += &format!(
-                "<h3>Files, from the smallest</h3>\n{}",
-                list(items, MOST_MEMBERS)
-            );
-        }
-        html
     }
 }
 
-fn progress(reduction: &Reduction) -> String {
+fn progress(reduction: &Reduction) -> Markup {
     let Reduction { tests, seconds, .. } = reduction;
-    match &reduction.state {
+    text(&match &reduction.state {
         State::Done => format!("done after {tests} tests in {seconds:.1} s"),
         State::Waiting if *tests == 0 => "waiting for its turn".to_owned(),
         State::Waiting => format!("reached a limit after {tests} tests in {seconds:.1} s"),
         State::Running { .. } => "still running, or interrupted".to_owned(),
-        State::Failed { reason } => format!("failed: {}", text(reason)),
-    }
+        State::Failed { reason } => format!("failed: {reason}"),
+    })
 }
 
-fn origin(reduction: &Reduction) -> String {
+fn short_command(reduction: &Reduction) -> Option<Markup> {
+    let line = reduction
+        .reduced_command()?
+        .replace("{}", FOR_SHORT_COMMAND);
+    Some(html! { code { (text(&line)) } })
+}
+
+fn origin(reduction: &Reduction) -> Markup {
     match &reduction.file {
-        Some(path) => format!("<code>{}</code>", name(path)),
-        None => "a candidate of another reduction".to_owned(),
+        Some(path) => name(path),
+        None => html! { "a candidate of another reduction" },
     }
 }
 
-fn command(arguments: &[String]) -> String {
+fn command(arguments: &[String]) -> Markup {
     let test = StoredTest {
         arguments: arguments.to_vec(),
         inputs: None,
         folder: String::new(),
     };
-    format!("<code>{}</code>", text(&test.to_string()))
+    html! { code { (text(&test.to_string())) } }
 }
 
-fn disassembly(assembly: &str) -> String {
-    let mut lines = assembly.lines();
-    let shown: Vec<String> = lines.by_ref().take(MOST_LINES).map(text).collect();
-    let rest = match lines.count() {
-        0 => String::new(),
-        more => format!("<p class=\"note\">{more} more in reduced.spvasm</p>\n"),
-    };
-    format!("<pre>{}</pre>\n{rest}", shown.join("\n"))
+fn disassembly(assembly: &str) -> Markup {
+    let more = assembly.lines().skip(MOST_LINES).count();
+    html! {
+        pre.listing { @for line in assembly.lines().take(MOST_LINES) { (text(line)) "\n" } }
+        @if more > 0 { p.note { (more) " more in reduced.spvasm" } }
+    }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use maud::{Markup, html};
+
 use super::text::{list, name, text};
 use crate::triage::record::{File, Finding, Record, State};
-
-const MOST_FILES: usize = 500;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict {
@@ -50,33 +50,27 @@ impl Verdict {
     }
 }
 
-pub fn section(record: &Record) -> String {
+pub fn section(record: &Record) -> Markup {
     let in_bugs: BTreeSet<&String> = record.bugs.iter().flat_map(|bug| &bug.files).collect();
-    let mut folds = String::new();
-    for verdict in Verdict::ALL {
-        let mut files: Vec<_> = (record.files.iter())
-            .filter(|(path, file)| Verdict::of(file) == verdict && !in_bugs.contains(path))
-            .collect();
-        if files.is_empty() {
-            continue;
+    let mut rest = Vec::from_iter(record.files.iter().filter(|it| !in_bugs.contains(it.0)));
+    // A failed reduction needs the user's attention, and a file that waits does not.
+    rest.sort_by_key(|(_, file)| why_reduction_failed(record, file).is_none());
+    let item = |&(path, file): &(&String, &File)| {
+        html! { (name(path)) " " span.note { (text(&reason(record, file))) } }
+    };
+    html! {
+        @if !rest.is_empty() { h2 { "Files in no bug" } }
+        @for verdict in Verdict::ALL {
+            @let files = rest.iter().filter(|it| Verdict::of(it.1) == verdict);
+            @let count = files.clone().count();
+            @if count > 0 {
+                details.files {
+                    summary { (verdict.label()) " " span.note { (count) } }
+                    (list(files.map(item)))
+                }
+            }
         }
-        // Files that only wait must not push failed reductions past the cut.
-        files.sort_by_key(|(_, file)| why_reduction_failed(record, file).is_none());
-        let items = files.iter().map(|(path, file)| {
-            let (path, reason) = (name(path), text(&reason(record, file)));
-            format!("<code>{path}</code> <span class=\"note\">{reason}</span>")
-        });
-        folds += &format!(
-            "<details class=\"files\"><summary>{} <span class=\"note\">{}</span></summary>\n{}</details>\n",
-            verdict.label(),
-            files.len(),
-            list(items, MOST_FILES),
-        );
     }
-    if folds.is_empty() {
-        return folds;
-    }
-    format!("<h2>Files in no bug</h2>\n{folds}")
 }
 
 fn reason(record: &Record, file: &File) -> String {

@@ -1,6 +1,8 @@
 //! Sorts rows without a script. Each column has a radio button for either direction, each row has
 //! its rank in every column, and the checked button decides which rank is the row's `order`.
 
+use maud::{Markup, html};
+
 /// Each heading, with the direction that the first click gives.
 const COLUMNS: [(&str, Direction); 5] = [
     ("Signature", ASCENDING),
@@ -27,22 +29,23 @@ pub fn style() -> String {
 }
 
 /// A heading shows one of its two labels: the one for the direction that the next click gives.
-pub fn headings() -> String {
-    let headings = COLUMNS.map(|(column, first)| {
-        let second = if first == ASCENDING { DESCENDING } else { ASCENDING };
-        let button = |direction| {
-            let checked = if (column, direction) == INITIAL { " checked" } else { "" };
-            format!(
-                "<input type=\"radio\" name=\"sort\" id=\"{column}-{direction}\" class=\"{direction}\" aria-label=\"{column}, {direction}\"{checked}>"
-            )
-        };
-        let label = |direction| format!("<label for=\"{column}-{direction}\">{column}</label>");
-        format!("<div>{}{}{}{}</div>\n", button(first), button(second), label(first), label(second))
-    });
-    format!(
-        "<div class=\"row headings\" role=\"radiogroup\" aria-label=\"Sort by\">\n{}</div>\n",
-        headings.concat()
-    )
+pub fn headings() -> Markup {
+    html! {
+        div.row.headings role="radiogroup" aria-label="Sort by" {
+            @for (column, first) in COLUMNS {
+                @let directions = [first, if first == ASCENDING { DESCENDING } else { ASCENDING }];
+                div {
+                    @for direction in directions {
+                        input type="radio" name="sort" id={ (column) "-" (direction) } class=(direction)
+                            aria-label={ (column) ", " (direction) } checked[(column, direction) == INITIAL];
+                    }
+                    @for direction in directions {
+                        label for={ (column) "-" (direction) } { (column) }
+                    }
+                }
+            }
+        }
+    }
 }
 
 /// Equal keys share a rank, so ties keep the record's order in both directions.

@@ -29,6 +29,7 @@ fn reduction(before: usize, after: usize, state: State) -> Reduction {
         size: size(after),
         doubtful: false,
         shape: None,
+        result: None,
         tests: 7,
         seconds: 1.0,
     }
@@ -206,7 +207,7 @@ fn files_in_no_bug_are_listed_with_reasons_and_failed_reductions_first() {
 }
 
 #[test]
-fn what_is_long_is_cut() {
+fn what_is_long_is_cut_but_every_file_is_listed() {
     let mut record = empty();
     add_bug(&mut record, "a", 203, &[reduction(9, 3, State::Done)]).signature =
         Some("é".repeat(5000));
@@ -219,10 +220,37 @@ fn what_is_long_is_cut() {
     }
     let html = page(&record, |_| Some("OpNop\n".repeat(402)));
     assert_eq!(html.matches("OpNop").count(), 400);
-    assert_eq!(html.matches("<code>a/").count(), 200);
-    assert_eq!(html.matches("no answer in").count(), 500);
-    assert_eq!(html.matches('é').count(), 2000);
-    assert_eq!(all(r"(\d+) more in", &html), ["2", "3", "4"]);
+    assert_eq!(html.matches("<code>a/").count(), 203);
+    assert_eq!(html.matches("no answer in").count(), 504);
+    assert_eq!(all("(é+)…", &html)[0].chars().count(), 2000);
+    assert_eq!(all(r"(\d+) more in", &html), ["2"]);
+}
+
+#[test]
+fn a_title_and_a_fault_are_those_of_the_module_that_is_shown() {
+    let row = |result| {
+        let (mut record, mut best) = (empty(), reduction(9, 3, State::Done));
+        (best.failure.signature, best.failure.invalid) =
+            (Some("of start".into()), Some("%9".into()));
+        add_bug(&mut record, "a", 1, &[Reduction { result, ..best }]).signature =
+            Some("of another".into());
+        let html = page(&record, |_| None);
+        [
+            all("<code>(of .*?)<", &html),
+            all("<dt>(Invalid.*)</dd>", &html),
+        ]
+        .concat()
+    };
+    assert_eq!(
+        row(None),
+        ["of start", "Invalid before it shrank</dt><dd>%9"]
+    );
+    let facts = ResultFacts {
+        signature: Some("of result".into()),
+        invalid: Some("%3".into()),
+        ..ResultFacts::default()
+    };
+    assert_eq!(row(Some(facts)), ["of result", "Invalid</dt><dd>%3"]);
 }
 
 #[test]
@@ -253,7 +281,9 @@ fn every_string_stays_text() {
         assert!(!html.contains(raw), "{raw:?}");
     }
     assert!(
-        html.contains(r#"<code>"'&gt;&lt;script&gt;&amp;lt;\u{1b}\u{202e}\u{2066}\n#?</code>"#)
+        html.contains(
+            r#"<code>&quot;'&gt;&lt;script&gt;&amp;lt;\u{1b}\u{202e}\u{2066}\n#?</code>"#
+        )
     );
     assert!(html.contains(
         "href=\"bugs/%22%27%3E%3Cscript%3E%26lt%3B%1B%E2%80%AE%E2%81%A6%0A%23%3F/reduced.spv\""

@@ -1,41 +1,29 @@
-//! Turns what the record holds into HTML of a bounded size.
+//! Turns what the record holds into HTML.
 
+use maud::{Markup, html};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::report::html::escaped;
+use crate::report::cut;
 
 const MOST_CHARACTERS: usize = 2000;
 const UNSAFE_IN_LINK: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
-/// For the content of an element.
-pub fn text(text: &str) -> String {
-    match text.char_indices().nth(MOST_CHARACTERS) {
-        Some((end, _)) => escaped(&text[..end]) + "…",
-        None => escaped(text),
-    }
+/// A tool's words, which may be any number.
+pub fn text(text: &str) -> Markup {
+    html! { (cut(text, MOST_CHARACTERS)) }
 }
 
 /// A line break in a name must not pass for the start of another name.
-pub fn name(name: &str) -> String {
-    text(&name.replace('\n', "\\n").replace('\t', "\\t"))
+pub fn name(name: &str) -> Markup {
+    html! { code { (name.replace('\n', "\\n").replace('\t', "\\t")) } }
 }
 
-pub fn link(parent: &'static str, folder: &str, file: &'static str) -> String {
+pub fn link(parent: &'static str, folder: &str, file: &'static str) -> Markup {
     let folder = utf8_percent_encode(folder, UNSAFE_IN_LINK);
-    format!("<a href=\"{parent}/{folder}/{file}\">{file}</a>")
+    html! { a href=(format!("{parent}/{folder}/{file}")) { (file) } }
 }
 
-/// A list of the first `most` items, which are HTML.
-pub fn list(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
-    let rest = match items.len().saturating_sub(most) {
-        0 => String::new(),
-        more => format!(
-            "<p class=\"note\">{more} more in <a href=\"triage.json\">triage.json</a></p>\n"
-        ),
-    };
-    let items = items.take(most).map(|item| format!("<li>{item}</li>\n"));
-    format!(
-        "<ul class=\"list\">\n{}</ul>\n{rest}",
-        items.collect::<String>()
-    )
+/// It has every item, so that a search of the page finds any file.
+pub fn list(items: impl Iterator<Item = Markup>) -> Markup {
+    html! { ul.list { @for item in items { li { (item) } "\n" } } }
 }

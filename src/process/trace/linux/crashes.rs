@@ -10,7 +10,7 @@ use super::memory::Memory;
 use super::ptrace::{self, Cause};
 use super::registers::Registers;
 use super::stack::Stack;
-use crate::process::{Fault, Site};
+use crate::process::{Fault, Frame, Site};
 
 const CRASH_SIGNALS: [c_int; 6] = [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP];
 
@@ -32,6 +32,7 @@ struct Origin {
     signal: c_int,
     registers: Registers,
     site: Site,
+    frames: Vec<Frame>,
 }
 
 impl Crashes {
@@ -59,7 +60,13 @@ impl Crashes {
                 self.handled.insert(status.process, origin);
             }
             (Some(status), None) if status.survives => {}
-            (_, Some(Origin { site, .. })) => self.first = Fault::Site { signal, site },
+            (_, Some(Origin { site, frames, .. })) => {
+                self.first = Fault::Site {
+                    signal,
+                    site,
+                    frames,
+                }
+            }
             // Unless it was killed meanwhile, it is closed to us.
             (_, None) if ptrace::cause(thread).is_some() => self.first = Fault::TracingDenied,
             (_, None) => {}
@@ -102,6 +109,7 @@ impl Crashes {
             signal,
             registers,
             site,
+            frames: stack.frames(),
         })
     }
 }

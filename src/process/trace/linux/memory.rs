@@ -27,6 +27,7 @@ pub struct Mapping {
 /// An executable or a shared library, as loaded.
 pub struct Object<'a> {
     pub name: &'a str,
+    pub path: &'a str,
     /// What loading added to the addresses in the file.
     pub bias: u64,
     /// The address of `.eh_frame_hdr`.
@@ -110,6 +111,7 @@ impl Memory {
         let bias = first.range.start.wrapping_sub(address_of(PT_LOAD)?);
         Some(Object {
             name: path.trim_end_matches(" (deleted)").rsplit('/').next()?,
+            path,
             bias,
             unwind_index: address_of(PT_GNU_EH_FRAME).map(|index| index.wrapping_add(bias)),
         })

@@ -9,7 +9,7 @@ use gimli::{
 
 use super::memory::Memory;
 use super::registers::Registers;
-use crate::process::Site;
+use crate::process::{Frame, Site};
 
 /// The runtime and a signal handler together are never this deep.
 const MOST_FRAMES: usize = 64;
@@ -17,6 +17,9 @@ const MOST_FRAMES: usize = 64;
 /// A shared `die()` or accessor has many callers, and may have a wrapper. More frames would split
 /// one fault by the ways that lead to it.
 const SITE_FRAMES: usize = 3;
+
+/// Those that a report shows.
+const SHOWN_FRAMES: usize = 32;
 
 /// So many frames hold several rounds of a recursion through dozens of functions.
 const RECURSION_FRAMES: usize = 512;
@@ -45,7 +48,7 @@ pub struct Stack<'a> {
     tables: HashMap<u64, Option<Tables>>,
 }
 
-enum Frame {
+enum Step {
     Function {
         pc: u64,
     },
@@ -72,13 +75,7 @@ impl<'a> Stack<'a> {
             .functions(MOST_FRAMES)
             .skip_while(|&pc| !is_tools_own(memory, pc));
         let first = frames.next().unwrap_or(top);
-        // We may have called the driver, but our addresses say nothing about its bug.
-        let ours = std::env::current_exe().unwrap_or_default();
-        let is_us = |pc| {
-            memory
-                .object(pc)
-                .is_some_and(|object| ours.ends_with(object.name))
-        };
+        let is_us = is_us(memory);
         let mut callers: Vec<u64> = frames
             .take_while(|&pc| is_tools_own(memory, pc) && !is_us(pc))
             .collect();
@@ -88,6 +85,26 @@ impl<'a> Stack<'a> {
         callers.dedup();
         callers.truncate(SITE_FRAMES - 1);
         Site::new(place(memory, first)).with("from", callers.iter().map(|&pc| place(memory, pc)))
+    }
+
+    /// From the innermost to the last of the tool's own.
+    pub fn frames(&mut self) -> Vec<Frame> {
+        let (memory, mut has_entered) = (self.memory, false);
+        let is_us = is_us(memory);
+        let inner = self.functions(SHOWN_FRAMES).take_while(|&pc| {
+            let is_own = is_tools_own(memory, pc) && !is_us(pc);
+            has_entered |= is_own;
+            is_own || !has_entered
+        });
+        let frame = |(depth, pc): (usize, u64)| Frame {
+            place: place(memory, pc),
+            code: memory.object(pc).map(|object| {
+                // A call that never returns may be the last instruction of its function.
+                let address = pc.wrapping_sub(object.bias + u64::from(depth > 0));
+                (object.path.to_owned(), address)
+            }),
+        };
+        inner.enumerate().map(frame).collect()
     }
 
     /// A few of the functions that have filled the stack. Which instruction meets its end, and even
@@ -112,14 +129,14 @@ impl<'a> Stack<'a> {
 
     pub fn is_in_signal_handler(&mut self) -> bool {
         self.walk(MOST_FRAMES)
-            .any(|frame| matches!(frame, Frame::Signal))
+            .any(|frame| matches!(frame, Step::Signal))
     }
 
     /// The address in each frame, as far as a signal handler's.
     fn functions(&mut self, most: usize) -> impl Iterator<Item = u64> {
         self.walk(most).map_while(|frame| match frame {
-            Frame::Function { pc } => Some(pc),
-            Frame::Signal => None,
+            Step::Function { pc } => Some(pc),
+            Step::Signal => None,
         })
     }
 
@@ -139,26 +156,32 @@ impl<'a> Stack<'a> {
     }
 
     /// Unwinds a frame only when the next is asked for: the tables of a large library are costly.
-    fn walk(&mut self, most: usize) -> impl Iterator<Item = Frame> {
+    fn walk(&mut self, most: usize) -> impl Iterator<Item = Step> {
         let mut frame = self.top;
         (0..most).map_while(move |depth| match depth {
-            0 => Some(Frame::Function { pc: frame.pc }),
+            0 => Some(Step::Function { pc: frame.pc }),
             _ => self.caller(&mut frame, depth == 1),
         })
     }
 
     /// Turns `frame` into its caller's.
-    fn caller(&mut self, frame: &mut Registers, innermost: bool) -> Option<Frame> {
+    fn caller(&mut self, frame: &mut Registers, innermost: bool) -> Option<Step> {
         let memory = self.memory;
         if innermost && !is_code(memory, frame.pc) {
             // A call through a bad pointer.
             *frame = frame.before_call(memory)?;
-            return Some(Frame::Function { pc: frame.pc });
+            return Some(Step::Function { pc: frame.pc });
         }
         // A call that never returns may be the last instruction of its function.
         let pc = frame.pc.wrapping_sub(u64::from(!innermost));
         self.tables(pc)?.caller(memory, frame, pc)
     }
+}
+
+/// We may have called the driver, but our addresses say nothing about its bug.
+fn is_us(memory: &Memory) -> impl Fn(u64) -> bool {
+    let ours = std::env::current_exe().unwrap_or_default();
+    move |pc| (memory.object(pc)).is_some_and(|object| ours.ends_with(object.name))
 }
 
 fn place(memory: &Memory, pc: u64) -> String {
@@ -211,10 +234,10 @@ impl Tables {
             .ok()
     }
 
-    fn caller(&self, memory: &Memory, frame: &mut Registers, pc: u64) -> Option<Frame> {
+    fn caller(&self, memory: &Memory, frame: &mut Registers, pc: u64) -> Option<Step> {
         let (function, frames) = (self.function(pc)?, EhFrame::new(&self.frames, NativeEndian));
         if function.is_signal_trampoline() {
-            return Some(Frame::Signal);
+            return Some(Step::Signal);
         }
         let mut context = UnwindContext::new();
         let row = function
@@ -243,6 +266,6 @@ impl Tables {
         let link = usize::from(function.cie().return_address_register().0);
         caller.pc = Registers::code_address(*caller.general.get(link)?);
         *frame = caller;
-        Some(Frame::Function { pc: frame.pc })
+        Some(Step::Function { pc: frame.pc })
     }
 }

@@ -51,7 +51,7 @@ impl Program {
     fn blame(&self, line: &str) -> (i32, String) {
         let fault = self.run(line).fault;
         assert_eq!(fault, self.run(line).fault, "{line}");
-        let Fault::Site { signal, site } = fault else {
+        let Fault::Site { signal, site, .. } = fault else {
             panic!("{line}: {fault:?}");
         };
         let site = site.to_string();
