@@ -19,6 +19,16 @@ pub fn check(stage: &StageView) -> Result<(), Unfit> {
         stage.has_full_subgroups() || !stage.needs_full_subgroups(),
         "cooperative matrices need full subgroups, or SPIR-V 1.6"
     );
+    let texts = |op| module.with_op(op).filter_map(|(_, it)| it.text());
+    for set in texts(Op::ExtInstImport) {
+        // A vendor's set has the name of its extension.
+        demand!(
+            set == "GLSL.std.450"
+                || set.starts_with("NonSemantic.")
+                || texts(Op::Extension).any(|extension| extension == set),
+            "Vulkan has no set of instructions {set:?}"
+        );
+    }
     for write in stage.code().filter(|it| it.op() == Op::ImageWrite) {
         // 07112
         let image = write.id(0).and_then(|it| module.def(module.type_of(it)?));

@@ -121,6 +121,22 @@ fn a_module_is_validated_with_its_constants() {
 }
 
 #[test]
+fn only_vulkans_sets_of_instructions_may_be_imported() {
+    let importing = |extension: &str, set: &str| {
+        let header = format!("{extension};%set = OpExtInstImport \"{set}\"");
+        let words = stage("GLCompute", [&header, "", "", "", ""]);
+        verdict(&derived(&words, &[], ""), &[])
+    };
+    assert_eq!(importing("", "GLSL.std.450"), "fits");
+    let vendors = "SPV_AMD_gcn_shader";
+    let extension = format!("OpExtension \"{vendors}\"");
+    assert_eq!(importing(&extension, vendors), "fits");
+    for set in ["DebugInfo", "OpenCL.std", vendors] {
+        assert_says(importing("", set), "Invalid", set);
+    }
+}
+
+#[test]
 fn a_cooperative_matrix_must_have_a_shape_of_the_device() {
     let header = "OpCapability Float16;OpCapability CooperativeMatrixKHR
         OpExtension \"SPV_KHR_cooperative_matrix\"";
