@@ -29,6 +29,7 @@ pub struct Mismatch {
     pub place: Place,
     pub expected: String,
     pub actual: String,
+    pub actual_bits: Option<u64>,
 }
 
 impl fmt::Display for Mismatch {
@@ -184,6 +185,7 @@ impl Execution {
                     place: expected.place,
                     expected: expected.to_string(),
                     actual: found.map_or(MISSING.to_owned(), typed),
+                    actual_bits: found.map(|it| it.likeliest()),
                 });
             }
         }
@@ -244,6 +246,7 @@ impl Execution {
                     place: place(start),
                     expected: format!("{} (not written)", hex(&expected[word])),
                     actual: found.map_or(MISSING.to_owned(), hex),
+                    actual_bits: found.map(little_endian),
                 });
                 if found.is_none() {
                     return;

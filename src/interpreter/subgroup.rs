@@ -247,9 +247,8 @@ impl Meeting<'_> {
         };
         let seats = self.seats.iter().filter(|it| lanes.contains(&it.0));
         let terms = Vec::from_iter(seats.map(|it| self.value(it.1)[part]));
-        if fold.site.operation == arithmetic::Operation::Core(spirv::Op::FAdd) && !terms.is_empty()
-        {
-            return arithmetic::sum(&fold.site, &terms);
+        if let Some(total) = arithmetic::in_any_order(&fold.site, &terms) {
+            return total;
         }
         let join = |a: Scalar, b: Scalar| arithmetic::evaluate(&fold.site, &[&[a], &[b]])[0];
         let joined = terms.into_iter().reduce(join);

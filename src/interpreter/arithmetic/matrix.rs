@@ -107,6 +107,30 @@ fn determinant(matrix: &[Real]) -> Real {
         return *only;
     }
     let terms = (0..matrix.len().isqrt()).map(|row| matrix[row] * cofactor(matrix, row, 0));
+    let expanded = Real::sum(&terms.collect::<Reals>());
+    let size = matrix.len().isqrt();
+    // With entries this far from 1, the order of the factors decides what overflows or underflows.
+    let least = 4.0 * expanded.format.smallest_normal().powf(1.0 / size as f64);
+    let is_extreme = |it: f64| it != 0.0 && !(least..1.0 / least).contains(&it);
+    let mut entries = matrix.iter().flat_map(|it| it.value);
+    match size > 2 && entries.any(|it| is_extreme(it.magnitude())) {
+        true => expanded.or(by_permutations(matrix, size)),
+        false => expanded,
+    }
+}
+
+/// The determinant as a sum of products, each with its factors in any order.
+fn by_permutations(matrix: &[Real], size: usize) -> Real {
+    let terms = (0..size.pow(size as u32)).filter_map(|choice| {
+        let row = |column: usize| choice / size.pow(column as u32) % size;
+        let pairs = (0..size).flat_map(|b| (0..b).map(move |a| (row(a), row(b))));
+        pairs.clone().all(|(a, b)| a != b).then(|| {
+            let factors = (0..size).map(|column| matrix[column * size + row(column)]);
+            let product = Real::product(&factors.collect::<Reals>());
+            let is_even = pairs.filter(|(a, b)| a > b).count().is_multiple_of(2);
+            if is_even { product } else { -product }
+        })
+    });
     Real::sum(&terms.collect::<Reals>())
 }
 

@@ -195,11 +195,17 @@ fn evaluate_rare(site: &Site, operands: Operands) -> Scalars {
     result
 }
 
-/// The sum, in any order, of floats of the type that `site` gives. There must be at least one.
-pub fn sum(site: &Site, terms: &[Scalar]) -> Scalar {
+/// The sum or the product that `site` makes of all the terms, in any order. `None` for another
+/// operation, and for too few terms.
+pub fn in_any_order(site: &Site, terms: &[Scalar]) -> Option<Scalar> {
+    let join = match (site.operation, terms.len()) {
+        (Operation::Core(Op::FAdd), 1..) => Real::sum,
+        (Operation::Core(Op::FMul), 3..) => Real::product,
+        _ => return None,
+    };
     let read = |term: &Scalar| Real::read(term.granted(), site.format(site.result[0]));
-    let total = Real::sum(&Vec::from_iter(terms.iter().map(read))).scalar();
-    total.presumed_if(terms.iter().any(Scalar::is_presumed))
+    let total = join(&Vec::from_iter(terms.iter().map(read))).scalar();
+    Some(total.presumed_if(terms.iter().any(Scalar::is_presumed)))
 }
 
 /// Allows for a denormal that becomes zero, if `value` is a float of the type that `site` gives.

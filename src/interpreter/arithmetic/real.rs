@@ -172,7 +172,7 @@ impl Real {
     pub fn sum(terms: &[Self]) -> Self {
         let format = terms[0].format;
         let mut total = Interval::point(0.0);
-        let mut signs = total;
+        let (mut signs, mut one_sided) = (total, total);
         let (mut count, mut magnitudes, mut lowest_bit, mut are_points) = (0, 0.0, i32::MAX, true);
         for term in terms {
             let Ok(value) = term.value else { return *term };
@@ -183,10 +183,20 @@ impl Real {
             total.low += value.low;
             total.high += value.high;
             signs = Interval::spanning(0.0, [signs.low, signs.high, value.low, value.high]);
+            one_sided.low += value.low.min(0.0);
+            one_sided.high += value.high.max(0.0);
             count += 1;
             magnitudes += value.magnitude();
             lowest_bit = lowest_bit.min(bit_span(value.low).1);
             are_points &= value.is_point();
+        }
+        if count > 2 {
+            // The terms of one sign may come first.
+            let slack = 1.0 + f64::from(count) * format.epsilon();
+            let peak = Self::new(one_sided.map(|it| it * slack), format);
+            if peak.value.is_err() {
+                return peak;
+            }
         }
         if count < 2 || (are_points && has_room(bit_span(magnitudes).0 - lowest_bit + 1, format)) {
             return Self::new(total, format);
@@ -195,6 +205,33 @@ impl Real {
         let error =
             f64::from(count - 1) * format.epsilon() * magnitudes.max(format.smallest_normal());
         Self::new(total.widen(|_| error).with_signs_of(signs), format)
+    }
+
+    /// The product in any order. There must be at least two factors.
+    pub fn product(factors: &[Self]) -> Self {
+        let in_order = factors[1..]
+            .iter()
+            .fold(factors[0], |so_far, &it| so_far * it);
+        let format = in_order.format;
+        let error = factors.len() as f64 * format.epsilon();
+        // The large factors may come first, or the small ones.
+        let (mut large, mut small) = (1.0 + error, 1.0 - error);
+        for value in factors.iter().flat_map(|it| it.value) {
+            large *= value.magnitude().max(1.0);
+            small *= value.least_magnitude().min(1.0);
+        }
+        let peak = Self::new(Interval::point(large), format);
+        in_order.both(peak, |mut value, _| {
+            if !value.is_point() {
+                value = value.blur(error, format);
+            }
+            if small < format.smallest_normal() && !value.is_zero() {
+                // A denormal on the way is flushed, or is rounded coarsely and then scaled up.
+                let coarse = value.widen(|_| error * format.smallest_normal() * large);
+                value = coarse.with_signs_of(value).join(Interval::point(0.0));
+            }
+            Self::new(value, format)
+        })
     }
 }
 

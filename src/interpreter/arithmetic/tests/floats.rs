@@ -213,3 +213,30 @@ fn matrices_are_stored_by_column() {
         &[wide, two]
     )));
 }
+
+#[test]
+fn what_overflows_or_underflows_in_some_order_is_allowed_for() {
+    let fold = |op: Op, terms: [f32; 4]| {
+        in_any_order(&site(op, &[FLOAT], &[FLOAT; 2]), &terms.map(float)).unwrap()
+    };
+    let overflow = undefined(Undefined::NotFinite);
+    assert_eq!(fold(Op::FMul, [1e-30, 1.0, 1e30, 1e30]), overflow);
+    assert_eq!(fold(Op::FAdd, [-3e38, 1.0, 3e38, 3e38]), overflow);
+    assert_eq!(fold(Op::FMul, [2.0, 3.0, 0.5, -5.0]), float(-15.0));
+    let (low, high) = bounds(fold(Op::FMul, [1e30, 1e-30, 1e-30, 1.0]), 32).unwrap();
+    assert!(low == 0.0 && (1e-30..1e-10).contains(&high));
+
+    let three = vector(Kind::Float, 32, 3);
+    let dot = site(Op::Dot, &[FLOAT], &[three; 2]);
+    assert_eq!(
+        run(&dot, &[-3e38, 3e38, 3e38, 1.0, 1.0, 1.0].map(float)),
+        [overflow]
+    );
+    let matrix = Shape {
+        columns: 3,
+        ..three
+    };
+    let determinant = site(GlslStd450Op::Determinant, &[FLOAT], &[matrix]);
+    let diagonal = [1e30, 0.0, 0.0, 0.0, 1e30, 0.0, 0.0, 0.0, 1e-30];
+    assert_eq!(run(&determinant, &diagonal.map(float)), [overflow]);
+}
