@@ -94,7 +94,10 @@ impl Case<'_> {
             &self.session.context.abort,
         )?;
         reduced.tests += tests;
-        report.disagreement = self.oracle.disagreement(&reduced.words);
+        // Otherwise the oracle's latest may be from smaller inputs that were not confirmed.
+        if self.inputs.as_ref() != Some(&inputs) {
+            report.disagreement = self.oracle.disagreement(&reduced.words);
+        }
         Ok(inputs)
     }
 
