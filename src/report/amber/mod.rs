@@ -1,30 +1,47 @@
 //! The result as an Amber script, which is how the Vulkan CTS takes a regression test.
 
 mod features;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use spirv::{Dim, ExecutionModel};
 
 use crate::analysis::Analysis;
-use crate::interpreter::{self, Execution, STEP_LIMIT};
+use crate::interpreter::{self, Execution, Mismatch, STEP_LIMIT};
 use crate::ir::Module;
 use crate::khronos::Tools;
 use crate::pipeline::{
-    self, Binding, Descriptor, DescriptorKind, Filter, Inputs, RUNTIME_ARRAY_LENGTH, RunPlan,
-    Stage, Subgroups,
+    self, Binding, Descriptor, DescriptorKind, Filter, Image, Inputs, RUNTIME_ARRAY_LENGTH,
+    RunPlan, Stage, Subgroups,
 };
-use values::Data;
+use values::{Data, Texels};
+
+const BLIND: &str = "No expectation of this script rejects the wrong values that were listed, so it may pass despite the bug.";
 
 /// Its lines, by the part of the script that they belong to.
 #[derive(Default)]
-struct Script {
+struct Script<'a> {
     objects: Vec<String>,
     pipeline: Vec<String>,
     expectations: Vec<String>,
+    /// What the result is known to get wrong, and whether an expectation fails on any of it.
+    wrong: &'a [Mismatch],
+    rejects: bool,
 }
 
 /// Fails with the reason why Amber cannot run the module on these inputs.
 pub fn script(words: &[u32], inputs: &Inputs, tools: &Tools) -> Result<String, String> {
+    Ok(script_against(words, inputs, &[], tools)?.0)
+}
+
+/// The text, with a warning if it lets the `wrong` values pass.
+pub fn script_against(
+    words: &[u32],
+    inputs: &Inputs,
+    wrong: &[Mismatch],
+    tools: &Tools,
+) -> Result<(String, Option<&'static str>), String> {
     let module = Analysis::new(Module::from_words(words).map_err(|why| why.to_string())?);
     let run =
         interpreter::run(&module, inputs, STEP_LIMIT, &mut ()).map_err(|why| why.to_string())?;
@@ -35,7 +52,13 @@ pub fn script(words: &[u32], inputs: &Inputs, tools: &Tools) -> Result<String, S
     if plan.takes_addresses && !plan.inputs.addresses.is_empty() {
         return Err("Amber has no buffer addresses".to_owned());
     }
-    let (mut script, stages) = (Script::default(), &plan.pipeline.stages);
+    let (mut script, stages) = (
+        Script {
+            wrong,
+            ..Script::default()
+        },
+        &plan.pipeline.stages,
+    );
     let draws = stages[0].model == ExecutionModel::Fragment;
     for stage in stages {
         script.shader(stage, &plan, tools)?;
@@ -69,10 +92,12 @@ pub fn script(words: &[u32], inputs: &Inputs, tools: &Tools) -> Result<String, S
         .get(minor as usize)
         .unwrap_or(&"1.3");
     let kind = if draws { "graphics" } else { "compute" };
+    let warning = (!wrong.is_empty() && !script.rejects).then_some(BLIND);
     let parts = [
         format!(
             "#!amber\n# Reduced by spv-reduce. The expected values are those that Vulkan allows.\n# amber -v {vulkan} -t spv1.{minor} FILE"
         ),
+        warning.map(|it| format!("# {it}")).unwrap_or_default(),
         features::requests(&module, draws, divides).join("\n"),
         script.objects.join("\n\n"),
         format!(
@@ -82,10 +107,11 @@ pub fn script(words: &[u32], inputs: &Inputs, tools: &Tools) -> Result<String, S
         commands,
         script.expectations.join("\n"),
     ];
-    Ok(Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("\n\n") + "\n")
+    let parts = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty()));
+    Ok((parts.join("\n\n") + "\n", warning))
 }
 
-impl Script {
+impl Script<'_> {
     fn shader(&mut self, stage: &Stage, plan: &RunPlan, tools: &Tools) -> Result<(), String> {
         let kind = match stage.model {
             ExecutionModel::Fragment => "fragment",
@@ -160,10 +186,17 @@ impl Script {
                 UniformBuffer | StorageBuffer => {
                     let data = Data::of_buffer(plan.inputs.contents(at.into()), at.into(), run);
                     self.objects.push(data.declaration(&name));
-                    self.expectations
-                        .extend(data.expectations(&name).filter(|_| *kind == StorageBuffer));
+                    if *kind == StorageBuffer {
+                        self.expectations.extend(data.expectations(&name));
+                        self.rejects |= self.wrong.iter().any(|it| data.rejects(at.into(), it));
+                    }
                 }
-                _ => self.image(&name, plan, at, run)?,
+                _ => {
+                    let image = self.image(&name, plan, at)?;
+                    if matches!(kind, StorageImage | StorageTexelBuffer) {
+                        self.expect(&name, &Texels::of_image(at, image, run, self.wrong));
+                    }
+                }
             }
             names.push(name);
         }
@@ -226,13 +259,17 @@ impl Script {
         ));
     }
 
-    fn image(
+    fn expect(&mut self, name: &str, texels: &Texels) {
+        self.expectations.extend(texels.expectations(name));
+        self.rejects |= texels.rejects();
+    }
+
+    fn image<'a>(
         &mut self,
         name: &str,
-        plan: &RunPlan,
+        plan: &'a RunPlan,
         at: Binding,
-        run: &Execution,
-    ) -> Result<(), String> {
+    ) -> Result<&'a Image, String> {
         let beyond = || {
             format!(
                 "Amber cannot fill the image at {at}: it takes no cubes, arrays, levels, depths or packed formats"
@@ -262,9 +299,7 @@ impl Script {
             "{start} {}",
             values::texels(image).ok_or("Amber cannot fill an image with infinities or NaNs")?
         ));
-        self.expectations
-            .extend(values::image_expectations(name, at, shape.format, run));
-        Ok(())
+        Ok(image)
     }
 
     /// Gives the commands that draw.
@@ -291,9 +326,10 @@ impl Script {
             ));
             self.pipeline
                 .push(format!("BIND BUFFER {name} AS color LOCATION {location}"));
-            self.expectations.extend(values::picture_expectations(
-                &name, location, width, format, run,
-            ));
+            self.expect(
+                &name,
+                &Texels::of_picture(location, width, format, run, self.wrong),
+            );
         }
         "CLEAR pipeline\nRUN pipeline DRAW_ARRAY AS TRIANGLE_LIST START_IDX 0 COUNT 3".to_owned()
     }

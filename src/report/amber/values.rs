@@ -1,8 +1,9 @@
-//! Data and expectations. In Amber a buffer has one type, which its expectations must go by.
+//! Data and expectations. In Amber a buffer has one type, which its expectations must go by, so
+//! those of another type go by a copy.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::interpreter::{Allowed, Execution, Place, from_f64, little_endian};
+use crate::interpreter::{Allowed, Execution, Mismatch, Place, from_f64, little_endian};
 use crate::pipeline::{Binding, DEPTH32, Encoding, Image, Numeric, RGBA8, Resource, TexelFormat};
 
 const PER_LINE: usize = 8;
@@ -29,8 +30,10 @@ pub struct Data<'a> {
     /// Of an element, in bytes.
     size: usize,
     is_float: bool,
-    /// For each element.
+    /// For each element. Those that `wide` covers are open.
     after: Vec<Allowed>,
+    /// The offset, the size and the bounds of each float that is wider than an element.
+    wide: Vec<(usize, usize, [f64; 2])>,
 }
 
 impl<'a> Data<'a> {
@@ -40,6 +43,7 @@ impl<'a> Data<'a> {
             size: 1 << bytes.len().trailing_zeros().min(2),
             is_float: false,
             after: Vec::new(),
+            wide: Vec::new(),
         }
     }
 
@@ -53,10 +57,9 @@ impl<'a> Data<'a> {
                 _ => None,
             });
         let loose = Vec::from_iter(written.filter(|it| !matches!(it.2, Allowed::Bits(_))));
-        let rounded = loose.iter().find(|it| matches!(it.2, Allowed::Between(..)));
+        let rounded = loose.iter().any(|it| matches!(it.2, Allowed::Between(..)));
         let mut data = Self::plain(before);
-        data.size = rounded
-            .map(|it| it.1)
+        data.size = (loose.iter().map(|it| it.1).min())
             .filter(|&size| before.len().is_multiple_of(size))
             .unwrap_or(data.size);
         let after = run
@@ -75,13 +78,19 @@ impl<'a> Data<'a> {
             } else {
                 Allowed::Anything
             });
+            if let Allowed::Between(low, high) = allowed
+                && size > data.size
+            {
+                data.wide.push((offset, size, [low, high]));
+            }
         }
         // As a float, an integer would lose its bits or be a NaN.
         let is_ordinary = |word: &[u8]| {
             Some(f32::from_bits(little_endian(word) as u32))
                 .is_some_and(|it| it.is_normal() || it == 0.0)
         };
-        data.is_float = rounded.is_some()
+        data.is_float = rounded
+            && data.wide.is_empty()
             && data.size == 4
             && before.chunks(4).chain(after.chunks(4)).all(is_ordinary);
         data
@@ -110,6 +119,11 @@ impl<'a> Data<'a> {
 
     pub fn expectations(&self, name: &str) -> impl Iterator<Item = String> {
         let (mut lines, mut index) = (Vec::new(), 0);
+        let mut copies = Copies {
+            name,
+            size: self.size,
+            types: BTreeSet::new(),
+        };
         let runs = self
             .after
             .chunk_by(|a, b| matches!([a, b], [Allowed::Bits(_), Allowed::Bits(_)]));
@@ -117,6 +131,7 @@ impl<'a> Data<'a> {
             let start = format!("EXPECT {name} IDX {}", index * self.size);
             index += run.len();
             match run[0] {
+                Allowed::Anything if self.is_in_wide((index - 1) * self.size) => {}
                 Allowed::Anything => lines.push(format!("# {start}: Vulkan leaves it open.")),
                 Allowed::Between(low, high) if self.is_float => {
                     // Amber rounds the middle to a float.
@@ -129,16 +144,7 @@ impl<'a> Data<'a> {
                     ));
                 }
                 Allowed::Between(low, high) => {
-                    // The bits of floats of one sign are in the order of their sizes.
-                    let width = 8 * self.size as u8;
-                    let ends = match (low > 0.0, high < 0.0) {
-                        (false, false) => [0.0, -low.abs()],
-                        (_, true) => [high, low],
-                        (true, _) => [low, high],
-                    };
-                    let [least, most] = ends.map(|end| from_f64(end, width));
-                    lines.push(format!("# The bits of a float from {low:e} to {high:e}."));
-                    lines.push(format!("{start} GE {least}\n{start} LE {most}"));
+                    lines.push(copies.bounds((index - 1) * self.size, self.size, [low, high]));
                 }
                 Allowed::Bits(_) => {
                     let values = run.iter().filter_map(|it| match *it {
@@ -153,7 +159,73 @@ impl<'a> Data<'a> {
                 }
             }
         }
-        lines.into_iter()
+        lines.extend(
+            self.wide
+                .iter()
+                .map(|&(offset, size, ends)| copies.bounds(offset, size, ends)),
+        );
+        let made = copies.types.iter().map(|ty| {
+            format!("BUFFER {name}_{ty} DATA_TYPE {ty} SIZE 1 FILL 0\nCOPY {name} TO {name}_{ty}")
+        });
+        Vec::from_iter(made).into_iter().chain(lines)
+    }
+
+    fn is_in_wide(&self, offset: usize) -> bool {
+        let next = self.wide.partition_point(|it| it.0 + it.1 <= offset);
+        self.wide.get(next).is_some_and(|it| it.0 <= offset)
+    }
+
+    /// Whether an expectation fails on this wrong value. Amber lets a NaN pass for any float.
+    pub fn rejects(&self, buffer: Resource, wrong: &Mismatch) -> bool {
+        let (Place::Buffer { resource, offset }, Some(bits)) = (wrong.place, wrong.actual_bits)
+        else {
+            return false;
+        };
+        let (offset, actual) = (offset as usize, f32::from_bits(bits as u32));
+        resource == buffer
+            && match self.after.get(offset / self.size) {
+                None | Some(Allowed::Anything) => self.is_in_wide(offset),
+                _ if !self.is_float => true,
+                Some(&Allowed::Bits(own)) => {
+                    !actual.is_nan() && actual != f32::from_bits(own as u32)
+                }
+                _ => !actual.is_nan(),
+            }
+    }
+}
+
+/// A buffer of unsigned integers of `size` bytes, and the other types that it is copied as.
+struct Copies<'a> {
+    name: &'a str,
+    size: usize,
+    types: BTreeSet<String>,
+}
+
+impl Copies<'_> {
+    /// Holds the bits of a float to its bounds. Those of one sign are in the order of their sizes.
+    fn bounds(&mut self, offset: usize, size: usize, [low, high]: [f64; 2]) -> String {
+        let width = 8 * size as u8;
+        let checks = match (low > 0.0, high < 0.0) {
+            // Negative floats are the greatest as unsigned integers, and the least as signed ones.
+            (false, false) => [("uint", "LE", -low.abs()), ("int", "LE", high.abs())],
+            (_, true) => [("uint", "GE", high), ("uint", "LE", low)],
+            (true, _) => [("uint", "GE", low), ("uint", "LE", high)],
+        };
+        let lines = checks.map(|(kind, relation, end)| {
+            let mut name = self.name.to_owned();
+            if (kind, size) != ("uint", self.size) {
+                name += &format!("_{kind}{width}");
+                self.types.insert(format!("{kind}{width}"));
+            }
+            format!(
+                "EXPECT {name} IDX {offset} {relation} {}",
+                from_f64(end, width)
+            )
+        });
+        format!(
+            "# The bits of a float from {low:e} to {high:e}.\n{}",
+            lines.join("\n")
+        )
     }
 }
 
@@ -215,64 +287,122 @@ pub fn texels(image: &Image) -> Option<String> {
     Some(data(&values.collect::<Option<Vec<_>>>()?))
 }
 
-pub fn image_expectations(
-    name: &str,
-    image: Binding,
+/// The least and the most of each component, by the index of its texel.
+pub struct Texels {
     format: TexelFormat,
-    run: &Execution,
-) -> Vec<String> {
-    let written = run.written().filter_map(|(place, _, allowed)| match place {
-        Place::Buffer { resource, offset } if resource == image.into() => {
-            Some((offset as usize / 4, allowed))
-        }
-        _ => None,
-    });
-    texel_expectations(name, format, written)
+    bounds: BTreeMap<usize, Vec<[f64; 2]>>,
+    /// The index and the bits of each component that is known to be wrong.
+    wrong: Vec<(usize, u64)>,
 }
 
-pub fn picture_expectations(
-    name: &str,
-    own: u32,
-    width: u32,
-    format: TexelFormat,
-    run: &Execution,
-) -> Vec<String> {
-    let written = run.written().filter_map(|(place, _, allowed)| match place {
-        Place::Pixel {
-            location,
-            y,
-            x,
-            component,
-        } if location == own => Some(((4 * (y * width + x) + component) as usize, allowed)),
-        _ => None,
-    });
-    texel_expectations(name, format, written)
-}
-
-/// `written` counts in components. Amber has one tolerance for a whole texel, so each gets two bounds.
-fn texel_expectations(
-    name: &str,
-    format: TexelFormat,
-    written: impl Iterator<Item = (usize, Allowed)>,
-) -> Vec<String> {
-    let (count, open) = (format.components(), [f64::NEG_INFINITY, f64::INFINITY]);
-    let mut texels = BTreeMap::new();
-    for (index, allowed) in written {
-        texels.entry(index / count).or_insert(vec![open; count])[index % count] = match allowed {
-            Allowed::Bits(bits) => [number(format, bits as u32); 2],
-            Allowed::Between(low, high) => [low, high],
-            Allowed::Anything => open,
+impl Texels {
+    /// What the shader does not write must stay as it is.
+    pub fn of_image(at: Binding, image: &Image, run: &Execution, wrong: &[Mismatch]) -> Self {
+        let (format, [width, height, _]) = (image.shape.format, image.shape.size);
+        let index = |place| match place {
+            Place::Buffer { resource, offset } if resource == at.into() => {
+                Some(offset as usize / 4)
+            }
+            Place::Texel {
+                binding,
+                z,
+                y,
+                x,
+                component,
+            } if binding == at => Some(
+                ((z * height + y) * width + x) as usize * format.components() + component as usize,
+            ),
+            _ => None,
         };
+        Self::new(format, &image.texels, index, run, wrong)
     }
-    let lines = texels.iter().map(|(index, bounds)| {
-        let start = format!("EXPECT {name} IDX {}", index * format.bytes());
-        let [least, most] = [0, 1].map(|end| {
-            Vec::from_iter(bounds.iter().map(|it| component(format, it[end]))).join(" ")
-        });
-        match least == most && format.encoding != Encoding::Float {
-            true => format!("{start} EQ {least}"),
-            false => format!("{start} GE {least}\n{start} LE {most}"),
+
+    pub fn of_picture(
+        own: u32,
+        width: u32,
+        format: TexelFormat,
+        run: &Execution,
+        wrong: &[Mismatch],
+    ) -> Self {
+        let index = |place| match place {
+            Place::Pixel {
+                location,
+                y,
+                x,
+                component,
+            } if location == own => Some((4 * (y * width + x) + component) as usize),
+            _ => None,
+        };
+        Self::new(format, &[], index, run, wrong)
+    }
+
+    /// `index` counts in components.
+    fn new(
+        format: TexelFormat,
+        before: &[u8],
+        index: impl Fn(Place) -> Option<usize>,
+        run: &Execution,
+        wrong: &[Mismatch],
+    ) -> Self {
+        let (count, open) = (format.components(), [f64::NEG_INFINITY, f64::INFINITY]);
+        let before = before.chunks(4).map(|it| Allowed::Bits(little_endian(it)));
+        let written = run
+            .written()
+            .filter_map(|(place, _, allowed)| Some((index(place)?, allowed)));
+        let mut bounds = BTreeMap::new();
+        for (index, allowed) in before.enumerate().chain(written) {
+            bounds.entry(index / count).or_insert(vec![open; count])[index % count] = match allowed
+            {
+                Allowed::Bits(bits) => [number(format, bits as u32); 2],
+                Allowed::Between(low, high) => [low, high],
+                Allowed::Anything => open,
+            };
         }
-    });
-    lines.collect()
+        // No bound that Amber takes would let an infinity pass.
+        if format.encoding == Encoding::Float {
+            bounds.retain(|_, texel| texel.iter().flatten().all(|it| it.is_finite()));
+        }
+        let wrong = wrong
+            .iter()
+            .filter_map(|it| index(it.place).zip(it.actual_bits))
+            .collect();
+        Self {
+            format,
+            bounds,
+            wrong,
+        }
+    }
+
+    /// Amber has one tolerance for a whole texel, so each gets two bounds.
+    pub fn expectations(&self, name: &str) -> Vec<String> {
+        let (format, texels) = (self.format, Vec::from_iter(&self.bounds));
+        let runs = texels.chunk_by(|a, b| a.0 + 1 == *b.0);
+        let lines = runs
+            .flat_map(|run| run.chunks(PER_LINE / format.components()))
+            .map(|line| {
+                let start = format!("EXPECT {name} IDX {}", line[0].0 * format.bytes());
+                let [least, most] = [0, 1].map(|end| {
+                    let bounds = line.iter().flat_map(|it| it.1);
+                    Vec::from_iter(bounds.map(|it| component(format, it[end]))).join(" ")
+                });
+                match least == most && format.encoding != Encoding::Float {
+                    true => format!("{start} EQ {least}"),
+                    false => format!("{start} GE {least}\n{start} LE {most}"),
+                }
+            });
+        lines.collect()
+    }
+
+    /// Whether an expectation fails on one of the wrong values.
+    pub fn rejects(&self) -> bool {
+        let (format, count) = (self.format, self.format.components());
+        self.wrong.iter().any(|&(index, bits)| {
+            let actual = number(format, bits as u32);
+            self.bounds.get(&(index / count)).is_some_and(|texel| {
+                let [low, high] = texel[index % count];
+                let differs = |end| component(format, end) != component(format, actual);
+                (actual < low && differs(low)) || (actual > high && differs(high))
+            })
+        })
+    }
 }
