@@ -15,6 +15,8 @@ const CLOSE_UP: u32 = 16;
 const FAINTEST: f64 = 64.0;
 
 const NOT_A_NUMBER: [u8; 4] = [255, 0, 255, 255];
+/// Beside a NaN, numbers are dimmed, or one of them could have its colour.
+const DIMMED: f64 = 0.7;
 const WRONG: [u8; 4] = [220, 40, 40, 255];
 const RIGHT: [u8; 4] = [210, 210, 210, 255];
 
@@ -23,6 +25,7 @@ pub struct Comparison<'a> {
     /// For each component, the values that are darkest and brightest in both pictures.
     ranges: [(f64, f64); 4],
     is_alpha_wrong: bool,
+    has_nan: bool,
 }
 
 fn value(numeric: Numeric, bits: u32) -> f64 {
@@ -72,6 +75,8 @@ impl<'a> Comparison<'a> {
             wrong,
             ranges: array::from_fn(range),
             is_alpha_wrong: places().any(|at| expected[at][3] != actual[at][3]),
+            has_nan: (places().flat_map(|at| expected[at].into_iter().chain(actual[at])))
+                .any(|bits| value(numeric, bits).is_nan()),
         }
     }
 
@@ -147,7 +152,8 @@ impl<'a> Comparison<'a> {
         });
         let alpha = if self.is_alpha_wrong { alpha } else { 1.0 };
         let alpha = (FAINTEST + alpha * (255.0 - FAINTEST)) / 255.0;
-        match [red, green, blue, alpha] {
+        let gain = if self.has_nan { DIMMED } else { 1.0 };
+        match [red * gain, green * gain, blue * gain, alpha] {
             shares if shares.iter().any(|it| it.is_nan()) => NOT_A_NUMBER,
             shares => shares.map(|share| (share * 255.0).round() as u8),
         }
