@@ -47,14 +47,18 @@ impl Program {
         traced(self.0.path(), line, None, &Cancel::default())
     }
 
+    /// What tells crashes apart. The frames are only shown.
+    fn site(&self, line: &str) -> (i32, String) {
+        match self.run(line).fault {
+            Fault::Site { signal, site, .. } => (signal, site.to_string()),
+            fault => panic!("{line}: {fault:?}"),
+        }
+    }
+
     /// The signal, and the site with the functions that `addr2line` finds at its addresses.
     fn blame(&self, line: &str) -> (i32, String) {
-        let fault = self.run(line).fault;
-        assert_eq!(fault, self.run(line).fault, "{line}");
-        let Fault::Site { signal, site, .. } = fault else {
-            panic!("{line}: {fault:?}");
-        };
-        let site = site.to_string();
+        let (signal, site) = self.site(line);
+        assert_eq!((signal, site.clone()), self.site(line), "{line}");
         let named = site.split(' ').map(|word| {
             let Some(address) = word.strip_prefix("crash+0x") else {
                 return word.to_owned();
@@ -107,9 +111,9 @@ fn the_site_is_the_innermost_frames_outside_libc() {
 #[test]
 fn copies_of_a_call_that_faults_are_one_site() {
     let program = Program::build(&["-O0"]);
-    let first = program.run("./crash either_store").fault;
-    assert_eq!(first, program.run("./crash count either_store").fault);
-    assert_ne!(first, program.run("./crash store").fault);
+    let first = program.site("./crash either_store");
+    assert_eq!(first, program.site("./crash count either_store"));
+    assert_ne!(first, program.site("./crash store"));
 }
 
 #[test]
