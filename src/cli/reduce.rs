@@ -28,7 +28,7 @@ pub fn run(input: &Path, args: &Args) -> ExitCode {
         Err(error) => return CliError::from(error).show().into(),
     };
     launch::run(|context| {
-        let (session, words, mut notes);
+        let (mut session, words, mut notes);
         match (read, args.pipeline) {
             (Input::Module(bytes), None) => {
                 Decoded { words, notes } = context.decode(input, &bytes, &rules)?;
@@ -42,9 +42,11 @@ pub fn run(input: &Path, args: &Args) -> ExitCode {
             (Input::Archive(mut archive), wanted) => {
                 let hashes = session::choose_pipelines(&archive, wanted, &request.target)?;
                 (session, notes) = (Session::open(request, context)?, Vec::new());
-                words = session::find_failing(&session, &mut archive, &hashes, &mut |event| {
-                    if let (Event::Note(note), false) = (event, args.quiet) {
-                        print::status(note);
+                words = session::find_failing(&mut session, &mut archive, &hashes, &mut |event| {
+                    match event {
+                        Event::Note(note) if !args.quiet => print::status(note),
+                        Event::Warning(warning) => print::status(&format!("warning: {warning}")),
+                        _ => {}
                     }
                 })?;
             }

@@ -42,7 +42,7 @@ pub fn summary(report: &Report) -> String {
     .chain((report.confidence.flakiness()).map(|rates| format!("Flaky: {rates}")))
     .chain((report.inputs.as_ref()).map(|path| format!("Inputs: {}", path.display())))
     .chain((report.disagreement.as_ref()).map(|found| found.describe(SHOWN_MISMATCHES)))
-    .chain((report.pipeline.iter()).flat_map(|state| state.lines(!reduced.stopped)))
+    .chain((report.pipeline.iter()).flat_map(|state| state.lines()))
     .chain(others)
     .collect::<Vec<_>>()
     .join("\n")

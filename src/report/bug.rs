@@ -64,7 +64,7 @@ impl Report {
         let others = (self.others.iter())
             .map(|(signature, path)| format!("{}: {}", path.display(), quote.output(signature)));
         let others = (!self.others.is_empty()).then(|| Part::lines(others));
-        let state = (self.pipeline.as_ref()).map(|it| Part::lines(it.lines(!self.reduced.stopped)));
+        let state = (self.pipeline.as_ref()).map(|it| Part::lines(it.lines()));
 
         let mut sections = vec![
             ("Failure", Vec::from_iter(signature)),

@@ -8,39 +8,45 @@ use crate::pipeline::rules::PipelineRules;
 
 pub struct PipelineState {
     pub stages: Vec<String>,
-    /// What the stages could do without. A complete reduction has lost the bug without each.
-    pub needs: Vec<String>,
+    /// What the stages could do without.
+    pub state: Vec<String>,
+    /// Whether the search of the state came to its end, and so lost the bug without each.
+    pub is_searched: bool,
 }
 
 impl PipelineState {
     /// `None` for a module.
-    pub fn of(words: &[u32], tools: &Tools) -> Option<Self> {
+    pub fn of(words: &[u32], is_searched: bool, tools: &Tools) -> Option<Self> {
         let pipeline = Pipeline::in_words(words)?;
         let is_lawless = !PipelineRules::hold_for(&pipeline, tools);
-        let mut needs = Vec::new();
+        let mut state = Vec::new();
         for step in pipeline.simplifications() {
-            let is_new = !step.is_shortcut && !needs.contains(&step.what);
+            let is_new = !step.is_shortcut && !state.contains(&step.what);
             if is_new && (is_lawless || PipelineRules::hold_for(&pipeline.simplified(&step), tools))
             {
-                needs.push(step.what);
+                state.push(step.what);
             }
         }
         let stages = pipeline.stages().iter().map(|stage| stage.name()).collect();
-        Some(PipelineState { stages, needs })
+        Some(PipelineState {
+            stages,
+            state,
+            is_searched,
+        })
     }
 
-    /// The state is needed only if the reduction has come to its end.
-    pub fn lines(&self, is_complete: bool) -> Vec<String> {
-        let label = if is_complete { "Needs" } else { "Has" };
-        let needs = self.needs.iter().map(|state| format!("{label}: {state}"));
+    pub fn lines(&self) -> Vec<String> {
+        let label = if self.is_searched { "Needs" } else { "Has" };
+        let state = self.state.iter().map(|state| format!("{label}: {state}"));
         let plain =
-            (self.needs.is_empty()).then(|| "Needs: no state but what its stages use".to_owned());
+            (self.state.is_empty()).then(|| format!("{label}: no state but what its stages use"));
         let stages = format!("Stages: {}", self.stages.join(", "));
-        [stages].into_iter().chain(needs).chain(plain).collect()
+        [stages].into_iter().chain(state).chain(plain).collect()
     }
 
     pub fn to_json(&self) -> Value {
-        json!({ "stages": self.stages, "needs": self.needs })
+        let needs = self.is_searched.then_some(&self.state);
+        json!({ "stages": self.stages, "has": self.state, "needs": needs })
     }
 }
 

@@ -8,15 +8,19 @@ use super::context::read;
 use super::error::SessionError;
 use super::event::Event;
 use super::open::Session;
+use super::timer::stop_after;
 use crate::oracle::{OracleError, Screening};
 use crate::pipeline::archive::{Archive, ObjectHash, is_archive};
 use crate::probe::Target;
+use crate::process::Cancel;
 use crate::trust::{Chances, first_pass};
 
 /// There is no earlier run to go by, and a pipeline that hangs must not stop the search.
 const SCREENING_LIMIT: Duration = Duration::from_secs(60);
 /// Between two notes on how far the search has come.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// Of the pipelines that are passed over.
+const NAMED: usize = 5;
 
 pub enum Input {
     /// A module in any form, not yet decoded.
@@ -59,14 +63,41 @@ pub fn choose_pipelines(
     }
 }
 
-/// The first of these pipelines that is valid and fails the test, as words to reduce.
+/// The first of these pipelines that is valid and fails the test, as words to reduce. The time that
+/// this takes comes off the session's limit.
 pub fn find_failing(
-    session: &Session,
+    session: &mut Session,
     archive: &mut Archive,
     hashes: &[ObjectHash],
     observe: &mut dyn FnMut(Event),
 ) -> Result<Vec<u32>, SessionError> {
-    let (request, abort) = (&session.request, &session.context.abort);
+    let (abort, limit) = (&session.context.abort, session.request.time_limit);
+    let (stop, started) = (abort.child(), Instant::now());
+    let _time_limit = limit.map(|time| stop_after(time, &stop));
+    let mut words = match first_failing(session, archive, hashes, &stop, observe) {
+        Err(SessionError::Stopped) if !abort.is_cancelled() => Err(SessionError::OutOfTime),
+        found => found,
+    }?;
+    // What is reduced and saved must be what the driver gets.
+    if session.device().is_some() {
+        let changes;
+        (words, changes) = (session.context.probe()?).fit(&words, &session.request.target)?;
+        for change in changes {
+            observe(Event::Warning(&format!("{change}, also in the result")));
+        }
+    }
+    session.request.time_limit = limit.map(|time| time.saturating_sub(started.elapsed()));
+    Ok(words)
+}
+
+fn first_failing(
+    session: &Session,
+    archive: &mut Archive,
+    hashes: &[ObjectHash],
+    stop: &Cancel,
+    observe: &mut dyn FnMut(Event),
+) -> Result<Vec<u32>, SessionError> {
+    let request = &session.request;
     let misuse = match (request.takes_pipelines(), &request.target_function) {
         (true, None) => None,
         (true, Some(_)) => Some("--target-function is for a bare module"),
@@ -101,14 +132,15 @@ pub fn find_failing(
             is_generous: false,
             limit: None,
         };
-        let test = || oracle.screen(&words, lease.slot(), abort);
+        let test = || oracle.screen(&words, lease.slot(), stop);
         Ok(
             match first_pass(chances, test, |it| matches!(it, Ok(Screening::Passes(_)))).0? {
-                Screening::Fails(_) => match session.check_valid(&words, Some(lease.slot()), abort)
-                {
-                    Ok(()) => Ok(words),
-                    Err(error) => Err(Some(error.to_string())),
-                },
+                Screening::Fails(_) => {
+                    match session.check_valid(&words, Some(lease.slot()), stop) {
+                        Ok(()) => Ok(words),
+                        Err(error) => Err(Some(error.to_string())),
+                    }
+                }
                 Screening::Passes(_) | Screening::Cancelled => Err(None),
                 Screening::Unstarted(error) => return Err(error.into()),
                 other => Err(Some(other.to_string())),
@@ -125,12 +157,13 @@ pub fn find_failing(
             let threads = Vec::from_iter(batch.iter().map(start)).into_iter();
             Vec::from_iter(threads.map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic))))
         });
-        if abort.is_cancelled() {
+        if stop.is_cancelled() {
             return Err(SessionError::Stopped);
         }
         for (hash, answer) in batch.iter().zip(answers) {
             match answer? {
                 Ok(words) => {
+                    warn_of(&passed_over, observe);
                     observe(Event::Note(&format!(
                         "Reducing pipeline {hash}, the first that fails"
                     )));
@@ -156,4 +189,15 @@ pub fn find_failing(
         );
     }
     Err(OracleError::InputNotInteresting(why).into())
+}
+
+fn warn_of(passed_over: &[String], observe: &mut dyn FnMut(Event)) {
+    for why in passed_over.iter().take(NAMED) {
+        observe(Event::Warning(&format!("passed over pipeline {why}")));
+    }
+    if let more @ 1.. = passed_over.len().saturating_sub(NAMED) {
+        observe(Event::Warning(&format!(
+            "passed over {more} more; `spv-reduce probe` gives a verdict on each"
+        )));
+    }
 }

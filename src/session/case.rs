@@ -11,7 +11,7 @@ use super::open::Session;
 use super::reproduce::Reproducer;
 use super::request::Validation;
 use super::start::{self, Checked};
-use super::timer::Timer;
+use super::timer::stop_after;
 use crate::analysis::Analysis;
 use crate::formats::Form;
 use crate::ir::Module;
@@ -302,13 +302,18 @@ impl<'a> Case<'a> {
             search.inputs,
             Form::is_archive(search.output) || Pipeline::in_words(&reduced.words).is_some(),
         );
+        let is_searched = !reduced.stopped && !request.constraints.keep_interface;
         Ok(Report {
             input: search.input.to_owned(),
             output: search.output.to_owned(),
             inputs: search.inputs.map(Path::to_owned),
             test: reproducer.as_given(),
             reproduce: reproducer.lines(search.output, &reduced.words),
-            pipeline: PipelineState::of(&reduced.words, &self.session.context.saving_tools),
+            pipeline: PipelineState::of(
+                &reduced.words,
+                is_searched,
+                &self.session.context.saving_tools,
+            ),
             signature: self.oracle.signature(),
             programs: self.test.programs(),
             short_command: None,
@@ -350,11 +355,6 @@ impl<'a> Case<'a> {
             is_archive,
         }
     }
-}
-
-fn stop_after(time: Duration, stop: &Cancel) -> Timer {
-    let stop = stop.clone();
-    Timer::after(time, move || stop.cancel())
 }
 
 fn tell(

@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::context;
-use super::error::SessionError;
+use super::error::{SessionError, system};
 use super::open::Session;
 use super::result_file::ResultFile;
 use crate::formats::{Destination, Form, Readers};
 use crate::khronos::Tools;
 use crate::oracle::OtherFailure;
 use crate::pipeline::Inputs;
-use crate::pipeline::archive::extension_for;
+use crate::pipeline::archive::{Archive, extension_for};
 use crate::pipeline::description::Pipeline;
 use crate::report::c_program;
 use crate::report::{Report, View, amber_script};
@@ -63,6 +63,8 @@ pub struct Outputs<'a> {
     reports: Vec<(Option<View>, PathBuf)>,
     /// What this run has saved, beside the result.
     saved: HashSet<PathBuf>,
+    /// How the files end that hold the stages of the result that this one replaces.
+    earlier_stages: Vec<String>,
     /// The other failures saved so far: each signature and its file.
     pub others: Vec<(String, PathBuf)>,
     /// Where earlier files were kept, in lines that the user has yet to see.
@@ -129,6 +131,8 @@ impl<'a> Outputs<'a> {
         }
         Ok(Self {
             result: ResultFile::claim(module.clone())?,
+            earlier_stages: (module.real_path().and_then(result_in))
+                .map_or_else(Vec::new, |it| stage_endings(&it)),
             module,
             reports,
             saved: HashSet::new(),
@@ -221,16 +225,22 @@ impl<'a> Outputs<'a> {
         Ok(())
     }
 
-    /// Saves the stages of a pipeline beside the result, as modules.
+    /// Saves the stages of a pipeline beside the result, as modules. Those that only the earlier
+    /// result had must not pass for this one's.
     pub fn save_stages(&mut self, words: &[u32]) -> Result<(), SessionError> {
-        let mut seen = Vec::new();
-        for stage in Pipeline::in_words(words).iter().flat_map(Pipeline::stages) {
-            let extension = stage.extension();
-            seen.push(extension);
-            let path = self.beside(&match seen.iter().filter(|it| **it == extension).count() {
-                1 => format!("{extension}.spv"),
-                number => format!("{number}.{extension}.spv"),
-            });
+        let Some(pipeline) = Pipeline::in_words(words) else {
+            return Ok(());
+        };
+        let endings = stage_endings(&pipeline);
+        for ending in std::mem::take(&mut self.earlier_stages) {
+            let path = self.beside(&ending);
+            if !endings.contains(&ending) && path.is_file() && !self.files.is_read_from(&path) {
+                self.keep_earlier(&Destination::new(&path)?, &[])?;
+                fs::remove_file(path).map_err(system("remove a stage of the earlier result"))?;
+            }
+        }
+        for (stage, ending) in pipeline.stages().iter().zip(endings) {
+            let path = self.beside(&ending);
             self.save(&path, bytemuck::cast_slice(&stage.words()))?;
             self.notes.push(format!(
                 "The {} stage is saved as {}",
@@ -335,6 +345,30 @@ impl<'a> Outputs<'a> {
     pub fn finish(&self, words: &[u32]) -> Result<(), SessionError> {
         Ok(self.result.finish(self.encode(words)?)?)
     }
+}
+
+/// The pipeline in an archive that has just one.
+fn result_in(path: &Path) -> Option<Pipeline> {
+    let mut archive = Archive::open(path).ok()?;
+    match archive.pipelines()[..] {
+        [only] => archive.pipeline(only).ok(),
+        _ => None,
+    }
+}
+
+/// For the file of each stage, such as `frag.spv` or `2.rmiss.spv`.
+fn stage_endings(pipeline: &Pipeline) -> Vec<String> {
+    let mut seen = Vec::new();
+    let ending = |extension| {
+        seen.push(extension);
+        match seen.iter().filter(|it| **it == extension).count() {
+            1 => format!("{extension}.spv"),
+            number => format!("{number}.{extension}.spv"),
+        }
+    };
+    (pipeline.stages().iter().map(|it| it.extension()))
+        .map(ending)
+        .collect()
 }
 
 fn is_c_program(path: &Path) -> bool {

@@ -3,6 +3,8 @@
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
+use crate::process::Cancel;
+
 /// Dropping it calls the action off.
 pub struct Timer {
     _waiting: Sender<()>,
@@ -16,4 +18,9 @@ impl Timer {
         });
         Timer { _waiting: waiting }
     }
+}
+
+pub fn stop_after(time: Duration, stop: &Cancel) -> Timer {
+    let stop = stop.clone();
+    Timer::after(time, move || stop.cancel())
 }

@@ -282,7 +282,8 @@ fn the_failing_pipeline_is_found_and_reduced_whole() {
         );
     }
     let report = sandbox.json("bug.json");
-    let needs = json!({"stages": ["Vertex", "Fragment"], "needs": ["the Fragment stage"]});
+    let state = ["the Fragment stage"];
+    let needs = json!({"stages": ["Vertex", "Fragment"], "has": state, "needs": state});
     assert_eq!(report["pipeline"], needs);
     assert!(
         report["after"]["instructions"].as_u64() < Some(30),
@@ -426,4 +427,64 @@ fn triage_takes_pipelines_for_the_driver_and_modules_for_a_command() {
         ])
         .succeeds();
     assert!(files("command").1.ends_with("game.foz#0000000000000042\"]"));
+}
+
+fn on_archives(sandbox: &Sandbox, test: &str, flags: &[&str]) -> Run {
+    sandbox.run(&[&[GAME, "--test-format", "foz", "--test", test], flags].concat())
+}
+
+#[test]
+fn the_time_limit_ends_the_search_for_a_failing_pipeline() {
+    let sandbox = Sandbox::new();
+    sandbox.write(GAME, game());
+    let run = on_archives(&sandbox, "sleep 20; false", &["--time-limit", "1"]);
+    assert!(
+        run.stderr.contains("the time limit came before"),
+        "{run:#?}"
+    );
+}
+
+#[test]
+fn a_rerun_sets_aside_the_stage_that_it_drops() {
+    let sandbox = Sandbox::new();
+    sandbox.write(GAME, game());
+    let flags = ["--pipeline", "a4", "--report", "bug.json", "--step-limit"];
+    let run = on_archives(&sandbox, "true", &[&flags[..], &["0"]].concat()).succeeds();
+    assert!(!run.stdout.contains("Needs:"), "{run:#?}");
+    assert_eq!(sandbox.json("bug.json")["pipeline"]["needs"], Value::Null);
+    let earlier = sandbox.read("game.reduced.frag.spv");
+    sandbox.write("game.reduced.geom.spv", "the user's");
+
+    let run = on_archives(&sandbox, "true", &[&flags[..], &["1"]].concat()).succeeds();
+    assert!(!sandbox.path("game.reduced.frag.spv").exists());
+    let kept = run
+        .stderr
+        .split_whitespace()
+        .find(|it| it.contains("frag.earlier-"));
+    assert_eq!(sandbox.read(kept.unwrap()), earlier);
+    assert!(sandbox.path("game.reduced.geom.spv").exists());
+}
+
+#[test]
+fn what_is_passed_over_or_fitted_to_the_device_is_said() {
+    let Some(sandbox) = with_game() else { return };
+    let mut many = graphics(0x41, 0x42);
+    many["multisampleState"]["rasterizationSamples"] = json!(64);
+    let mut archive = game();
+    let first = entry(6, "graphicsPipelines", 0xb0, json!({"novelty": 1}));
+    archive.splice(
+        16..16,
+        [first, entry(6, "graphicsPipelines", 0xb1, many)].concat(),
+    );
+    sandbox.write(GAME, archive);
+    let flags = [GAME, "--driver", "--step-limit", "0", "--report", "bug.c"];
+    let run = on_faulty(&sandbox, &flags).succeeds();
+    for part in [
+        "passed over pipeline 00000000000000b0",
+        "lacks VK_SAMPLE_COUNT_64_BIT",
+    ] {
+        assert!(run.stderr.contains(part), "{run:#?}");
+    }
+    assert!(!contains(&sandbox.read("bug.c"), "VK_SAMPLE_COUNT_64_BIT"));
+    assert!(!contains(&sandbox.read("game.reduced.foz"), "Samples\":64"));
 }

@@ -37,7 +37,8 @@ struct Header {
 }
 
 impl Entries {
-    /// A last entry that is cut off is left out: its application was killed while it wrote.
+    /// A last entry that is cut off is left out: its application was killed while it wrote. One
+    /// that only seems so, since its payload is whole or another entry follows, is damage.
     pub fn index(mut file: Box<dyn Source>) -> Result<Self, ArchiveError> {
         let length = file.seek(SeekFrom::End(0))?;
         file.rewind()?;
@@ -49,7 +50,7 @@ impl Entries {
             return Err(ArchiveError::Version);
         }
         let mut index: [Vec<_>; LAST_TAG + 1] = Default::default();
-        let mut at = FILE_HEADER;
+        let (mut at, mut last) = (FILE_HEADER, None);
         while at + ENTRY_HEADER <= length {
             let header = Header::read(&mut file, at)?;
             let end = at + ENTRY_HEADER + u64::from(header.stored);
@@ -57,7 +58,18 @@ impl Entries {
                 index[header.tag as usize].push((header.hash, at));
             }
             file.seek_relative(header.stored.into())?;
-            at = end;
+            (at, last) = (end, Some((at, header.checksum)));
+        }
+        if let Some((last, checksum)) = last.filter(|_| at != length) {
+            let mut rest = Vec::new();
+            file.seek(SeekFrom::Start(last + ENTRY_HEADER))?;
+            (&mut file)
+                .take(length - last - ENTRY_HEADER)
+                .read_to_end(&mut rest)?;
+            let is_all_there = checksum != 0 && checksum == crc32fast::hash(&rest);
+            if is_all_there || rest.windows(ENTRY_HEADER as usize).any(Header::is_in) {
+                return Err(damaged(last, "its length is wrong"));
+            }
         }
         for entries in &mut index {
             entries.sort_unstable();
@@ -121,6 +133,11 @@ impl Entries {
 }
 
 impl Header {
+    fn is_in(mut bytes: &[u8]) -> bool {
+        // The compression rules out nearly every place at once.
+        matches!(bytes[44..48], [1 | 2, 0, 0, 0]) && Header::read(&mut bytes, 0).is_ok()
+    }
+
     fn read(file: &mut impl Read, at: u64) -> Result<Self, ArchiveError> {
         let mut bytes = [0; ENTRY_HEADER as usize];
         file.read_exact(&mut bytes)?;

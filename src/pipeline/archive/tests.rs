@@ -158,3 +158,19 @@ fn damage_is_an_error_that_says_where() {
     }
     assert!(matches!(refusal(&changed(15, 7)), ArchiveError::Version));
 }
+
+#[test]
+fn a_wrong_length_does_not_pass_for_a_cut_off_entry() {
+    let whole = foreign("", true);
+    let last = whole.len() - entry(3, 2, "?", true).len();
+    // Past the end, just short of it, and in the last entry.
+    for (at, stored) in [(16, whole.len()), (16, whole.len() - 80), (last, 999)] {
+        let mut bytes = whole.clone();
+        bytes[at + 40..at + 44].copy_from_slice(&(stored as u32).to_le_bytes());
+        let message = refusal(&bytes).to_string();
+        assert!(
+            message.ends_with(&format!("{at} is damaged: its length is wrong")),
+            "{message}"
+        );
+    }
+}

@@ -12,6 +12,7 @@ mod layout;
 mod limits;
 mod matrices;
 mod memory;
+mod required;
 mod setup;
 mod specialised;
 mod state;
@@ -34,6 +35,7 @@ pub struct PipelineRules<'a>(View<'a>);
 impl<'a> PipelineRules<'a> {
     pub fn of(pipeline: &'a Pipeline) -> Result<Self, Unfit> {
         state::is_whole(pipeline)?;
+        required::check(pipeline)?;
         View::new(pipeline).map(PipelineRules)
     }
 
@@ -60,6 +62,7 @@ impl<'a> PipelineRules<'a> {
         }
         interfaces::ask(&self.0, &mut setup)?;
         state::ask(self.0.pipeline, &mut setup)?;
+        required::ask(self.0.pipeline, &mut setup)?;
         Ok(setup)
     }
 

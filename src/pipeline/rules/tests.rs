@@ -373,3 +373,51 @@ fn every_name_in_our_code_is_in_the_tables() {
     }
     assert!(checked > 300 && tables::options("CooperativeVectorNV").is_some());
 }
+
+#[test]
+fn state_may_be_left_out_only_where_vulkan_does_not_read_it() {
+    let whole = (crate::pipeline::tests::planned("demo.frag").describe(Extras::default())).unwrap();
+    let without = |pipeline: &Pipeline, key| {
+        let mut pipeline = pipeline.clone();
+        pipeline.info.set(key, None::<Struct>);
+        pipeline
+    };
+    let is_whole = |pipeline: &Pipeline, key| required::check(&without(pipeline, key)).is_ok();
+    let mut discarding = whole.clone();
+    let state = Struct::new("VkPipelineRasterizationStateCreateInfo");
+    (discarding.info).set(
+        "rasterizationState",
+        state.with("rasterizerDiscardEnable", true),
+    );
+    let mut output = whole.with_flags(vk("VK_PIPELINE_CREATE_LIBRARY_BIT_KHR"));
+    let subset = vk("VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT");
+    let library = Struct::new("VkGraphicsPipelineLibraryCreateInfoEXT").with("flags", subset);
+    output.info.set("pNext", vec![library]);
+    for (key, is_for_discarding, is_for_output) in [
+        ("vertexInputState", true, false),
+        ("inputAssemblyState", true, false),
+        ("rasterizationState", true, false),
+        ("viewportState", false, false),
+        ("multisampleState", false, true),
+        ("colorBlendState", false, true),
+    ] {
+        assert_says(verdict(&without(&whole, key), &[]), "Invalid", key);
+        assert_eq!(is_whole(&discarding, key), !is_for_discarding, "{key}");
+        assert_eq!(is_whole(&output, key), !is_for_output, "{key}");
+    }
+    assert!(is_whole(&whole, "tessellationState"));
+
+    let mut dynamic = without(&whole, "viewportState");
+    let counts = [
+        "VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT",
+        "VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT",
+    ];
+    let state = Struct::new("VkPipelineDynamicStateCreateInfo");
+    (dynamic.info).set(
+        "dynamicState",
+        state.with("dynamicState", counts.map(vk).to_vec()),
+    );
+    assert_eq!(verdict(&dynamic, &[]), "fits");
+    let older = &[("VK_EXT_extended_dynamic_state3", 0)];
+    assert_says(verdict(&dynamic, older), "Lacks", "dynamic_state3");
+}
