@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use amber::{script as amber_script, script_against as amber_script_against};
+pub use amber::script as amber_script;
 pub use c_program::c_program;
 pub use picture::png;
 pub use pipeline::{PipelineState, listings};

@@ -292,13 +292,14 @@ impl<'a> Outputs<'a> {
         found.map(|(_, path)| path.as_path())
     }
 
-    /// `inputs` are those that the result is defined on.
+    /// `inputs` are those that the result is defined on. Returns warnings.
     pub fn save_reports(
         &mut self,
         report: &Report,
         inputs: Option<&Inputs>,
         session: &Session,
-    ) -> Result<(), SessionError> {
+    ) -> Result<Vec<&'static str>, SessionError> {
+        let mut warnings = Vec::new();
         // A script may prove impossible, which must not cost the others.
         self.reports.sort_by_key(|(view, _)| view.is_none());
         for (view, path) in self.reports.clone() {
@@ -314,16 +315,23 @@ impl<'a> Outputs<'a> {
                     c_program(&pipeline)
                         .map_err(|cause| SessionError::CProgram(path.clone(), cause))?
                 }
-                (None, Some(inputs)) => amber_script(&report.reduced.words, inputs, self.tools)
-                    .map_err(|cause| SessionError::Amber {
-                        path: path.clone(),
-                        cause,
-                    })?,
+                (None, Some(inputs)) => {
+                    let wrong = report.disagreement.as_ref().map_or(&[][..], |it| &it.first);
+                    let (text, warning) =
+                        amber_script(&report.reduced.words, inputs, wrong, self.tools).map_err(
+                            |cause| SessionError::Amber {
+                                path: path.clone(),
+                                cause,
+                            },
+                        )?;
+                    warnings.extend(warning);
+                    text
+                }
                 (None, None) => continue,
             };
             self.save(&path, text.as_bytes())?;
         }
-        Ok(())
+        Ok(warnings)
     }
 
     /// A pipe or a device has no folder of its own to put files in.

@@ -13,7 +13,7 @@ use super::request::Validation;
 use super::run::Run;
 use super::start::Checked;
 use crate::pipeline::archive::Archive;
-use crate::report::{Report, amber_script_against};
+use crate::report::Report;
 
 /// Without `files`, nothing is written.
 pub fn reduce(
@@ -121,21 +121,8 @@ pub fn reduce(
     }
     outputs.save_others(oracle.take_other_failures())?;
     report.others = std::mem::take(&mut outputs.others);
-    outputs.save_reports(
-        &report,
-        least_inputs.as_ref().or(case.inputs.as_ref()),
-        session,
-    )?;
     let inputs = least_inputs.as_ref().or(case.inputs.as_ref());
-    if let (Some(_), Some(inputs), Some(found)) =
-        (outputs.amber_script(), inputs, &report.disagreement)
-        && let Ok((_, Some(warning))) = amber_script_against(
-            &report.reduced.words,
-            inputs,
-            &found.first,
-            &context.saving_tools,
-        )
-    {
+    for warning in outputs.save_reports(&report, inputs, session)? {
         observe(Event::Warning(warning));
     }
     (outputs.notes.iter()).for_each(|note| observe(Event::Note(note)));

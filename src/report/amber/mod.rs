@@ -30,13 +30,9 @@ struct Script<'a> {
     rejects: bool,
 }
 
-/// Fails with the reason why Amber cannot run the module on these inputs.
-pub fn script(words: &[u32], inputs: &Inputs, tools: &Tools) -> Result<String, String> {
-    Ok(script_against(words, inputs, &[], tools)?.0)
-}
-
-/// The text, with a warning if it lets the `wrong` values pass.
-pub fn script_against(
+/// The text, with a warning if it lets the `wrong` values pass. Fails with the reason why Amber
+/// cannot run the module on these inputs.
+pub fn script(
     words: &[u32],
     inputs: &Inputs,
     wrong: &[Mismatch],

@@ -28,7 +28,7 @@ fn script_of(body: &str, wrong: &[Mismatch]) -> (String, Option<&'static str>) {
     );
     let tools = Tools::in_process();
     let words = tools.assemble(&format!("; Version: 1.3\n{text}")).unwrap();
-    script_against(&words, &Inputs::default(), wrong, &tools).unwrap()
+    script(&words, &Inputs::default(), wrong, &tools).unwrap()
 }
 
 #[test]
