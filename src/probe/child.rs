@@ -39,7 +39,6 @@ pub fn serve_if_asked() {
             let results = results.as_ref().map(Path::new);
             answered(run(module, inputs.as_ref(), results, &order))
         }
-        Task::Fit(file) => fit(module, file.as_ref(), &order).err(),
         Task::DescribeDevice | Task::ListDevices => identify(&order).err().map(Message::from),
     };
     process::exit_at_once(match last {
@@ -58,18 +57,6 @@ fn identify(order: &Order) -> Result<(), VulkanError> {
         Task::ListDevices => driver.adapters()?.iter().for_each(announce),
         _ => announce(&driver.choose(order.target.device.as_deref())?),
     }
-    Ok(())
-}
-
-fn fit(archive: &Path, file: &Path, order: &Order) -> Result<(), Message> {
-    let pipeline = Pipeline::from_archive(&read(archive)?)
-        .map_err(|cause| Message::Failed(cause.to_string()))?;
-    let driver = Driver::load(|_| {}, None)?;
-    let adapter = driver.choose(order.target.device.as_deref())?;
-    let (fitted, changes) = pipeline.fitted_to(&adapter);
-    let json = serde_json::json!([fitted.to_archive(), changes]);
-    std::fs::write(file, json.to_string()).map_err(|cause| Message::Failed(cause.to_string()))?;
-    announce(&adapter);
     Ok(())
 }
 
@@ -169,11 +156,7 @@ fn open(pipeline: &Pipeline, order: &Order) -> Result<Device, VulkanError> {
         true => announce(&adapter),
         false => say(device_message(&adapter).line().trim_end_matches('\n')),
     }
-    let (pipeline, changes) = pipeline.fitted_to(&adapter);
-    for change in changes.iter().filter(|_| order.tells_all) {
-        say(&format!("warning: {change}"));
-    }
-    Device::open(adapter, pipeline)
+    Device::open(adapter, pipeline.clone())
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Message> {

@@ -39,8 +39,6 @@ pub enum Task {
         inputs: OsString,
         results: Option<OsString>,
     },
-    /// Writes the archive as the device would get it, and what has changed, to this file as JSON.
-    Fit(OsString),
     DescribeDevice,
     ListDevices,
 }

@@ -120,19 +120,6 @@ impl Probe<'_> {
         })
     }
 
-    /// An archive of one pipeline as the device gets it, and what has changed.
-    pub fn fit(
-        &self,
-        archive: &[u32],
-        target: &Target,
-    ) -> Result<(Vec<u32>, Vec<String>), ProbeError> {
-        let folder = Temporary::folder()?;
-        let (archive, file) = (copy(&folder, 0, archive)?, folder.path().join("fitted"));
-        let task = Task::Fit(file.clone().into());
-        self.ask(target.device_alone(), task, Some(archive), START_LIMIT)?;
-        Ok(serde_json::from_slice(&std::fs::read(file)?).map_err(io::Error::from)?)
-    }
-
     /// There are results if the answer is [`Answer::Ran`].
     pub fn run(
         &self,

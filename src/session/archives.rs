@@ -74,18 +74,10 @@ pub fn find_failing(
     let (abort, limit) = (&session.context.abort, session.request.time_limit);
     let (stop, started) = (abort.child(), Instant::now());
     let _time_limit = limit.map(|time| stop_after(time, &stop));
-    let mut words = match first_failing(session, archive, hashes, &stop, observe) {
+    let words = match first_failing(session, archive, hashes, &stop, observe) {
         Err(SessionError::Stopped) if !abort.is_cancelled() => Err(SessionError::OutOfTime),
         found => found,
     }?;
-    // What is reduced and saved must be what the driver gets.
-    if session.device().is_some() {
-        let changes;
-        (words, changes) = (session.context.probe()?).fit(&words, &session.request.target)?;
-        for change in changes {
-            observe(Event::Warning(&format!("{change}, also in the result")));
-        }
-    }
     session.request.time_limit = limit.map(|time| time.saturating_sub(started.elapsed()));
     Ok(words)
 }

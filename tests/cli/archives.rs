@@ -466,7 +466,7 @@ fn a_rerun_sets_aside_the_stage_that_it_drops() {
 }
 
 #[test]
-fn what_is_passed_over_or_fitted_to_the_device_is_said() {
+fn what_is_passed_over_is_said() {
     let Some(sandbox) = with_game() else { return };
     let mut many = graphics(0x41, 0x42);
     many["multisampleState"]["rasterizationSamples"] = json!(64);
@@ -477,14 +477,12 @@ fn what_is_passed_over_or_fitted_to_the_device_is_said() {
         [first, entry(6, "graphicsPipelines", 0xb1, many)].concat(),
     );
     sandbox.write(GAME, archive);
-    let flags = [GAME, "--driver", "--step-limit", "0", "--report", "bug.c"];
+    let flags = [GAME, "--driver", "--step-limit", "0"];
     let run = on_faulty(&sandbox, &flags).succeeds();
     for part in [
         "passed over pipeline 00000000000000b0",
-        "lacks VK_SAMPLE_COUNT_64_BIT",
+        "passed over pipeline 00000000000000b1",
     ] {
         assert!(run.stderr.contains(part), "{run:#?}");
     }
-    assert!(!contains(&sandbox.read("bug.c"), "VK_SAMPLE_COUNT_64_BIT"));
-    assert!(!contains(&sandbox.read("game.reduced.foz"), "Samples\":64"));
 }

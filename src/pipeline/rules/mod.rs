@@ -6,7 +6,6 @@
 //! runs are left out, since a compiler must take code that never runs.
 
 mod code;
-mod fit;
 mod interfaces;
 mod layout;
 mod limits;

@@ -272,6 +272,14 @@ pub fn check_limits(pipeline: &Pipeline, setup: &Setup) -> Result<(), Unfit> {
         for (key, limit, things) in LIMITS {
             setup.within(info.number(key), limit, things)?;
         }
+        for key in ["samples", "rasterizationSamples"] {
+            // 08745, by the limits rather than for each format.
+            let offered = setup.limit("framebufferColorSampleCounts")
+                | setup.limit("framebufferDepthSampleCounts");
+            if info.number(key) > 1 && u64::from(info.number(key)) & offered == 0 {
+                return Err(Unfit::Lacks(info.spell(key)));
+            }
+        }
         if info.is("VkVertexInputAttributeDescription") {
             let count = info.get("location").bits() + 1;
             setup.within(count, "maxVertexInputAttributes", "vertex attributes")?;

@@ -287,28 +287,19 @@ fn state_brings_its_extensions_and_features() {
 }
 
 #[test]
-fn samples_and_depth_are_fitted_to_the_device_but_not_in_silence() {
+fn a_sample_count_that_the_device_lacks_is_unsupported() {
     let mut pipeline = derived(&storing_vertex_stage(), &[], "");
     pipeline.info.change_all(&mut |it| match it.kind.name {
-        "VkAttachmentDescription" => it.set("format", 130),
+        "VkAttachmentDescription" => it.set("samples", 16),
         "VkPipelineMultisampleStateCreateInfo" => it.set("rasterizationSamples", 16),
         _ => {}
     });
-    assert_eq!(
-        pipeline.fitted_to(&Made(&[])),
-        (pipeline.clone(), Vec::new())
-    );
-    let poor = [
-        ("format", 130),
+    assert_eq!(verdict(&pipeline, &[]), "fits");
+    let poor = &[
         ("framebufferColorSampleCounts", 13),
         ("framebufferDepthSampleCounts", 5),
     ];
-    let (_, changes) = pipeline.fitted_to(&Made(poor.to_vec().leak()));
-    let endings = ["VK_FORMAT_D24_UNORM_S8_UINT", "VK_SAMPLE_COUNT_4_BIT"];
-    assert_eq!(
-        Vec::from_iter(changes.iter().flat_map(|it| it.split(' ').next_back())),
-        endings
-    );
+    assert_says(verdict(&pipeline, poor), "Lacks", "16");
 }
 
 #[test]
