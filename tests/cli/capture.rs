@@ -93,6 +93,14 @@ fn lines_with(run: &Run, text: &str) -> usize {
 /// In a process group of its own, and stuck in the driver.
 fn start_hanging(sandbox: &Sandbox, line: &str) -> Child {
     let mut command = command(sandbox, "hang", line);
+    // SAFETY: `signal` may be called between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            // These tests may themselves run as a script's background job, which ignores it.
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    };
     command
         .process_group(0)
         .stdout(Stdio::piped())

@@ -231,7 +231,7 @@ fn a_report_quotes_what_the_tools_did_with_the_result_and_lists_their_words() {
     );
     sandbox.script(
         "back",
-        "grep -q needle || exit 0\necho 'error: ouch' >&2; echo Goodbye; exit 3",
+        "case $(cat) in *needle*) ;; *) exit 0 ;; esac\necho 'error: ouch' >&2; echo Goodbye; exit 3",
     );
     for command in ["./front {} | ./back", "./front {} >made && ./back <made"] {
         let page = report_of(&sandbox, command, &[]);
