@@ -1,7 +1,7 @@
 //! One run of the program.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
@@ -14,6 +14,7 @@ use super::recording::Recording;
 use super::{install, journal};
 use crate::pipeline::description::ArchiveWriter;
 use crate::process::{Foreground, Janitor, find_program};
+use crate::session::lock;
 
 /// Runs the program in `words` to its end. The layer writes straight to `archive`, so that loses
 /// nothing even if we are killed too.
@@ -32,6 +33,11 @@ pub fn record(words: &[OsString], archive: &Path) -> Result<Recording, CaptureEr
 
     let mut foreground = Foreground::new()?;
     let _janitor = Janitor::start(&std::env::current_exe()?)?;
+    // Children open the archive by its name, so two runs would mix their recordings.
+    let held = lock(&archive.canonicalize().unwrap_or(archive.to_owned()));
+    if let Err(TryLockError::WouldBlock) = held {
+        return Err(CaptureError::InUse(archive.to_owned()));
+    }
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
     let mut earlier = None;

@@ -37,6 +37,7 @@ pub use open::Session;
 pub use outputs::{Files, named_after};
 pub use public::{Error, ErrorKind, Reduction};
 pub use request::{Request, Validation};
+pub use result_file::lock;
 pub use single::reduce;
 pub use start::Checked;
 pub use timer::Timer;

@@ -105,7 +105,7 @@ impl Saver {
 }
 
 /// The output is replaced at each gain, so the lock is on a hidden file beside it.
-fn lock(output: &Path) -> Result<(Temporary, File), TryLockError> {
+pub fn lock(output: &Path) -> Result<(Temporary, File), TryLockError> {
     let mut name = std::ffi::OsString::from(".");
     name.extend([output.file_name().unwrap_or_default(), ".lock".as_ref()]);
     let path = output.with_file_name(name);

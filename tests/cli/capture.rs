@@ -236,6 +236,18 @@ fn a_signal_to_us_reaches_the_program() {
 }
 
 #[test]
+fn a_recording_in_use_is_left_alone() {
+    let Some(sandbox) = with_game() else { return };
+    let mut first = start_hanging(&sandbox, "capture ./game batch");
+    let before = sandbox.read("game.foz");
+    let second = run(&sandbox, "", "capture ./game graphics");
+    kill_process(Pid::from_child(&first), Signal::TERM).unwrap();
+    first.wait().unwrap();
+    second.fails(1, &["another run is writing"]);
+    assert!(sandbox.read("game.foz").starts_with(&before));
+}
+
+#[test]
 fn a_write_that_was_cut_off_spoils_no_later_one() {
     let Some(sandbox) = with_game() else { return };
     sandbox.script(
