@@ -5,6 +5,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::journal::DeviceName;
+use crate::session::SessionError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CaptureError {
@@ -12,8 +13,8 @@ pub enum CaptureError {
     NoFile(PathBuf),
     #[error("the recording {0:?} would overwrite a file on the program's command line")]
     Overwrite(PathBuf),
-    #[error("another run is writing {0:?}; wait for it, or choose another output with -o")]
-    InUse(PathBuf),
+    #[error(transparent)]
+    Lock(SessionError),
     #[error("cannot write {path:?}: {cause}")]
     Write { path: PathBuf, cause: io::Error },
     #[error("no library can be loaded from {0:?}; set TMPDIR to another folder")]

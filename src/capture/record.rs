@@ -1,7 +1,7 @@
 //! One run of the program.
 
 use std::ffi::OsString;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
@@ -34,10 +34,8 @@ pub fn record(words: &[OsString], archive: &Path) -> Result<Recording, CaptureEr
     let mut foreground = Foreground::new()?;
     let _janitor = Janitor::start(&std::env::current_exe()?)?;
     // Children open the archive by its name, so two runs would mix their recordings.
-    let held = lock(&archive.canonicalize().unwrap_or(archive.to_owned()));
-    if let Err(TryLockError::WouldBlock) = held {
-        return Err(CaptureError::InUse(archive.to_owned()));
-    }
+    let real = archive.canonicalize().unwrap_or(archive.to_owned());
+    let _lock = lock(&real, archive).map_err(CaptureError::Lock)?;
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
     let mut earlier = None;

@@ -35,12 +35,8 @@ struct Saver {
 impl ResultFile {
     /// Fails if another run has the file.
     pub fn claim(file: Destination) -> Result<Self, SessionError> {
-        let in_use = || SessionError::InUse(file.path().to_owned());
-        let lock = match file.real_path().map(lock) {
-            Some(Err(TryLockError::WouldBlock)) => return Err(in_use()),
-            // A file system without locks is still usable.
-            lock => lock.and_then(Result::ok),
-        };
+        let lock = file.real_path().map(|real| lock(real, file.path()));
+        let lock = lock.transpose()?.flatten();
         let saver = Saver {
             file,
             unsaved: None,
@@ -104,8 +100,17 @@ impl Saver {
     }
 }
 
+/// Refuses an output that another run holds, by the path that was `given`.
+pub fn lock(real: &Path, given: &Path) -> Result<Option<(Temporary, File)>, SessionError> {
+    match lock_beside(real) {
+        Err(TryLockError::WouldBlock) => Err(SessionError::InUse(given.to_owned())),
+        // A file system without locks is still usable.
+        lock => Ok(lock.ok()),
+    }
+}
+
 /// The output is replaced at each gain, so the lock is on a hidden file beside it.
-pub fn lock(output: &Path) -> Result<(Temporary, File), TryLockError> {
+fn lock_beside(output: &Path) -> Result<(Temporary, File), TryLockError> {
     let mut name = std::ffi::OsString::from(".");
     name.extend([output.file_name().unwrap_or_default(), ".lock".as_ref()]);
     let path = output.with_file_name(name);
