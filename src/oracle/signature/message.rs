@@ -153,8 +153,10 @@ fn next_piece(before: &str, rest: &str, names: &Names) -> (usize, Kind) {
     }
     if let Some(masked) = MASKED.find(rest) {
         let starts_time = matches!(rest.as_bytes()[masked.end()..], [b':', b'0'..=b'9', ..]);
-        let is_enumerant =
-            !starts_time && INTEGER.is_match(masked.as_str()) && BEFORE_ENUMERANT.is_match(before);
+        let is_offset = rest[masked.end()..].starts_with(" bytes");
+        let is_enumerant = !(starts_time || is_offset)
+            && INTEGER.is_match(masked.as_str())
+            && BEFORE_ENUMERANT.is_match(before);
         let kind = if is_enumerant {
             Kind::Plain
         } else {

@@ -128,6 +128,10 @@ fn khronos_tools_lose_their_ids_and_positions() {
             "error: opcode 71:cannot, op 72[OpFoo], capability 4427-draw, status: _",
         ),
         (
+            "error: it must have the Block decoration 548 bytes into the SPIR-V binary",
+            "error: it must have the Block decoration _ bytes into the SPIR-V binary",
+        ),
+        (
             "Sat Jan  3 12:00:00 UTC 2026 error: May not run (Fri, 30 Jan 2026, Feb 2)",
             "_ _ UTC _ error: May not run (_, _)",
         ),
