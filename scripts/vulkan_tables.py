@@ -41,7 +41,7 @@ PROPERTIES = """Limits Vulkan11Properties Vulkan12Properties SubgroupSizeControl
 MeshShaderPropertiesEXT MeshShaderPropertiesNV CooperativeMatrixPropertiesKHR
 CooperativeMatrix2PropertiesNV TransformFeedbackPropertiesEXT RayTracingPipelinePropertiesKHR
 AccelerationStructurePropertiesKHR PushDescriptorProperties InlineUniformBlockProperties
-ShaderLongVectorPropertiesEXT"""
+ShaderLongVectorPropertiesEXT ExtendedDynamicState3PropertiesEXT"""
 MATRICES = """CooperativeMatrixPropertiesKHR CooperativeMatrixPropertiesNV
 CooperativeMatrixFlexibleDimensionsPropertiesNV"""
 

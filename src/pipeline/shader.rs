@@ -131,14 +131,18 @@ impl Shader {
         let module = &self.module;
         let built_in = module.globals().map(|(_, it)| it).find(|it| {
             let kind = || module.decoration_value(it.result?, None, Decoration::BuiltIn);
-            matches!(
-                it.op(),
-                Op::ConstantComposite | Op::SpecConstantComposite | Op::ConstantNull
-            ) && kind() == Some(BuiltIn::WorkgroupSize as u32)
+            it.op() != Op::Variable && kind() == Some(BuiltIn::WorkgroupSize as u32)
         });
         let value = |id| u32::try_from(self.integer(id)?).ok();
         let [x, y, z] = if let Some(constant) = built_in {
-            [0, 1, 2].map(|index| constant.id(index).map_or(Some(0), |id| value(Some(id))))
+            [0, 1, 2].map(|index| match constant.op() {
+                Op::ConstantComposite | Op::SpecConstantComposite => value(constant.id(index)),
+                Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+                    value(constant.id(0))
+                }
+                Op::ConstantNull => Some(0),
+                _ => None,
+            })
         } else if let Some(ids) = self
             .modes(Op::ExecutionModeId, ExecutionMode::LocalSizeId)
             .next()

@@ -19,6 +19,7 @@ pub fn check(stage: &StageView) -> Result<(), Unfit> {
         stage.has_full_subgroups() || !stage.needs_full_subgroups(),
         "cooperative matrices need full subgroups, or SPIR-V 1.6"
     );
+    has_workgroup(stage)?;
     let texts = |op| module.with_op(op).filter_map(|(_, it)| it.text());
     for set in texts(Op::ExtInstImport) {
         // A vendor's set has the name of its extension.
@@ -42,6 +43,25 @@ pub fn check(stage: &StageView) -> Result<(), Unfit> {
         demand!(
             texel.unwrap_or(1) >= needed,
             "a texel has too few components for {name}"
+        );
+    }
+    Ok(())
+}
+
+/// A driver takes an undefined side for zero, and divides by it.
+fn has_workgroup(stage: &Shader) -> Result<(), Unfit> {
+    use ExecutionModel::{GLCompute, MeshEXT, MeshNV, TaskEXT, TaskNV};
+    if matches!(stage.model, GLCompute | TaskEXT | TaskNV | MeshEXT | MeshNV) {
+        let unknown = || {
+            Unfit::Unhandled(
+                "the size of the workgroup is undefined, or is beyond what the probe can work out"
+                    .into(),
+            )
+        };
+        let size = stage.workgroup_size().ok_or_else(unknown)?;
+        demand!(
+            !size.contains(&0),
+            "a workgroup of {size:?} has no invocation"
         );
     }
     Ok(())

@@ -37,10 +37,6 @@ fn workgroup(stage: &StageView, setup: &Setup) -> Result<(), Unfit> {
         _ => return Ok(()),
     };
     let size = stage.workgroup_size().unwrap_or([1; 3]);
-    demand!(
-        !size.contains(&0),
-        "a workgroup of {size:?} has no invocation"
-    );
     let limits = setup.property(&format!("max{kind}WorkGroupSize"));
     for (side, limit) in size.into_iter().zip(limits.items()) {
         within(

@@ -34,8 +34,9 @@ pub struct PipelineRules<'a>(View<'a>);
 impl<'a> PipelineRules<'a> {
     pub fn of(pipeline: &'a Pipeline) -> Result<Self, Unfit> {
         state::is_whole(pipeline)?;
-        required::check(pipeline)?;
-        View::new(pipeline).map(PipelineRules)
+        let view = View::new(pipeline)?;
+        required::check(&view)?;
+        Ok(PipelineRules(view))
     }
 
     /// The rules that hold on every device, for modules that are valid in themselves.
@@ -61,7 +62,7 @@ impl<'a> PipelineRules<'a> {
         }
         interfaces::ask(&self.0, &mut setup)?;
         state::ask(self.0.pipeline, &mut setup)?;
-        required::ask(self.0.pipeline, &mut setup)?;
+        required::ask(&self.0, &mut setup)?;
         Ok(setup)
     }
 

@@ -1,11 +1,13 @@
 //! The fixed-function state that a graphics pipeline may not leave out.
 
-use spirv::ExecutionModel::{self, MeshEXT, TessellationControl, Vertex};
+use spirv::ExecutionModel::{self, Fragment, MeshEXT, TessellationControl, Vertex};
+use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::setup::Setup;
 use super::unfit::{Unfit, demand};
+use super::view::View;
 use crate::pipeline::derive::UNUSED;
-use crate::pipeline::description::{Pipeline, Struct};
+use crate::pipeline::description::{Pipeline, Struct, Value};
 use crate::pipeline::parts::{stage_flag, subpass};
 use crate::pipeline::tables::vk;
 
@@ -31,15 +33,36 @@ const STATES: [(&str, &str); 8] = [
         COLOR_BLEND_EQUATION_EXT COLOR_WRITE_MASK_EXT BLEND_CONSTANTS"),
 ];
 
-pub fn check(pipeline: &Pipeline) -> Result<(), Unfit> {
+/// Pointers within a member or its chain: the member, the number that calls for the pointer unless
+/// it is zero, the pointer, and the dynamic states that stand in for it, with `|` between choices.
+#[rustfmt::skip]
+const POINTERS: [[&str; 4]; 6] = [
+    ["viewportState", "viewportCount", "viewports", "VIEWPORT|VIEWPORT_WITH_COUNT"],
+    ["viewportState", "scissorCount", "scissors", "SCISSOR|SCISSOR_WITH_COUNT"],
+    ["viewportState", "depthClampMode", "depthClampRange", "DEPTH_CLAMP_RANGE_EXT"],
+    ["colorBlendState", "attachmentCount", "colorWriteEnables", "COLOR_WRITE_ENABLE_EXT"],
+    ["colorBlendState", "attachmentCount", "attachments",
+        "COLOR_BLEND_ENABLE_EXT COLOR_BLEND_EQUATION_EXT COLOR_WRITE_MASK_EXT"],
+    ["pNext", "discardRectangleCount", "discardRectangles", "DISCARD_RECTANGLE_EXT"],
+];
+
+pub fn check(view: &View) -> Result<(), Unfit> {
+    let pipeline = view.pipeline;
     for part in pipeline.parts() {
-        let dynamic = part.child("dynamicState");
-        let dynamic = dynamic.map_or(&[][..], |it| it.get("dynamicState").items());
-        let is_dynamic = |name| dynamic.contains(&vk(&format!("VK_DYNAMIC_STATE_{name}")).into());
-        for (key, stand_ins) in left_out(pipeline, part) {
+        for (key, stand_ins) in left_out(view, part) {
+            demand!(are_dynamic(part, stand_ins), "the pipeline lacks its {key}");
+        }
+        for [member, number, key, stand_ins] in POINTERS {
+            let states = part.children(member).filter(|_| reads(view, part, member));
+            let mut all = states.flat_map(|it| it.children("pNext").chain([it]));
+            let is_missing = all.any(|it| {
+                it.kind.position(key).is_some()
+                    && it.number(number) != 0
+                    && *it.get(key) == Value::Null
+            });
             demand!(
-                stand_ins.split(' ').all(is_dynamic),
-                "the pipeline lacks its {key}"
+                !is_missing || are_dynamic(part, stand_ins),
+                "the pipeline's {member} lacks its {key}"
             );
         }
     }
@@ -61,37 +84,75 @@ pub fn check(pipeline: &Pipeline) -> Result<(), Unfit> {
     Ok(())
 }
 
-/// Without this extension a driver reads the other members even if all of their state is dynamic.
-pub fn ask(pipeline: &Pipeline, setup: &mut Setup) -> Result<(), Unfit> {
-    for part in pipeline.parts() {
-        for (key, _) in left_out(pipeline, part).filter(|it| it.0 != "vertexInputState") {
+/// What lets a driver do without the members whose state is all dynamic.
+pub fn ask(view: &View, setup: &mut Setup) -> Result<(), Unfit> {
+    for part in view.pipeline.parts() {
+        for (key, _) in left_out(view, part).filter(|it| it.0 != "vertexInputState") {
             let purpose = format!("a pipeline without its {key}");
             setup.need("VK_EXT_extended_dynamic_state3", &purpose)?;
+            if key == "inputAssemblyState" {
+                setup.need("dynamicPrimitiveTopologyUnrestricted&1", &purpose)?;
+            } else if key == "multisampleState" && !are_dynamic(part, "ALPHA_TO_ONE_ENABLE_EXT") {
+                // 09026.
+                setup.turn_off("alphaToOne");
+            }
         }
     }
     Ok(())
 }
 
+fn are_dynamic(part: &Struct, choices: &str) -> bool {
+    let dynamic = part.child("dynamicState");
+    let dynamic = dynamic.map_or(&[][..], |it| it.get("dynamicState").items());
+    let is_dynamic = |name| dynamic.contains(&vk(&format!("VK_DYNAMIC_STATE_{name}")).into());
+    (choices.split('|')).any(|names| names.split(' ').all(is_dynamic))
+}
+
 /// The rows of [`STATES`] that this pipeline or library has a use for, and lacks.
 fn left_out<'a>(
-    pipeline: &Pipeline,
+    view: &'a View,
     part: &'a Struct,
-) -> impl Iterator<Item = (&'static str, &'static str)> + use<'a> {
-    let owns = move |subset| subsets(part) & subset != 0;
-    let rasterises = !discards(pipeline, part);
+) -> impl Iterator<Item = (&'static str, &'static str)> {
+    (STATES.into_iter()).filter(|(key, _)| part.child(key).is_none() && reads(view, part, key))
+}
+
+/// Whether Vulkan looks at this member of a pipeline or a library.
+fn reads(view: &View, part: &Struct, key: &str) -> bool {
+    let owns = |subset| subsets(part) & subset != 0;
+    let (rasterises, has_pass) = (
+        !discards(view.pipeline, part),
+        part.child("renderPass").is_some(),
+    );
     let (has_colour, has_depth) = attachments(part);
     // With no render pass, a library of the fragment shader alone cannot know the formats.
-    let may_have_depth = has_depth || part.child("renderPass").is_none() && !owns(OUTPUT);
-    let is_used = move |key| match key {
-        "rasterizationState" => owns(PRE_RASTER),
+    let may_have_depth = has_depth || !has_pass && !owns(OUTPUT);
+    match key {
+        "rasterizationState" | "pNext" => owns(PRE_RASTER),
         "vertexInputState" | "inputAssemblyState" => owns(INPUT) && !has_stage(part, MeshEXT),
         "tessellationState" => owns(PRE_RASTER) && has_stage(part, TessellationControl),
         "viewportState" => owns(PRE_RASTER) && rasterises,
-        "multisampleState" => owns(OUTPUT) && rasterises,
+        // 09026, 06631 and 06632.
+        "multisampleState" => {
+            rasterises && (owns(OUTPUT) || owns(FRAGMENT) && (has_pass || shades_samples(view)))
+        }
         "depthStencilState" => owns(FRAGMENT) && rasterises && may_have_depth,
         _ => owns(OUTPUT) && rasterises && has_colour,
-    };
-    (STATES.into_iter()).filter(move |(key, _)| part.child(key).is_none() && is_used(*key))
+    }
+}
+
+fn shades_samples(view: &View) -> bool {
+    view.stage(Fragment).is_some_and(|stage| {
+        let module = &stage.module;
+        let built_ins = [BuiltIn::SampleId, BuiltIn::SamplePosition].map(|it| Some(it as u32));
+        stage.variables(StorageClass::Input).any(|it| {
+            let built_in = module.decoration_value(it.id, None, Decoration::BuiltIn);
+            let mut marks = [it.id, it.ty]
+                .into_iter()
+                .flat_map(|id| module.decorations(id));
+            stage.uses(it) && built_ins.contains(&built_in)
+                || marks.any(|it| it.kind() == Some(Decoration::Sample))
+        })
+    })
 }
 
 /// Those that it describes itself.

@@ -132,6 +132,11 @@ impl<'a> Setup<'a> {
         self.features.iter().any(|it| it.number(feature) != 0)
     }
 
+    pub(super) fn turn_off(&mut self, feature: &str) {
+        let owners = self.features.iter_mut().filter(|it| it.kind.has(feature));
+        owners.for_each(|it| it.set(feature, false));
+    }
+
     fn enable(&mut self, name: &'static str) -> bool {
         if let Some((property, bits)) = name.split_once('&') {
             (bits.parse()).is_ok_and(|bits: u64| self.limit(property) & bits != 0)

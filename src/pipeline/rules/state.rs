@@ -10,7 +10,7 @@ use crate::pipeline::description::{Count, Pipeline, Struct, Type, Value};
 use crate::pipeline::parts::{subpass, view_mask};
 use crate::pipeline::tables::{self, Named};
 
-/// Lists that may be null although their counters are not zero.
+/// Lists that may be null although their counters are not zero; `required.rs` says when.
 const OPTIONAL_LISTS: [&str; 8] = [
     "immutableSamplers",
     "resolveAttachments",
@@ -28,8 +28,7 @@ pub fn is_whole(pipeline: &Pipeline) -> Result<(), Unfit> {
         for (member, value) in info.members() {
             if let (Count::List(Some(counter)), Value::Null) = (member.count, value) {
                 let is_optional = OPTIONAL_LISTS.contains(&&*member.key)
-                    || info.is("VkPipelineColorBlendStateCreateInfo")
-                        && pipeline.is_dynamic("VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT");
+                    || info.is("VkPipelineColorBlendStateCreateInfo");
                 let name = info.kind.name;
                 demand!(
                     is_optional || info.number(counter) == 0,

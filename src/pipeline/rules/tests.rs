@@ -1,5 +1,5 @@
 use super::*;
-use crate::pipeline::description::{Count, Struct, Structure, Type};
+use crate::pipeline::description::{Count, Struct, Structure, Type, Value};
 use crate::pipeline::tables::vk;
 use crate::pipeline::{Extras, plan, tables};
 
@@ -272,10 +272,8 @@ fn an_input_needs_an_output_like_it() {
 
 #[test]
 fn state_brings_its_extensions_and_features() {
-    let mut pipeline = derived(&storing_vertex_stage(), &[], "");
-    let states = vec![vk("VK_DYNAMIC_STATE_POLYGON_MODE_EXT")];
-    let dynamic = Struct::new("VkPipelineDynamicStateCreateInfo").with("dynamicState", states);
-    pipeline.info.set("dynamicState", dynamic);
+    let states = "VIEWPORT SCISSOR POLYGON_MODE_EXT";
+    let pipeline = with_dynamic(&derived(&storing_vertex_stage(), &[], ""), states);
     let setup = PipelineRules::of(&pipeline)
         .unwrap()
         .setup(&Made(&[]))
@@ -368,22 +366,14 @@ fn every_name_in_our_code_is_in_the_tables() {
 #[test]
 fn state_may_be_left_out_only_where_vulkan_does_not_read_it() {
     let whole = (crate::pipeline::tests::planned("demo.frag").describe(Extras::default())).unwrap();
-    let without = |pipeline: &Pipeline, key| {
-        let mut pipeline = pipeline.clone();
-        pipeline.info.set(key, None::<Struct>);
-        pipeline
-    };
-    let is_whole = |pipeline: &Pipeline, key| required::check(&without(pipeline, key)).is_ok();
+    let is_whole = |pipeline: &Pipeline, key| PipelineRules::of(&without(pipeline, key)).is_ok();
     let mut discarding = whole.clone();
     let state = Struct::new("VkPipelineRasterizationStateCreateInfo");
     (discarding.info).set(
         "rasterizationState",
         state.with("rasterizerDiscardEnable", true),
     );
-    let mut output = whole.with_flags(vk("VK_PIPELINE_CREATE_LIBRARY_BIT_KHR"));
-    let subset = vk("VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT");
-    let library = Struct::new("VkGraphicsPipelineLibraryCreateInfoEXT").with("flags", subset);
-    output.info.set("pNext", vec![library]);
+    let output = library(&whole, "FRAGMENT_OUTPUT_INTERFACE");
     for (key, is_for_discarding, is_for_output) in [
         ("vertexInputState", true, false),
         ("inputAssemblyState", true, false),
@@ -398,17 +388,158 @@ fn state_may_be_left_out_only_where_vulkan_does_not_read_it() {
     }
     assert!(is_whole(&whole, "tessellationState"));
 
-    let mut dynamic = without(&whole, "viewportState");
-    let counts = [
-        "VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT",
-        "VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT",
-    ];
-    let state = Struct::new("VkPipelineDynamicStateCreateInfo");
-    (dynamic.info).set(
-        "dynamicState",
-        state.with("dynamicState", counts.map(vk).to_vec()),
+    let dynamic = with_dynamic(
+        &without(&whole, "viewportState"),
+        "VIEWPORT_WITH_COUNT SCISSOR_WITH_COUNT",
     );
     assert_eq!(verdict(&dynamic, &[]), "fits");
     let older = &[("VK_EXT_extended_dynamic_state3", 0)];
     assert_says(verdict(&dynamic, older), "Lacks", "dynamic_state3");
+    assert_says(
+        verdict(&with_dynamic(&whole, "VIEWPORT"), &[]),
+        "Invalid",
+        "lacks its scissors",
+    );
+}
+
+fn without(pipeline: &Pipeline, key: &str) -> Pipeline {
+    let mut pipeline = pipeline.clone();
+    pipeline.info.set(key, None::<Struct>);
+    pipeline
+}
+
+fn with_dynamic(pipeline: &Pipeline, names: &str) -> Pipeline {
+    let states = (names.split(' ')).map(|name| vk(&format!("VK_DYNAMIC_STATE_{name}")));
+    let state = Struct::new("VkPipelineDynamicStateCreateInfo");
+    let mut pipeline = pipeline.clone();
+    (pipeline.info).set(
+        "dynamicState",
+        state.with("dynamicState", Vec::from_iter(states)),
+    );
+    pipeline
+}
+
+fn library(pipeline: &Pipeline, subset: &str) -> Pipeline {
+    let mut part = pipeline.with_flags(vk("VK_PIPELINE_CREATE_LIBRARY_BIT_KHR"));
+    let subset = vk(&format!("VK_GRAPHICS_PIPELINE_LIBRARY_{subset}_BIT_EXT"));
+    let link = Struct::new("VkGraphicsPipelineLibraryCreateInfoEXT").with("flags", subset);
+    part.info.set("pNext", vec![link]);
+    part
+}
+
+/// With one input, which has these decorations too.
+fn fragment(marks: &str) -> Pipeline {
+    let marks = format!("OpDecorate %v Location 0;{marks}");
+    let globals = "%ptr = OpTypePointer Input %float;%v = OpVariable %ptr Input";
+    let header = "OpCapability SampleRateShading";
+    derived(
+        &stage("Fragment", [header, "%v", &marks, globals, ""]),
+        &[],
+        "",
+    )
+}
+
+#[test]
+fn dynamic_rendering_needs_the_state_for_its_formats() {
+    let rendering = |key, value: Value| {
+        let mut pipeline = without(&fragment(""), "renderPass");
+        let formats = Struct::new("VkPipelineRenderingCreateInfo").with(key, value);
+        pipeline.info.set("pNext", vec![formats]);
+        without(&without(&pipeline, "depthStencilState"), "colorBlendState")
+    };
+    let nothing = rendering("colorAttachmentFormats", vec![0].into());
+    assert_eq!(verdict(&nothing, &[]), "fits");
+    assert_says(
+        verdict(&nothing, &[("dynamicRendering", 0)]),
+        "Lacks",
+        "render pass",
+    );
+    let (colour, depth) = (vk("VK_FORMAT_R8_UNORM"), vk("VK_FORMAT_D32_SFLOAT_S8_UINT"));
+    for (key, formats, state) in [
+        (
+            "colorAttachmentFormats",
+            vec![0, colour].into(),
+            "colorBlendState",
+        ),
+        ("depthAttachmentFormat", depth.into(), "depthStencilState"),
+        ("stencilAttachmentFormat", depth.into(), "depthStencilState"),
+    ] {
+        assert_says(verdict(&rendering(key, formats), &[]), "Invalid", state);
+    }
+    let shader = library(&nothing, "FRAGMENT_SHADER");
+    assert_says(verdict(&shader, &[]), "Invalid", "depthStencilState");
+}
+
+#[test]
+fn patches_need_their_size() {
+    let modes = "OpExecutionMode %main OutputVertices 3";
+    let words = stage(
+        "TessellationControl",
+        ["OpCapability Tessellation", "", modes, "", ""],
+    );
+    let lacking = without(&derived(&words, &[], ""), "tessellationState");
+    assert_says(verdict(&lacking, &[]), "Invalid", "tessellationState");
+    assert_eq!(
+        verdict(
+            &with_dynamic(&lacking, "VIEWPORT SCISSOR PATCH_CONTROL_POINTS_EXT"),
+            &[]
+        ),
+        "fits"
+    );
+}
+
+#[test]
+fn a_fragment_library_needs_samples_for_a_render_pass_or_for_shading_them() {
+    let lacking = |marks| {
+        without(
+            &library(&fragment(marks), "FRAGMENT_SHADER"),
+            "multisampleState",
+        )
+    };
+    assert_says(verdict(&lacking(""), &[]), "Invalid", "multisampleState");
+    assert!(PipelineRules::of(&without(&lacking(""), "renderPass")).is_ok());
+    let per_sample = without(&lacking("OpDecorate %v Sample"), "renderPass");
+    assert_says(verdict(&per_sample, &[]), "Invalid", "multisampleState");
+}
+
+#[test]
+fn dynamic_state_stands_in_only_on_a_device_that_allows_it() {
+    let lacking = |key, states| {
+        with_dynamic(
+            &without(&fragment(""), key),
+            &format!("VIEWPORT SCISSOR {states}"),
+        )
+    };
+    let assembly = lacking(
+        "inputAssemblyState",
+        "PRIMITIVE_RESTART_ENABLE PRIMITIVE_TOPOLOGY",
+    );
+    assert_eq!(verdict(&assembly, &[]), "fits");
+    let restricted = &[("dynamicPrimitiveTopologyUnrestricted", 0)];
+    assert_says(verdict(&assembly, restricted), "Lacks", "Unrestricted");
+
+    let has_alpha_to_one = |it: &Pipeline| {
+        (PipelineRules::of(it).unwrap().setup(&Made(&[])).unwrap()).is_enabled("alphaToOne")
+    };
+    let samples = "RASTERIZATION_SAMPLES_EXT SAMPLE_MASK_EXT ALPHA_TO_COVERAGE_ENABLE_EXT";
+    assert!(
+        has_alpha_to_one(&assembly) && !has_alpha_to_one(&lacking("multisampleState", samples))
+    );
+}
+
+#[test]
+fn a_workgroup_needs_a_size_that_is_known() {
+    let sized = |side: &str| {
+        let globals = format!(
+            "%side = {side};%sides = OpTypeVector %uint 3;%size = OpConstantComposite %sides %3_ %side %3_"
+        );
+        let marks = "OpDecorate %size BuiltIn WorkgroupSize";
+        verdict(
+            &derived(&stage("GLCompute", ["", "", marks, &globals, ""]), &[], ""),
+            &[],
+        )
+    };
+    assert_eq!(sized("OpConstant %uint 2"), "fits");
+    assert_says(sized("OpConstantNull %uint"), "Invalid", "no invocation");
+    assert_says(sized("OpUndef %uint"), "Unhandled", "undefined");
 }
