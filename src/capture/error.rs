@@ -5,6 +5,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::journal::DeviceName;
+use crate::formats::WriteError;
 use crate::session::SessionError;
 
 #[derive(Debug, thiserror::Error)]
@@ -15,8 +16,8 @@ pub enum CaptureError {
     Overwrite(PathBuf),
     #[error(transparent)]
     Lock(SessionError),
-    #[error("cannot write {path:?}: {cause}")]
-    Write { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Write(#[from] WriteError),
     #[error("no library can be loaded from {0:?}; set TMPDIR to another folder")]
     Unloadable(PathBuf),
     #[error("cannot run {program:?}: {cause}")]
@@ -42,15 +43,15 @@ pub enum CaptureError {
 impl CaptureError {
     pub(super) fn is_lack_of_room(&self) -> bool {
         use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-        matches!(self, CaptureError::Write { cause, .. }
-            if [StorageFull, QuotaExceeded, FileTooLarge].contains(&cause.kind()))
+        matches!(self, CaptureError::Write(error)
+            if [StorageFull, QuotaExceeded, FileTooLarge].contains(&error.cause.kind()))
     }
 }
 
 pub(super) fn unwritten(path: impl Into<PathBuf>) -> impl Fn(io::Error) -> CaptureError {
     let path = path.into();
-    move |cause| CaptureError::Write {
-        path: path.clone(),
-        cause,
+    move |cause| {
+        let path = path.clone();
+        CaptureError::Write(WriteError { path, cause })
     }
 }

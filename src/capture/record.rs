@@ -1,24 +1,29 @@
 //! One run of the program.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::os::unix::fs::FileTypeExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use xxhash_rust::xxh3::Xxh3;
-
-use super::error::{CaptureError, unwritten};
+use super::error::CaptureError;
+use super::journal::{Note, Object};
 use super::recording::Recording;
 use super::{install, journal};
+use crate::formats::{Destination, Readers};
 use crate::pipeline::description::ArchiveWriter;
-use crate::process::{Foreground, Janitor, find_program};
+use crate::process::{Foreground, Janitor, Survivor, find_program};
 use crate::session::lock;
 
 /// Runs the program in `words` to its end. The layer writes straight to `archive`, so that loses
-/// nothing even if we are killed too.
-pub fn record(words: &[OsString], archive: &Path) -> Result<Recording, CaptureError> {
+/// nothing even if we are killed too. `say_waiting` is called if we go on to wait for its children.
+pub fn record(
+    words: &[OsString],
+    archive: &Path,
+    readers: Readers,
+    say_waiting: impl FnOnce(),
+) -> Result<Recording, CaptureError> {
     let unstarted = |cause| CaptureError::Start {
         program: words[0].clone(),
         cause,
@@ -40,12 +45,17 @@ pub fn record(words: &[OsString], archive: &Path) -> Result<Recording, CaptureEr
     command.args(&words[1..]);
     let mut earlier = None;
     let prepared = install::install().and_then(|folder| {
-        earlier = keep_earlier(archive).map_err(unwritten(archive))?;
-        let absolute = create(archive).map_err(unwritten(archive))?;
-        match absolute.is_file() {
-            true => install::enable(&mut command, folder.path(), &absolute),
-            false => return Err(CaptureError::NoFile(archive.to_owned())),
-        }
+        let (file, empty) = (Destination::new(archive)?, ArchiveWriter::new().take());
+        // A crash may not come twice.
+        earlier = file.keep_earlier(&empty)?;
+        let file = file.for_readers(readers);
+        file.finish(&empty)?;
+        let no_file = || CaptureError::NoFile(archive.to_owned());
+        install::enable(
+            &mut command,
+            folder.path(),
+            file.real_path().ok_or_else(no_file)?,
+        );
         Ok(folder)
     });
     let prepared = match prepared {
@@ -53,7 +63,12 @@ pub fn record(words: &[OsString], archive: &Path) -> Result<Recording, CaptureEr
         prepared => prepared,
     };
     let child = foreground.start(&mut command).map_err(unstarted)?;
-    let mut recording = Recording::new(foreground.wait(child)?, foreground.is_dismissed, earlier);
+    let status = foreground.wait(child)?;
+    if let Some(folder) = prepared.as_ref().ok().filter(|_| status.success()) {
+        foreground.linger(|them| may_yet_record(them, folder.path()), say_waiting);
+    }
+    let mut recording = Recording::new(status, foreground.is_dismissed, earlier);
+    recording.has_survivors = !foreground.survivors().is_empty();
     match &prepared {
         Ok(folder) => {
             let read = |name| fs::read(folder.path().join(name)).unwrap_or_default();
@@ -82,33 +97,14 @@ fn check(archive: &Path, words: &[OsString]) -> Result<(), CaptureError> {
     }
 }
 
-/// A crash may not come twice, so an earlier recording moves aside, under the hash of its contents.
-fn keep_earlier(archive: &Path) -> io::Result<Option<PathBuf>> {
-    let empty = ArchiveWriter::new().take();
-    let Some(found) = fs::metadata(archive).ok().filter(fs::Metadata::is_file) else {
-        return Ok(None);
+/// Whether a launcher's processes are worth waiting for. A daemon that never ends is not.
+fn may_yet_record(survivors: &[Survivor], folder: &Path) -> bool {
+    let has_pipeline = || {
+        let lines = fs::read(folder.join(journal::JOURNAL_FILE)).unwrap_or_default();
+        (String::from_utf8_lossy(&lines)
+            .lines()
+            .filter_map(Note::parse))
+        .any(|note| matches!(note, Note::Started(Object::Pipeline(_), ..)))
     };
-    if found.permissions().readonly() {
-        return Err(io::Error::new(
-            io::ErrorKind::PermissionDenied,
-            "it is read-only",
-        ));
-    }
-    if found.len() <= empty.len() as u64 && empty.starts_with(&fs::read(archive)?) {
-        return Ok(None);
-    }
-    let (real, mut hash) = (archive.canonicalize()?, Xxh3::new());
-    io::copy(&mut File::open(&real)?, &mut hash)?;
-    let copy = real.with_extension(format!("earlier-{:08x}.foz", hash.digest() as u32));
-    fs::rename(&real, &copy)?;
-    File::create(&real)?
-        .set_permissions(found.permissions())
-        .ok();
-    Ok(Some(copy))
-}
-
-/// Gives its absolute path.
-fn create(archive: &Path) -> io::Result<PathBuf> {
-    fs::write(archive, ArchiveWriter::new().take())?;
-    archive.canonicalize()
+    survivors.iter().any(|it| it.has_loaded_from(folder)) || !has_pipeline()
 }

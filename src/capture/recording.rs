@@ -16,6 +16,8 @@ pub struct Recording {
     pub status: ExitStatus,
     /// We too were asked to end.
     pub is_dismissed: bool,
+    /// Some process that the program started outlives the recording.
+    pub has_survivors: bool,
     /// Where the file that the recording replaces now is.
     pub earlier: Option<PathBuf>,
     pub devices: Vec<DeviceName>,
@@ -43,6 +45,7 @@ impl Recording {
         Recording {
             status,
             is_dismissed,
+            has_survivors: false,
             earlier,
             devices: Vec::new(),
             pipelines: HashSet::new(),

@@ -8,19 +8,30 @@ use super::args::{Args, CaptureArgs};
 use super::error::CliError;
 use super::{capture_reduce, print};
 use crate::capture::{self, Object, Recording, Suspect};
-use crate::formats::Destination;
+use crate::formats::Readers;
 use crate::khronos::Tools;
 use crate::pipeline::archive::ObjectHash;
-use crate::process::Ending;
+use crate::process::{Cancel, Ending};
+use crate::session::{self, Context};
 
 pub fn run(args: &CaptureArgs) -> ExitCode {
     let path = args.recording();
     // A mistake in the flags should not cost a run of the program.
     let reduction = args.reduce.then(|| args.reduction());
-    if let Some(Err(error)) = reduction.as_ref().map(check) {
+    if let Some(Err(error)) = reduction.as_ref().map(|it| check(it, &path)) {
         return error.show().into();
     }
-    let recording = match capture::record(&args.program, &path) {
+    // The reduction's files take after the recording.
+    let result = reduction.as_ref().and_then(|it| it.output.as_deref());
+    let readers = result.map_or(Readers::ANYONE, Readers::of);
+    let say_waiting = || {
+        if !args.quiet {
+            print::status(
+                "The program has ended. Waiting for the processes that it left, or for Ctrl-C",
+            );
+        }
+    };
+    let recording = match capture::record(&args.program, &path, readers, say_waiting) {
         Ok(recording) => recording,
         Err(error) => return CliError::Capture(error).show().into(),
     };
@@ -32,10 +43,15 @@ pub fn run(args: &CaptureArgs) -> ExitCode {
     ExitCode::from(recording.status.code().or(by_signal).unwrap_or(1) as u8)
 }
 
-fn check(reduction: &Args) -> Result<(), CliError> {
-    reduction.request()?;
-    let mut files = reduction.output.iter().chain(&reduction.report);
-    Ok(files.try_for_each(|path| Destination::new(path).map(drop))?)
+fn check(reduction: &Args, recording: &Path) -> Result<(), CliError> {
+    let request = reduction.request()?;
+    session::check_for_archive(&request, Some(&reduction.files(recording)))?;
+    // Otherwise the program chooses the device.
+    if request.target.device.is_some() {
+        let context = Context::new(std::env::current_exe().ok(), Cancel::default());
+        context.probe()?.device(&request.target)?;
+    }
+    Ok(())
 }
 
 /// Gives the suspects that have a pipeline in the archive.
@@ -66,6 +82,9 @@ fn summarise<'a>(
     let warn = |text: String| print::status(&format!("warning: {text}"));
     match &recording.stopped {
         Some(cause) => warn(format!("the recording stopped early: {cause}")),
+        None if recording.has_survivors => warn(
+            "a process that the program started is still running, and what it builds from now on may be missed".into(),
+        ),
         None if recording.devices.is_empty() => warn(
             "no Vulkan device was opened under the layer, which cannot reach a program that is of another architecture, runs in a container, clears its environment or bypasses the loader".into(),
         ),

@@ -41,6 +41,8 @@ pub fn run(input: &Path, args: &Args) -> ExitCode {
             }
             (Input::Archive(mut archive), wanted) => {
                 let hashes = session::choose_pipelines(&archive, wanted, &request.target)?;
+                let files = (!args.check).then(|| args.files(input));
+                session::check_for_archive(&request, files.as_ref())?;
                 (session, notes) = (Session::open(request, context)?, Vec::new());
                 words = session::find_failing(&mut session, &mut archive, &hashes, &mut |event| {
                     match event {

@@ -1,12 +1,14 @@
 //! A file that is replaced atomically.
 
+use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read};
 use std::os::fd::IntoRawFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf, is_separator};
 
 use rustix::fs::XattrFlags;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::readers::Readers;
 use crate::process::{Temporary, finish_stdout};
@@ -22,8 +24,8 @@ const ORIGIN: &str = "user.spv-reduce.input";
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {path:?}: {cause}")]
 pub struct WriteError {
-    path: PathBuf,
-    cause: io::Error,
+    pub path: PathBuf,
+    pub cause: io::Error,
 }
 
 #[derive(Clone)]
@@ -89,7 +91,7 @@ impl Destination {
             origin: None,
         };
         if !is_stream {
-            destination.draft(&PROBE, false)?;
+            destination.draft(&PROBE[..], false)?;
         }
         Ok(destination)
     }
@@ -137,6 +139,39 @@ impl Destination {
             .is_ok_and(|length| Some(&value[..length]) != self.origin.as_deref().map(str::as_bytes))
     }
 
+    /// Gives the file that is there a second name, unless it is empty or just `harmless`. That name
+    /// follows from the contents, so reruns leave no copy twice.
+    pub fn keep_earlier(&self, harmless: &[u8]) -> Result<Option<PathBuf>, WriteError> {
+        let found = self.real_path().and_then(|real| real.metadata().ok());
+        let Some(found) = found.filter(|it| it.len() > 0) else {
+            return Ok(None);
+        };
+        let hash = hash_of(&self.target).map_err(|cause| self.error(cause))?;
+        if hash == xxh3_64(harmless) {
+            return Ok(None);
+        }
+        let mut number = hash as u32;
+        let copy = loop {
+            let mut ending = OsString::from(format!("earlier-{number:08x}"));
+            ending.extend((self.path.extension().into_iter()).flat_map(|it| [".".as_ref(), it]));
+            let name = self.path.with_extension(ending);
+            match name.symlink_metadata() {
+                Err(_) => break Destination::new(&name)?.for_readers(Readers::of(&self.target)),
+                Ok(_) if name.is_file() && hash_of(&name).ok() == Some(hash) => {
+                    return Ok(Some(name));
+                }
+                // The user has changed that copy.
+                Ok(_) => number = number.wrapping_add(1),
+            }
+        };
+        // An archive may have gigabytes, which a link spares. But a third name could change it later.
+        if found.nlink() > 1 || fs::hard_link(&self.target, &copy.target).is_err() {
+            let copied = File::open(&self.target).and_then(|file| copy.replace(file, true));
+            copied.map_err(|cause| copy.error(cause))?;
+        }
+        Ok(Some(copy.path))
+    }
+
     /// Saves the contents so that they survive a power cut.
     pub fn finish(&self, bytes: &[u8]) -> Result<(), WriteError> {
         self.write(bytes, true)
@@ -155,14 +190,16 @@ impl Destination {
         } else {
             self.replace(bytes, syncs)
         };
-        written.map_err(|cause| WriteError {
-            path: self.path.clone(),
-            cause,
-        })
+        written.map_err(|cause| self.error(cause))
     }
 
-    fn replace(&self, bytes: &[u8], syncs: bool) -> io::Result<()> {
-        fs::rename(self.draft(bytes, syncs)?.path(), &self.target)?;
+    fn error(&self, cause: io::Error) -> WriteError {
+        let path = self.path.clone();
+        WriteError { path, cause }
+    }
+
+    fn replace(&self, contents: impl Read, syncs: bool) -> io::Result<()> {
+        fs::rename(self.draft(contents, syncs)?.path(), &self.target)?;
         if syncs {
             // Not every folder can be opened or synced.
             let _ = File::open(self.folder()).and_then(|folder| folder.sync_all());
@@ -171,7 +208,7 @@ impl Destination {
     }
 
     /// A file beside the target, which is never more readable than the target will be.
-    fn draft(&self, bytes: &[u8], syncs: bool) -> io::Result<Temporary> {
+    fn draft(&self, mut contents: impl Read, syncs: bool) -> io::Result<Temporary> {
         let old = fs::metadata(&self.target).map(|old| old.permissions().mode());
         let mode = self.readers.limit(*old.as_ref().unwrap_or(&self.mode));
         let (draft, mut file) = Temporary::file(self.folder(), mode)?;
@@ -182,7 +219,7 @@ impl Destination {
         if let Some(origin) = &self.origin {
             let _ = rustix::fs::fsetxattr(&file, ORIGIN, origin.as_bytes(), XattrFlags::empty());
         }
-        file.write_all(bytes)?;
+        io::copy(&mut contents, &mut file)?;
         if syncs {
             file.sync_all()?;
         }
@@ -195,4 +232,10 @@ impl Destination {
     fn folder(&self) -> &Path {
         self.target.parent().unwrap_or(&self.target)
     }
+}
+
+fn hash_of(path: &Path) -> io::Result<u64> {
+    let mut hash = Xxh3::new();
+    io::copy(&mut File::open(path)?, &mut hash)?;
+    Ok(hash.digest())
 }

@@ -32,7 +32,7 @@ pub(super) fn own_children() {
 }
 
 /// Empty where there is no Linux `/proc`.
-fn children(process: Pid) -> Vec<Pid> {
+pub(super) fn children(process: Pid) -> Vec<Pid> {
     let threads = fs::read_dir(format!("/proc/{process}/task"))
         .into_iter()
         .flatten()

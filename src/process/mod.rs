@@ -23,7 +23,7 @@ mod worker;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cancel::Cancel;
-pub use foreground::Foreground;
+pub use foreground::{Foreground, Survivor};
 pub use foreign::{exit_at_once, expect_crashes};
 pub use janitor::Janitor;
 pub use run::{Ending, Finished, Limits, find_program, run};

@@ -7,9 +7,12 @@ use std::time::{Duration, Instant};
 use super::context::read;
 use super::error::SessionError;
 use super::event::Event;
+use super::files::Files;
 use super::open::Session;
+use super::request::Request;
 use super::timer::stop_after;
 use crate::oracle::{OracleError, Screening};
+use crate::passes::Selection;
 use crate::pipeline::archive::{Archive, ObjectHash, is_archive};
 use crate::probe::Target;
 use crate::process::Cancel;
@@ -63,8 +66,25 @@ pub fn choose_pipelines(
     }
 }
 
+/// Fails on the mistakes that would spoil any pipeline's reduction, so that they cost neither the
+/// search for one nor the run of a program that is recorded.
+pub fn check_for_archive(request: &Request, files: Option<&Files>) -> Result<(), SessionError> {
+    Selection::new(&request.only, &request.skip)?;
+    let cause = match (request.takes_pipelines(), &request.target_function) {
+        (true, None) => return files.map_or(Ok(()), Files::check_for_archive),
+        (true, Some(_)) => "--target-function is for a bare module",
+        _ if request.uses_interpreter() => {
+            "an archive holds no data to run on, so it cannot be kept defined or show a wrong result"
+        }
+        _ => {
+            "an archive needs --driver, or --test-format foz for a test that takes one; `triage` gives a command each of its modules"
+        }
+    };
+    Err(SessionError::Misused(cause.to_owned()))
+}
+
 /// The first of these pipelines that is valid and fails the test, as words to reduce. The time that
-/// this takes comes off the session's limit.
+/// this takes comes off the session's limit, whose request has passed [`check_for_archive`].
 pub fn find_failing(
     session: &mut Session,
     archive: &mut Archive,
@@ -90,19 +110,6 @@ fn first_failing(
     observe: &mut dyn FnMut(Event),
 ) -> Result<Vec<u32>, SessionError> {
     let request = &session.request;
-    let misuse = match (request.takes_pipelines(), &request.target_function) {
-        (true, None) => None,
-        (true, Some(_)) => Some("--target-function is for a bare module"),
-        _ if request.uses_interpreter() => Some(
-            "an archive holds no data to run on, so it cannot be kept defined or show a wrong result",
-        ),
-        _ => Some(
-            "an archive needs --driver, or --test-format foz for a test that takes one; `triage` gives a command each of its modules",
-        ),
-    };
-    if let Some(cause) = misuse {
-        return Err(SessionError::Misused(cause.to_owned()));
-    }
     let mut read = |hash| match archive.pipeline(hash) {
         Ok(pipeline) => Ok(pipeline.to_archive()),
         Err(cause) => Err(SessionError::Pipeline(hash, cause)),

@@ -1,14 +1,13 @@
 //! The files that one reduction writes.
 
 use std::collections::HashSet;
-use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use super::context;
 use super::error::{SessionError, system};
+use super::files::{Files, is_c_program, steps_folder};
 use super::open::Session;
 use super::result_file::ResultFile;
 use crate::formats::{Destination, Form, Readers};
@@ -19,42 +18,6 @@ use crate::pipeline::archive::{Archive, extension_for};
 use crate::pipeline::description::Pipeline;
 use crate::report::c_program;
 use crate::report::{Report, View, amber_script};
-
-#[derive(Default)]
-pub struct Files {
-    pub input: PathBuf,
-    /// The file that the request's inputs were read from.
-    pub inputs: Option<PathBuf>,
-    /// Without it, the output is named after the input.
-    pub output: Option<PathBuf>,
-    /// Go on from the output, if it is there.
-    pub resume: bool,
-    pub reports: Vec<PathBuf>,
-    /// The folder for accepted steps.
-    pub steps: Option<PathBuf>,
-}
-
-impl Files {
-    fn sources(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
-        let inputs = self.inputs.iter().map(|path| ("inputs file", path));
-        inputs.chain([("input", &self.input)])
-    }
-
-    pub fn readers(&self) -> Readers {
-        (self.sources()).fold(Readers::ANYONE, |all, (_, path)| all & Readers::of(path))
-    }
-
-    /// Which of the files that the run reads `file` would replace.
-    fn victim_of(&self, file: &Destination) -> Option<&'static str> {
-        let found = self.sources().find(|(_, path)| file.replaces(path));
-        found.map(|(name, _)| name)
-    }
-
-    fn is_read_from(&self, path: &Path) -> bool {
-        let real = path.canonicalize().ok();
-        real.is_some() && self.sources().any(|(_, it)| it.canonicalize().ok() == real)
-    }
-}
 
 pub struct Outputs<'a> {
     pub module: Destination,
@@ -84,50 +47,12 @@ impl<'a> Outputs<'a> {
         input: &[u32],
         session: &'a Session<'a>,
     ) -> Result<Self, SessionError> {
-        let is_pipeline = extension_for(input) == "foz";
-        let (default, readers) = (
-            || named_after(&files.input, &format!(".reduced.{}", extension_for(input))),
-            files.readers(),
-        );
-        let module = Destination::new(&files.output.clone().unwrap_or_else(default))?
-            .for_readers(readers)
+        let (module, readers) = (files.result(extension_for(input))?, files.readers());
+        let reports = files.reports_beside(&module)?;
+        let module = (module.for_readers(readers))
             .made_from(format!("{:032x}", xxh3_128(bytemuck::cast_slice(input))));
-        let overwrite = |writer, file: &Destination, victim| SessionError::Overwrite {
-            writer,
-            path: file.path().to_owned(),
-            victim,
-        };
-        // The user may name the input as the output.
-        let is_meant = |&victim: &&str| victim == "input" && files.output.is_some();
-        if let Some(victim) = files.victim_of(&module).filter(|it| !is_meant(it)) {
-            return Err(overwrite("output", &module, victim));
-        }
-        let names_module =
-            |it: &OsStr| it.eq_ignore_ascii_case("spv") || it.eq_ignore_ascii_case("spvasm");
-        if is_pipeline && module.path().extension().is_some_and(names_module) {
-            let cause = "the result of an archive is an archive, so its name should end in .foz; the stages are saved beside it";
-            return Err(SessionError::Misused(cause.to_owned()));
-        }
         if Form::is_archive(module.path()) || files.reports.iter().any(|it| is_c_program(it)) {
             session.pipeline(input)?;
-        }
-        let mut reports = Vec::new();
-        for path in &files.reports {
-            let view = View::of_path(path);
-            if view.is_none()
-                && !is_c_program(path)
-                && !path
-                    .extension()
-                    .is_some_and(|it| it.eq_ignore_ascii_case("amber"))
-            {
-                return Err(SessionError::ReportName(path.clone()));
-            }
-            let report = Destination::new(path)?;
-            let output = report.is_same_as(&module).then_some("output");
-            if let Some(victim) = files.victim_of(&report).or(output) {
-                return Err(overwrite("report", &report, victim));
-            }
-            reports.push((view, path.clone()));
         }
         Ok(Self {
             result: ResultFile::claim(module.clone())?,
@@ -163,33 +88,12 @@ impl<'a> Outputs<'a> {
         self.keep_earlier(&module, harmless.unwrap_or_default())
     }
 
-    /// Gives what is in `file` a second name, unless it is empty or the same as `bytes`. That name
-    /// follows from the contents, so reruns leave no copy twice.
-    fn keep_earlier(&mut self, file: &Destination, bytes: &[u8]) -> Result<(), SessionError> {
-        let Some(real) = file.real_path().filter(|real| real.exists()) else {
-            return Ok(());
-        };
-        let earlier = context::read(real)?;
-        if earlier.is_empty() || earlier == bytes {
-            return Ok(());
+    fn keep_earlier(&mut self, file: &Destination, harmless: &[u8]) -> Result<(), SessionError> {
+        if let Some(copy) = file.keep_earlier(harmless)? {
+            let (path, copy) = (file.path().display(), copy.display());
+            self.notes
+                .push(format!("The earlier {path} is kept as {copy}"));
         }
-        let mut ending = OsString::from(format!("earlier-{:08x}", xxh3_64(&earlier) as u32));
-        ending.extend(
-            file.path()
-                .extension()
-                .into_iter()
-                .flat_map(|it| [".".as_ref(), it]),
-        );
-        let copy = file.path().with_extension(ending);
-        if !fs::read(&copy).is_ok_and(|kept| kept == earlier) {
-            let readers = Readers::of(real);
-            Destination::new(&copy)?
-                .for_readers(readers)
-                .finish(&earlier)?;
-        }
-        let (path, copy) = (file.path().display(), copy.display());
-        self.notes
-            .push(format!("The earlier {path} is kept as {copy}"));
         Ok(())
     }
 
@@ -377,42 +281,4 @@ fn stage_endings(pipeline: &Pipeline) -> Vec<String> {
     (pipeline.stages().iter().map(|it| it.extension()))
         .map(ending)
         .collect()
-}
-
-fn is_c_program(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "c")
-}
-
-/// Numbers go on from those of an earlier run, whose steps stay.
-fn steps_folder(folder: &Path) -> Result<(PathBuf, usize), SessionError> {
-    let files = fs::create_dir_all(folder).and_then(|()| folder.read_dir());
-    let files = files.map_err(|cause| SessionError::Folder {
-        path: folder.to_owned(),
-        cause,
-    })?;
-    let number =
-        |name: &str| -> Option<u32> { name.strip_prefix("step-")?.split('.').next()?.parse().ok() };
-    let last = (files.flatten())
-        .filter_map(|file| number(file.file_name().to_str()?))
-        .max();
-    Ok((folder.to_owned(), last.map_or(0, |last| last as usize + 1)))
-}
-
-/// Only `.spv`, `.spvasm` and `.foz` are dropped from the name, so that `a.vert` and `a.frag` get different
-/// results.
-pub fn named_after(input: &Path, ending: &str) -> PathBuf {
-    let has = |wanted: &str| {
-        input
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
-    };
-    let mut name = match input.file_name() {
-        Some(name) if name == "-" => "stdin".into(),
-        _ if has("spv") || has("spvasm") || has("foz") => {
-            input.file_stem().unwrap_or_default().to_owned()
-        }
-        name => name.unwrap_or_default().to_owned(),
-    };
-    name.push(ending);
-    name.into()
 }

@@ -1,6 +1,8 @@
 //! Fossilize archives, written here from the facts of the format, on lavapipe.
 #![cfg(target_os = "linux")]
 
+use std::fs::File;
+use std::io::{Seek, Write};
 use std::process::Command;
 
 use base64::Engine;
@@ -485,4 +487,30 @@ fn what_is_passed_over_is_said() {
     ] {
         assert!(run.stderr.contains(part), "{run:#?}");
     }
+}
+
+#[test]
+fn an_archive_beyond_the_limit_of_a_module_is_kept_when_the_result_replaces_it() {
+    const UNKNOWN_TAG: u8 = 99;
+    const PAYLOAD: u32 = 60 << 20;
+    let sandbox = Sandbox::new();
+    // Before the game's entries, since its last one is cut off. The payloads are holes in the file.
+    let (game, mut file) = (game(), File::create(sandbox.path(GAME)).unwrap());
+    file.write_all(&game[..16]).unwrap();
+    for number in 0..5 {
+        write!(file, "{UNKNOWN_TAG:024x}{}", hash(number)).unwrap();
+        let header = [PAYLOAD, 1, 0, PAYLOAD].map(u32::to_le_bytes);
+        file.write_all(header.as_flattened()).unwrap();
+        file.seek_relative(PAYLOAD.into()).unwrap();
+    }
+    file.write_all(&game[16..]).unwrap();
+    let flags = ["--pipeline", "a0", "--step-limit", "0", "-o", GAME];
+    let run = on_archives(&sandbox, "true", &flags).succeeds();
+    let mut words = run.stderr.split_whitespace();
+    let kept = sandbox.path(words.find(|it| it.contains(".earlier-")).unwrap());
+    assert_eq!(
+        kept.metadata().unwrap().len(),
+        file.stream_position().unwrap()
+    );
+    assert!(sandbox.read(GAME).len() < game.len());
 }

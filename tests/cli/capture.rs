@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
@@ -323,4 +324,55 @@ fn no_file_is_lost() {
         .lines()
         .find_map(|it| it.split_once("is kept as "));
     assert_eq!(sandbox.read(kept.unwrap().1), b"precious");
+}
+
+#[test]
+fn a_mistake_in_the_flags_costs_no_run_of_the_program() {
+    let sandbox = Sandbox::new();
+    for (flags, code, cause) in [
+        ("-o x.spv", 2, "should end in .foz"),
+        ("--only nothing", 2, "nothing"),
+        ("--report bug.doc", 2, "bug.doc"),
+        ("--report bug.amber", 2, "no data to run on"),
+        ("--target-function main", 2, "bare module"),
+        ("--keep-temps /dev/null/steps", 1, "steps"),
+        ("--device no-such-device", 1, "error:"),
+    ] {
+        run(&sandbox, "", &format!("capture --reduce {flags} touch ran")).fails(code, &[cause]);
+        assert!(!sandbox.path("ran").exists(), "{flags}");
+    }
+}
+
+#[test]
+fn every_file_is_as_private_as_the_result() {
+    let Some(sandbox) = with_game() else { return };
+    sandbox.write("r.foz", "");
+    std::fs::set_permissions(sandbox.path("r.foz"), PermissionsExt::from_mode(0o600)).unwrap();
+    let line = "capture --reduce -o r.foz --report bug.c --step-limit 0 ./game needle";
+    run(&sandbox, "crash", line).succeeds();
+    for file in ["r.foz", "r.recording.foz", "r.comp.spv", "bug.c"] {
+        let mode = sandbox.path(file).metadata().unwrap().permissions().mode();
+        assert_eq!(mode & 0o077, 0, "{file}");
+    }
+}
+
+#[test]
+fn a_game_is_awaited_after_its_launcher_and_a_daemon_is_not() {
+    let Some(sandbox) = with_game() else { return };
+    sandbox.script("launcher", "(sleep 1; ./game batch) &");
+    run(&sandbox, "crash", "capture ./launcher")
+        .fails(0, &["Recorded 2 pipelines", "was being built at the end"]);
+
+    sandbox.script(
+        "launcher",
+        "sleep 600 >/dev/null 2>&1 & echo $! >daemon; ./game batch",
+    );
+    let capture = run(&sandbox, "", "capture ./launcher");
+    let daemon = String::from_utf8(sandbox.read("daemon")).unwrap();
+    kill_process(
+        Pid::from_raw(daemon.trim().parse().unwrap()).unwrap(),
+        Signal::KILL,
+    )
+    .unwrap();
+    capture.fails(0, &["Recorded 2 pipelines", "is still running"]);
 }

@@ -131,3 +131,18 @@ fn nothing_is_more_readable_than_the_input() {
         );
     }
 }
+
+#[test]
+fn a_kept_file_that_the_user_has_changed_stays_as_it_is() {
+    let sandbox = Sandbox::new();
+    let replace = || {
+        sandbox.write(OUTPUT, "precious");
+        sandbox.reduce(TEST, &["--step-limit=0"]).succeeds();
+    };
+    replace();
+    sandbox.write(&earlier_files(&sandbox)[0], "changed");
+    replace();
+    let mut kept = Vec::from_iter(earlier_files(&sandbox).iter().map(|it| sandbox.read(it)));
+    kept.sort();
+    assert_eq!(kept, [&b"changed"[..], b"precious"]);
+}
