@@ -142,6 +142,7 @@ impl Runner {
             time: self.time_limit(),
             memory: self.options.memory_limit,
             trace: manner == Manner::Traced,
+            further_streams: self.template.further_streams(),
         };
         process::run(command, limits, cancel).map_err(|error| self.cannot_start(&error, cwd))
     }

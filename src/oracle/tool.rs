@@ -12,9 +12,9 @@ use super::missed::Copies;
 use super::others::Others;
 use super::outputs::Outputs;
 use super::runner::{Manner, RunOptions, Runner};
-use super::shell::Template;
+use super::shell::{Marked, Template};
 use super::signature::{Failure, Noise, Signature, Status, harmless};
-use super::{OracleError, Screening, Slot, shell};
+use super::{OracleError, Screening, Slot};
 use crate::khronos::ToolError;
 use crate::probe::{Answer, Message};
 use crate::process::{Cancel, Ending, Fault, Site};
@@ -169,7 +169,10 @@ impl Tool {
             Manner::Plain | Manner::Traced => finished.stdout.to_string(),
         };
         let (mut messages, stderr) = Message::split(&finished.stderr.to_string());
-        let traced = manner == Manner::Traced;
+        let mut streams = vec![stderr];
+        streams.extend(finished.further.iter().map(ToString::to_string));
+        let marked = Marked::new(&streams);
+        let (stderr, traced) = (marked.text(), manner == Manner::Traced);
         if traced && stderr.contains(UNTRACEABLE) {
             return self.run(trial, Manner::Plain);
         }
@@ -186,14 +189,14 @@ impl Tool {
                         stderr: stderr.clone(),
                     })
                 }
-                Ending::Exited(status) => self.outcome(Status::of(status), &stdout, &stderr),
+                Ending::Exited(status) => self.outcome(Status::of(status), &stdout, &marked),
                 Ending::TimedOut => Outcome::TimedOut,
                 Ending::Cancelled => Outcome::Cancelled,
             },
             ending: finished.ending,
             elapsed: finished.elapsed,
             stdout,
-            stderr: shell::without_marks(&stderr),
+            stderr,
             fault: traced.then_some(finished.fault),
             answer: match messages.pop() {
                 Some(Message::Answer(answer)) => Some(answer),
@@ -204,10 +207,9 @@ impl Tool {
 
     /// The first command of a pipeline that fails is the cause: later ones only lack their input.
     /// A command whose reader has left did not fail, and one that never ran spoils all the others.
-    fn outcome(&self, status: Status, stdout: &str, stderr: &str) -> Outcome {
+    fn outcome(&self, status: Status, stdout: &str, marked: &Marked) -> Outcome {
         let stages = &self.runner.template.stages;
-        let (marks, unmarked) = shell::marks(stderr);
-        let failures = marks.iter().filter_map(|mark| {
+        let failures = marked.marks.iter().filter_map(|mark| {
             let (stage, status) = (stages.get(mark.stage)?, Status::from_shell(mark.status));
             let cut_off = status == Status::BROKEN_PIPE || mark.stderr.contains("Broken pipe");
             (status != Status::SUCCESS && !(stage.piped && cut_off)).then(|| Failure {
@@ -224,7 +226,7 @@ impl Tool {
                 stage: None,
                 status,
                 stdout: stdout.to_owned(),
-                stderr: unmarked.to_owned(),
+                stderr: marked.unmarked.clone(),
             }),
         }
     }

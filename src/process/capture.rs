@@ -1,7 +1,7 @@
 //! Reads a child's output streams into bounded memory.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, PipeWriter, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::{Duration, Instant};
 
@@ -16,18 +16,22 @@ const FULL_PIPE: usize = 64 * 1024;
 /// left the group holds them for longer.
 const GRACE: Duration = Duration::from_millis(50);
 
-/// A command's standard output and error, until each has closed.
+/// A shell can name only the descriptors below this one.
+pub(super) const DESCRIPTORS: usize = 10;
+
+/// What a command writes to, by descriptor, until each has closed.
+#[derive(Default)]
 pub(super) struct Streams {
-    open: [Option<File>; 2],
-    captured: [Sieve; 2],
+    open: [Option<File>; DESCRIPTORS],
+    captured: [Sieve; DESCRIPTORS],
 }
 
 impl Streams {
-    pub fn new(streams: [OwnedFd; 2]) -> Self {
-        Streams {
-            open: streams.map(|stream| Some(stream.into())),
-            captured: Default::default(),
-        }
+    /// Gives the end that the command is to have as `descriptor`.
+    pub fn open(&mut self, descriptor: usize) -> io::Result<PipeWriter> {
+        let (reader, writer) = io::pipe()?;
+        self.open[descriptor] = Some(OwnedFd::from(reader).into());
+        Ok(writer)
     }
 
     /// Waits until anything is readable or `deadline` passes, and says which of `others` are.
@@ -36,12 +40,11 @@ impl Streams {
         others: [Option<BorrowedFd>; 2],
         deadline: Option<Instant>,
     ) -> io::Result<[bool; 2]> {
-        let [stdout, stderr] = self
-            .open
-            .each_ref()
-            .map(|open| open.as_ref().map(File::as_fd));
-        let [ready @ .., first, second] =
-            wait::readable([stdout, stderr, others[0], others[1]], deadline)?;
+        let sources: [_; DESCRIPTORS + 2] = std::array::from_fn(|at| match self.open.get(at) {
+            Some(open) => open.as_ref().map(File::as_fd),
+            None => others[at - DESCRIPTORS],
+        });
+        let [ready @ .., first, second] = wait::readable(sources, deadline)?;
         for ((open, captured), is_ready) in self.open.iter_mut().zip(&mut self.captured).zip(ready)
         {
             if let Some(stream) = open.as_mut().filter(|_| is_ready) {
@@ -56,7 +59,7 @@ impl Streams {
     }
 
     /// Reads what is left of a command that has ended.
-    pub fn finish(mut self) -> io::Result<[Captured; 2]> {
+    pub fn finish(mut self) -> io::Result<[Captured; DESCRIPTORS]> {
         let deadline = Instant::now() + GRACE;
         // A pipe may be full, however late we get to it.
         let mut reads = 0;

@@ -2,16 +2,18 @@
 
 use std::fmt;
 use std::io;
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use rustix::io::fcntl_dupfd_cloexec;
 use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 
-use super::capture::Streams;
+use super::capture::{DESCRIPTORS, Streams};
 use super::excerpt::Captured;
 use super::job::{Job, RawStatus};
 use super::resources::{Resource, cap};
@@ -45,6 +47,8 @@ pub struct Finished {
     pub elapsed: Duration,
     pub stdout: Captured,
     pub stderr: Captured,
+    /// Of the descriptors from 3 on.
+    pub further: Vec<Captured>,
     pub fault: Fault,
 }
 
@@ -56,6 +60,8 @@ pub struct Limits {
     /// Find the [`Fault`]. A traced command cannot itself use `ptrace`, as debuggers and
     /// LeakSanitizer do.
     pub trace: bool,
+    /// A bit for each descriptor from 3 to 9 that is captured, as standard error is.
+    pub further_streams: u16,
 }
 
 /// Runs `command`, with no standard input, until it exits, runs out of time or is cancelled. Only
@@ -104,33 +110,45 @@ pub(super) fn captured(
             })
         };
     }
-    let (stdout, stdout_writer) = io::pipe()?;
-    let (stderr, stderr_writer) = io::pipe()?;
+    let mut streams = Streams::default();
     command
         .stdin(Stdio::null())
-        .stdout(stdout_writer)
-        .stderr(stderr_writer)
+        .stdout(streams.open(1)?)
+        .stderr(streams.open(2)?)
         .process_group(0);
     let tracer = limits
         .trace
         .then(|| Tracer::prepare(&mut command))
         .transpose()?;
+    // After the tracer, whose socket may have one of these numbers.
+    for descriptor in (3..DESCRIPTORS).filter(|it| limits.further_streams >> it & 1 == 1) {
+        let writer = fcntl_dupfd_cloexec(streams.open(descriptor)?, DESCRIPTORS as RawFd)?;
+        // SAFETY: `dup2` is allowed between fork and exec. `rustix` cannot name a closed descriptor.
+        unsafe {
+            command.pre_exec(
+                move || match libc::dup2(writer.as_raw_fd(), descriptor as RawFd) {
+                    -1 => Err(io::Error::last_os_error()),
+                    _ => Ok(()),
+                },
+            )
+        };
+    }
 
     let start = Instant::now();
     let child = command.spawn()?;
     // The command holds our copies of the streams' writing ends.
     drop(command);
     started(Pid::from_child(&child));
-    let mut streams = Streams::new([stdout.into(), stderr.into()]);
     let (ending, fault) = supervise(child, &mut streams, tracer, limits.time, cancel, keeping)?;
     let elapsed = start.elapsed();
-    let [stdout, stderr] = streams.finish()?;
+    let [_, stdout, stderr, further @ ..] = streams.finish()?;
     Ok(Finished {
         ending,
         fault,
         elapsed,
         stdout,
         stderr,
+        further: further.into(),
     })
 }
 

@@ -133,6 +133,15 @@ fn a_pipeline_fails_if_its_first_command_does() {
 }
 
 #[test]
+fn a_reader_that_fails_before_its_input_ends_keeps_its_message() {
+    let sandbox = with_tool("echo error: second >&2; exit 4");
+    reduce(&sandbox, &["--crash", "yes | ./tool {}"]).succeeds();
+    let expected = "exit code 4 from command 2 (tool): error: second";
+    assert_eq!(signature(&sandbox), expected);
+    sandbox.assert_reduced_to_needle(OUTPUT);
+}
+
+#[test]
 fn an_input_that_does_not_show_the_bug_is_refused_with_the_reason() {
     let sandbox = with_tool("echo error: boom >&2; exit 1");
     for (flags, phrases) in [

@@ -12,7 +12,7 @@ pub use line::{Line, feeding};
 pub use names::{names_in, names_in_scripts};
 pub use optimiser::{Optimiser, culprits};
 pub use programs::{Program, programs};
-pub use stages::{marks, without_marks};
+pub use stages::Marked;
 pub use template::{Template, has_pipe, portable_line, portable_words};
 
 #[derive(Debug, thiserror::Error)]

@@ -1,7 +1,7 @@
 //! Tells how each command of a pipeline ended, which a POSIX shell does not.
 //!
-//! Each command is followed by a mark on standard error. The mark is written before the command's
-//! pipe closes, so it also parts that command's messages from the next one's.
+//! Each command is followed by a mark on its standard error, which parts its messages from the next
+//! one's. The commands of one pipeline run together, so each has a stream of its own for that.
 
 use std::sync::LazyLock;
 
@@ -30,6 +30,8 @@ pub struct Stage {
     pub piped: bool,
     /// The place of its first word in the line.
     pub start: usize,
+    /// The descriptor that takes its standard error, if it reads from a pipe.
+    pub stream: Option<u8>,
 }
 
 #[derive(Default)]
@@ -56,17 +58,34 @@ pub fn marked(tokens: &[Token]) -> Option<(String, Vec<Stage>)> {
     }
     let mut script = MARKER.to_owned();
     script.extend(ignored.iter().flat_map(|part| [&part.text, part.operator]));
-    for (index, Part { text, operator, .. }) in watched.iter().enumerate() {
+    let free = free_descriptors(&parts);
+    let (mut stages, mut writers) = (Vec::new(), 0_usize);
+    for (index, part) in watched.iter().enumerate() {
+        let (Part { text, operator, .. }, piped) = (part, part.operator == "|");
+        // The last commands of a very long pipeline share one.
+        let stream = (writers.checked_sub(1)).and_then(|at| free.get(at).or(free.last()).copied());
+        let redirection = stream.map(|it| format!("2>&{it}")).unwrap_or_default();
         // In this form, `set -e` skips no mark.
         let mark = format!("spv_reduce_mark {index}");
-        script += &format!(" {{ {text} && {mark} 0 || {mark} $?; }} {operator}");
+        script += &format!(" {{ {text} && {mark} 0 || {mark} $?; }} {redirection} {operator}");
+        stages.push(Stage {
+            name: part.name.clone().unwrap_or_default(),
+            piped,
+            start: part.start,
+            stream,
+        });
+        writers = if piped { writers + 1 } else { 0 };
     }
-    let stage = |part: &Part| Stage {
-        name: part.name.clone().unwrap_or_default(),
-        piped: part.operator == "|",
-        start: part.start,
+    Some((script, stages))
+}
+
+/// Those that a shell can name, and that the script does not use itself.
+fn free_descriptors(parts: &[Part]) -> Vec<u8> {
+    let is_free = |it: &u8| {
+        let uses = [format!("{it}>"), format!("{it}<"), format!("&{it}")];
+        !(parts.iter()).any(|part| uses.iter().any(|text| part.text.contains(text)))
     };
-    Some((script, watched.iter().map(stage).collect()))
+    (3..=9).rev().filter(is_free).collect()
 }
 
 /// The outermost commands, unless the script has a form in which words do not show the nesting.
@@ -126,27 +145,42 @@ pub struct Mark<'a> {
     pub stderr: &'a str,
 }
 
-/// The marks in `stderr`, in the order of their commands, and the text after the last.
-pub fn marks(stderr: &str) -> (Vec<Mark<'_>>, &str) {
-    let (mut marks, mut start) = (Vec::new(), 0);
-    for found in MARK.captures_iter(stderr) {
-        if let (Some(whole), Ok(stage), Ok(status)) =
-            (found.get(0), found[1].parse(), found[2].parse())
-        {
-            marks.push(Mark {
-                stage,
-                status,
-                stderr: &stderr[start..whole.start()],
-            });
-            start = whole.end();
-        }
-    }
-    marks.sort_by_key(|mark| mark.stage);
-    (marks, &stderr[start..])
+/// The standard error of all commands of a line.
+pub struct Marked<'a> {
+    /// In the order of their commands.
+    pub marks: Vec<Mark<'a>>,
+    /// What follows the last mark of each stream.
+    pub unmarked: String,
 }
 
-pub fn without_marks(stderr: &str) -> String {
-    MARK.replace_all(stderr, "").into_owned()
+impl<'a> Marked<'a> {
+    pub fn new(streams: &'a [String]) -> Self {
+        let (mut marks, mut unmarked) = (Vec::new(), String::new());
+        for stream in streams {
+            let mut start = 0;
+            for found in MARK.captures_iter(stream) {
+                if let (Some(whole), Ok(stage), Ok(status)) =
+                    (found.get(0), found[1].parse(), found[2].parse())
+                {
+                    marks.push(Mark {
+                        stage,
+                        status,
+                        stderr: &stream[start..whole.start()],
+                    });
+                    start = whole.end();
+                }
+            }
+            unmarked += &stream[start..];
+        }
+        marks.sort_by_key(|mark| mark.stage);
+        Marked { marks, unmarked }
+    }
+
+    /// All of it without the marks, one command after another.
+    pub fn text(&self) -> String {
+        let marked = self.marks.iter().map(|mark| mark.stderr);
+        marked.chain([&*self.unmarked]).collect()
+    }
 }
 
 #[cfg(test)]
@@ -155,6 +189,7 @@ mod tests {
 
     use super::super::Template;
     use super::*;
+    use crate::process::{self, Cancel, Limits};
 
     #[test]
     fn the_commands_that_decide_the_status_are_marked() {
@@ -182,15 +217,46 @@ mod tests {
             ("case {} in x|y) echo a;; esac | cat", "", "a\n"),
             ("echo `echo {} | cat`", "", "x\n"),
         ] {
-            let template = Template::parse_pipeline(line, Path::new("/")).unwrap();
-            let output = template.command(Path::new("x")).output().unwrap();
-            let stderr = String::from_utf8(output.stderr).unwrap();
-            let endings: Vec<String> = (marks(&stderr).0.iter())
-                .map(|mark| format!("{}={}", template.stages[mark.stage].name, mark.status))
+            let (stages, printed, streams) = run(line);
+            let marked = Marked::new(&streams);
+            let endings: Vec<String> = (marked.marks.iter())
+                .map(|mark| format!("{}={}", stages[mark.stage].name, mark.status))
                 .collect();
             assert_eq!(endings.join(" "), expected, "{line}");
-            assert_eq!(without_marks(&stderr), "", "{line}");
-            assert_eq!(output.stdout, stdout.as_bytes(), "{line}");
+            assert_eq!(marked.text(), "", "{line}");
+            assert_eq!(printed, stdout, "{line}");
         }
+    }
+
+    #[test]
+    fn each_command_keeps_its_own_messages_whichever_ends_first() {
+        // `yes` ends only after its reader has.
+        let early =
+            "{ echo a >&2; yes {}; echo b >&2; } | { echo c >&2; yes; } | echo d >/dev/stderr";
+        for (line, expected) in [
+            (early.to_owned(), &["a\nb\n", "c\n", "d\n"][..]),
+            (
+                format!("exec 9>/dev/null; {early} && echo e >&2 | echo f >&2"),
+                &["a\nb\n", "c\n", "d\n", "e\n", "f\n"],
+            ),
+        ] {
+            let (_, _, streams) = run(&line);
+            let messages = Vec::from_iter(Marked::new(&streams).marks.iter().map(|it| it.stderr));
+            assert_eq!(messages, expected, "{line}");
+        }
+    }
+
+    /// Gives its stages, its standard output, and its other streams.
+    fn run(line: &str) -> (Vec<Stage>, String, Vec<String>) {
+        let template = Template::parse_pipeline(line, Path::new("/")).unwrap();
+        let limits = Limits {
+            further_streams: template.further_streams(),
+            ..Limits::default()
+        };
+        let run = process::run(template.command(Path::new("x")), limits, &Cancel::default());
+        let run = run.unwrap();
+        let streams = [&run.stderr].into_iter().chain(&run.further);
+        let streams = streams.map(ToString::to_string).collect();
+        (template.stages, run.stdout.to_string(), streams)
     }
 }

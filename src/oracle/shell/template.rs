@@ -94,6 +94,12 @@ impl Template {
         &self.program
     }
 
+    /// The descriptors that the command writes to, as [`crate::process::Limits`] has them.
+    pub fn further_streams(&self) -> u16 {
+        let descriptors = self.stages.iter().filter_map(|stage| stage.stream);
+        descriptors.fold(0, |all, descriptor| all | 1 << descriptor)
+    }
+
     pub fn command(&self, candidate: &Path) -> Command {
         let mut command = Command::new(&self.program);
         command.args(
