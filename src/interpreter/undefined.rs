@@ -34,7 +34,7 @@ pub enum Undefined {
     InactiveInvocation,
     #[error("an operand that must be the same in all invocations, and is not")]
     DivergentOperand,
-    #[error("a divergent index into descriptors without NonUniform")]
+    #[error("a divergent index into descriptors without NonUniform on the pointer or image in use")]
     DivergentDescriptor,
     #[error("a divergent index into push constants")]
     DivergentPushConstant,

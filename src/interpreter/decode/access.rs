@@ -116,7 +116,8 @@ impl Decoder<'_> {
         })
     }
 
-    /// `bits` of the register tell descriptors apart.
+    /// `bits` of the register tell descriptors apart. Only the operand's own decoration counts, and not
+    /// its index's (VUID-RuntimeSpirv-None-10148 and VUID-RuntimeSpirv-subgroupSize-10149).
     pub(super) fn demand_one_descriptor(&mut self, id: Option<Id>, register: u32, bits: u64) {
         let is_declared = |id| self.module.has_decoration(id, Decoration::NonUniform);
         if self.target(id).may_diverge && !id.is_some_and(is_declared) {
@@ -350,6 +351,8 @@ impl Decoder<'_> {
             stride,
         };
         self.emit(result.span, length);
+        // A driver may read any invocation's descriptor, which matters if their lengths differ.
+        self.demand_one_descriptor(address.id, result.span.start, u64::MAX);
         Ok(())
     }
 }

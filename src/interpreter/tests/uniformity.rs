@@ -10,9 +10,33 @@ fn a_divergent_index_into_descriptors_needs_non_uniform() {
         %p = OpAccessChain %pWord %many %i %u0 %i; OpStore %p %i";
     assert_undefined(run_group(2, parts), Undefined::DivergentDescriptor);
     run_group(2, &parts.replace("%many %i", "%many %same")).unwrap();
-    let declared = compute(2, &format!("OpDecorate %p NonUniform; {parts}"));
-    let declared = declaring(&declared, "ShaderNonUniform", "SPV_EXT_descriptor_indexing");
-    run_on(&declared, &inputs()).unwrap();
+    let marking = |id: &str, parts: &str, inputs: &Inputs| {
+        let text = compute(2, &format!("OpDecorate {id} NonUniform; {parts}"));
+        run_on(
+            &declaring(&text, "ShaderNonUniform", "SPV_EXT_descriptor_indexing"),
+            inputs,
+        )
+    };
+    marking("%p", parts, &inputs()).unwrap();
+    assert_undefined(
+        marking("%i", parts, &inputs()),
+        Undefined::DivergentDescriptor,
+    );
+
+    let (start, _) = parts.split_once("%p = ").unwrap();
+    let length = format!(
+        "{start} %p = OpAccessChain %pOut %many %i; %n = OpArrayLength %uint %p 0; out[%i] = %n"
+    );
+    let mut unequal = inputs();
+    unequal
+        .buffers
+        .insert(Binding { set: 1, ..OUT }.into(), vec![0; 4]);
+    marking("%i", &length, &inputs()).unwrap();
+    marking("%p", &length, &unequal).unwrap();
+    assert_undefined(
+        marking("%i", &length, &unequal),
+        Undefined::DivergentDescriptor,
+    );
 }
 
 #[test]
