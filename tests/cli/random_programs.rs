@@ -1,7 +1,8 @@
 //! The interpreter against lavapipe, on seeded random programs.
 //!
 //! `SPV_REDUCE_PROGRAMS=500` runs more of them. A program that fails is kept with its inputs, and the
-//! failure names it. `SPV_REDUCE_DEVICE` chooses another device.
+//! failure names it. `SPV_REDUCE_DEVICE` chooses another device. One that lacks some widths of
+//! numbers gets programs with only 32 bits.
 
 mod flow;
 mod module;
@@ -20,27 +21,28 @@ const UNDEFINED: i32 = 10;
 
 #[test]
 fn the_interpreter_agrees_with_lavapipe() {
-    compare("program", |seed| {
-        (module::generate(seed), module::INPUTS.to_owned())
+    compare("program", |seed, is_plain| {
+        (module::generate(seed, is_plain), module::INPUTS.to_owned())
     });
 }
 
 #[test]
 fn they_agree_on_subgroups_images_and_addresses() {
-    compare("resources", resources::generate);
+    compare("resources", |seed, _| resources::generate(seed));
 }
 
-/// `generate` gives a program and its inputs.
-fn compare(name: &str, generate: fn(u64) -> (String, String)) {
-    let Some(sandbox) = Sandbox::with_lavapipe() else {
-        return;
+/// `generate` gives a program and its inputs, for a seed and whether to keep to 32 bits.
+fn compare(name: &str, generate: fn(u64, bool) -> (String, String)) {
+    let (sandbox, device) = match std::env::var("SPV_REDUCE_DEVICE") {
+        Ok(device) => (Some(Sandbox::new()), device),
+        Err(_) => (Sandbox::with_lavapipe(), "llvmpipe".to_owned()),
     };
+    let Some(sandbox) = sandbox else { return };
     let count: u64 =
         std::env::var("SPV_REDUCE_PROGRAMS").map_or(16, |count| count.parse().unwrap());
-    let device = std::env::var("SPV_REDUCE_DEVICE").unwrap_or("llvmpipe".to_owned());
     let (mut agreed, mut undefined, mut failures) = (0, 0, Vec::new());
-    for seed in 0..count {
-        let (text, inputs) = generate(seed);
+    let attempt = |seed, is_plain| {
+        let (text, inputs) = generate(seed, is_plain);
         sandbox.write("inputs.json", &inputs);
         sandbox.write("program.spv", binary(&text));
         let run = sandbox.run(&[
@@ -52,8 +54,19 @@ fn compare(name: &str, generate: fn(u64) -> (String, String)) {
             "--device",
             &device,
         ]);
+        (text, inputs, run)
+    };
+    for seed in 0..count {
+        let (text, inputs, run) = Some(attempt(seed, false))
+            .filter(|(_, _, run)| run.code != Some(LACKED))
+            .unwrap_or_else(|| attempt(seed, true));
         match run.code {
-            Some(0) => agreed += 1,
+            Some(0) => {
+                if !run.stdout.starts_with("agree") {
+                    print!("program {seed}: {}", run.stdout);
+                }
+                agreed += 1;
+            }
             Some(UNDEFINED | LACKED) => {
                 print!("program {seed}: {}", run.stdout);
                 undefined += 1;

@@ -57,6 +57,7 @@ impl Writer {
 
     fn switch(&mut self, depth: u32) {
         let ty = INT.bits(self.pick(&[8, 16, 32, 32, 64]));
+        let ty = if self.may_use(&ty) { ty } else { INT };
         let (selector, [default, one, two, merge]) =
             (self.operand(ty, Below(5)), [(); 4].map(|()| self.id()));
         self.line(format!(

@@ -10,8 +10,9 @@ pub const INPUTS: &str = r#"{"version": 1, "groups": [2, 1, 1], "size": [4, 4]}"
 
 const STATEMENTS: u32 = 10;
 
-const CAPABILITIES: &str = "Shader Int8 Int16 Int64 Float16 Float64 StorageBuffer8BitAccess \
-    StorageBuffer16BitAccess DerivativeControl DotProduct DotProductInput4x8Bit";
+const CAPABILITIES: &str = "Shader DerivativeControl DotProduct";
+const FOR_OTHER_WIDTHS: &str = "Int8 Int16 Int64 Float16 Float64 StorageBuffer8BitAccess \
+    StorageBuffer16BitAccess DotProductInput4x8Bit";
 
 struct Stage {
     /// `COMMON` stands for the variables that both stages have.
@@ -67,7 +68,7 @@ const FRAGMENT: Stage = Stage {
 };
 
 /// SPIR-V assembly. Every fourth is a fragment shader.
-pub fn generate(seed: u64) -> String {
+pub fn generate(seed: u64, is_plain: bool) -> String {
     let Stage {
         head,
         globals,
@@ -75,7 +76,7 @@ pub fn generate(seed: u64) -> String {
         statement,
         end,
     } = if seed % 4 == 3 { FRAGMENT } else { COMPUTE };
-    let mut writer = Writer::new(seed);
+    let mut writer = Writer::new(seed, is_plain);
     for _ in 0..STATEMENTS {
         match writer.rng.u8(..12) {
             0 => statement(&mut writer),
@@ -84,17 +85,20 @@ pub fn generate(seed: u64) -> String {
     }
     end(&mut writer);
 
-    let capabilities = lines(CAPABILITIES.split(' '), |name| {
+    let all_types = Vec::from_iter(Type::all().filter(|ty| writer.may_use(ty)));
+    let numbers = Vec::from_iter(NUMBERS.into_iter().filter(|ty| writer.may_use(ty)));
+    let further = FOR_OTHER_WIDTHS.split(' ').filter(|_| !is_plain);
+    let capabilities = lines(CAPABILITIES.split(' ').chain(further), |name| {
         format!("OpCapability {name}")
     });
     let head = head.replace(
         "COMMON",
         &format!(
             "%private %first_slot %seed %input {}",
-            NUMBERS.map(|ty| format!("{ty}_output")).join(" ")
+            Vec::from_iter(numbers.iter().map(|ty| format!("{ty}_output"))).join(" ")
         ),
     );
-    let layouts = lines(NUMBERS.iter().zip(1..), |(ty, binding)| {
+    let layouts = lines(numbers.iter().zip(1..), |(ty, binding)| {
         format!(
             "OpDecorate {ty}_array ArrayStride {}
             OpDecorate {ty}_block Block
@@ -104,11 +108,11 @@ pub fn generate(seed: u64) -> String {
             ty.bits / 8
         )
     });
-    let types = lines(Type::all(), |ty| format!("{ty} = {}", ty.definition()));
-    let signatures = lines(Type::all(), |ty| {
+    let types = lines(&all_types, |ty| format!("{ty} = {}", ty.definition()));
+    let signatures = lines(&all_types, |ty| {
         format!("{ty}_function = OpTypeFunction {ty} {ty} %function_array")
     });
-    let buffers = lines(NUMBERS, |ty| {
+    let buffers = lines(numbers, |ty| {
         format!(
             "{ty}_array = OpTypeRuntimeArray {ty}
             {ty}_block = OpTypeStruct {ty}_array

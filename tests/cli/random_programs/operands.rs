@@ -35,7 +35,7 @@ impl Writer {
         let scalars: Vec<_> = NUMBERS
             .into_iter()
             .chain([BOOL, INT, FLOAT])
-            .filter(|ty| ty.kind == kind)
+            .filter(|ty| ty.kind == kind && self.may_use(ty))
             .collect();
         self.pick(&scalars).rows(self.pick(&[1, 1, 2, 3, 4]))
     }

@@ -130,7 +130,7 @@ impl Writer {
     }
 
     fn wide(&mut self, ty: Type) {
-        if self.rng.u8(..3) == 0 {
+        if self.rng.u8(..3) == 0 && !self.is_plain {
             let bytes = (INT.bits(8).rows(4), Any);
             return match self.rng.bool() {
                 true => self.apply("OpSDot OpUDot OpSUDot", INT, &[bytes; 2]),
@@ -219,7 +219,7 @@ impl Writer {
             other(self, int, &[8, 16, 32, 64]),
             other(self, float, &[16, 32, 64]),
         );
-        match self.rng.u8(..9) {
+        match self.rng.u8(if self.is_plain { 3..7 } else { 0..9 }) {
             0 | 1 => self.apply("OpUConvert OpSConvert", other_int, &[(int, Any)]),
             2 => self.apply("OpFConvert", other_float, &[(float, Any)]),
             3 => self.apply("OpQuantizeToF16", float.bits(32), &[(float.bits(32), Any)]),
@@ -250,7 +250,7 @@ impl Writer {
     }
 
     fn packing(&mut self) {
-        match self.rng.u8(..5) {
+        match self.rng.u8(..if self.is_plain { 3 } else { 5 }) {
             0 => self.apply(
                 "UnpackSnorm4x8 UnpackUnorm4x8",
                 FLOAT.rows(4),

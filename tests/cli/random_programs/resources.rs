@@ -38,7 +38,7 @@ struct Texture {
 
 /// SPIR-V assembly, and an inputs file. Every third is a fragment shader.
 pub fn generate(seed: u64) -> (String, String) {
-    let (mut writer, draws) = (Writer::new(seed), seed % 3 == 2);
+    let (mut writer, draws) = (Writer::new(seed, true), seed % 3 == 2);
     let (format, (stored, stored_as)) = (writer.name(SAMPLED), writer.pick(&STORED));
     let is_depth = format == "depth32f";
     let (dim, axes, is_arrayed) = writer.pick(if is_depth { &KINDS[2..4] } else { &KINDS });
@@ -106,7 +106,7 @@ pub fn generate(seed: u64) -> (String, String) {
             .map(|it| format!("OpCapability {it}"))
             .collect(),
     );
-    let types = Type::all().filter(|ty| ty.columns == 1 && [1, 32].contains(&ty.bits));
+    let types = Type::all().filter(|ty| ty.columns == 1 && writer.may_use(ty));
     let types = lines(
         types
             .map(|ty| format!("{ty} = {}", ty.definition()))

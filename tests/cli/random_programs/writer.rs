@@ -11,6 +11,8 @@ pub const SLOTS: u32 = 512;
 
 pub struct Writer {
     pub rng: Rng,
+    /// Whether numbers have only 32 bits, which every device can take.
+    pub is_plain: bool,
     pub globals: String,
     pub functions: String,
     pub code: String,
@@ -24,9 +26,10 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64, is_plain: bool) -> Self {
         Self {
             rng: Rng::with_seed(seed),
+            is_plain,
             globals: String::new(),
             functions: String::new(),
             code: String::new(),
@@ -36,6 +39,10 @@ impl Writer {
             ids: 0,
             slots: [0; NUMBERS.len()],
         }
+    }
+
+    pub fn may_use(&self, ty: &Type) -> bool {
+        !self.is_plain || [1, 32].contains(&ty.bits)
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
