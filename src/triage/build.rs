@@ -4,16 +4,31 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
 use xxhash_rust::xxh3::Xxh3;
 
 use super::digest::Digest;
 use crate::oracle::{CommandLine, Test, shell};
-use crate::process::find_program;
+use crate::process::{self, Cancel, Limits, find_program};
 use crate::session::{Session, Validation};
 
-/// A digest of the driver's identity, of the programs in the commands and their scripts, and of the
-/// other stages. Paths play no part, so it is the same on machines that have the same tools.
+/// How the libraries of C and C++ themselves start. They change with every update of the system.
+const RUNTIMES: [&str; 9] = [
+    "ld-",
+    "libc.",
+    "libm.",
+    "libdl.",
+    "librt.",
+    "libpthread.",
+    "libgcc_s.",
+    "libstdc++.",
+    "libc++",
+];
+
+/// A digest of the driver's identity, of the programs in the commands and their scripts, of their
+/// libraries, and of the other stages. Paths play no part, so it is the same on machines that have the same tools.
 /// There is none while a program is missing, as it is for a run from the wrong folder.
 pub fn current(session: &Session) -> Option<Digest> {
     let request = &session.request;
@@ -49,6 +64,8 @@ pub fn current(session: &Session) -> Option<Digest> {
             files.extend(found.into_iter().chain(own.and_then(shell::Program::path)));
         }
     }
+    let programs = Vec::from_iter(files.iter().filter(|path| is_program(path)).cloned());
+    files.extend(programs.iter().flat_map(|program| libraries(program)));
     let mut digests = BTreeSet::from_iter(files.iter().filter_map(|path| contents(path)));
     let device = session
         .device()
@@ -60,6 +77,23 @@ pub fn current(session: &Session) -> Option<Digest> {
 
 fn is_program(path: &Path) -> bool {
     (path.metadata()).is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+}
+
+/// Those that it is linked to, where `ldd` can tell.
+fn libraries(program: &Path) -> Vec<PathBuf> {
+    let mut ldd = Command::new("ldd");
+    ldd.arg(Path::new(".").join(program));
+    let limits = Limits {
+        time: Some(Duration::from_secs(60)),
+        ..Limits::default()
+    };
+    let listing = process::run(ldd, limits, &Cancel::default()).map(|it| it.stdout.to_string());
+    let library = |line: &str| {
+        let (name, place) = line.trim_start().split_once(" => ")?;
+        let is_runtime = RUNTIMES.iter().any(|start| name.starts_with(start));
+        Some(PathBuf::from(place.rsplit_once(" (0x")?.0)).filter(|_| !is_runtime)
+    };
+    Vec::from_iter(listing.unwrap_or_default().lines().filter_map(library))
 }
 
 fn contents(path: &Path) -> Option<u64> {

@@ -46,6 +46,24 @@ fn a_tool_counts_however_it_is_reached() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_tools_shared_library_counts() {
+    let sandbox = with_files(&[("a", "apple", 0)]);
+    sandbox.write(
+        "tool.c",
+        "int status(void); int main(void) { return status(); }",
+    );
+    for (status, bugs) in [(0, "Bugs: 0"), (3, "Bugs: 1")] {
+        sandbox.write("part.c", format!("int status(void) {{ return {status}; }}"));
+        let build = "cc -shared -fPIC part.c -o libpart.so && \
+            { test -e tool || cc tool.c -o tool -L. -lpart -Wl,-rpath,\"$PWD\"; }";
+        run(&mut shell(&sandbox, build)).succeeds();
+        let flags = ["--crash", "./tool", "--step-limit=0"];
+        assert_says(&triage(&sandbox, "out", &flags).stdout, bugs);
+    }
+}
+
+#[test]
 fn a_recheck_runs_only_a_command_that_the_user_has_given() {
     let sandbox = with_files(&[("a", "apple", 0)]);
     triage(&sandbox, "out", &["--step-limit=0"]);
