@@ -3,6 +3,7 @@
 //! A pipeline is reduced one stage at a time with the rest held fixed, and then its state. The
 //! search sees only modules.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use rustc_hash::FxHashSet;
@@ -22,6 +23,8 @@ type Observer<'a> = &'a mut dyn FnMut(Update) -> io::Result<()>;
 
 /// Takes the place of a pass's name.
 const STATE: &str = "pipeline-state";
+/// Of all stages together. A report may test each again.
+const NEAR_MISSES: usize = 16;
 
 /// Of all its modules together.
 pub fn size(words: &[u32]) -> Size {
@@ -43,6 +46,7 @@ pub fn reduce(words: &[u32], job: &Job, observe: Observer) -> Result<Reduced, Re
         obeys_rules: PipelineRules::hold_for(&best, job.tools),
         best,
         total: unchanged(words.to_vec(), size(words)),
+        misses: BTreeMap::new(),
     };
     run.simplify(Pipeline::stage_removals)?;
     // A stage is done for as long as nothing round it changes.
@@ -65,6 +69,7 @@ pub fn reduce(words: &[u32], job: &Job, observe: Observer) -> Result<Reduced, Re
         after: size(&words),
         words,
         stopped,
+        near_misses: run.near_misses(),
         ..run.total
     })
 }
@@ -115,6 +120,8 @@ struct PipelineRun<'a> {
     /// Whether the input does, so that candidates must.
     obeys_rules: bool,
     total: Reduced,
+    /// For each stage, the result of its last search and the near misses of that.
+    misses: BTreeMap<usize, (Vec<u32>, Vec<Vec<u32>>)>,
 }
 
 impl PipelineRun<'_> {
@@ -124,6 +131,24 @@ impl PipelineRun<'_> {
 
     fn is_stopped(&self) -> bool {
         self.total.stopped || self.job.stop.is_cancelled() || self.steps_left() == Some(0)
+    }
+
+    /// The best pipeline with one stage replaced, from the last stage.
+    fn near_misses(&self) -> Vec<Vec<u32>> {
+        let stages = self.best.stages();
+        let current = (self.misses.iter().rev()).filter(|&(&index, (words, _))| {
+            stages.get(index).is_some_and(|it| *it.words() == **words)
+        });
+        let replaced = current.flat_map(|(&index, (_, misses))| {
+            misses
+                .iter()
+                .map(move |it| self.best.with_module(index, it))
+        });
+        replaced
+            .filter(|it| !self.obeys_rules || PipelineRules::hold_for(it, self.job.tools))
+            .take(NEAR_MISSES)
+            .map(|it| it.to_archive())
+            .collect()
     }
 
     fn reduce_stage(&mut self, index: usize) -> Result<(), ReduceError> {
@@ -165,7 +190,7 @@ impl PipelineRun<'_> {
             },
             ..*progress
         };
-        let reduced = reducer::reduce(module, &stage_job, &mut |update| match update {
+        let mut reduced = reducer::reduce(module, &stage_job, &mut |update| match update {
             Update::Best { words, progress } => (self.observe)(Update::Best {
                 words: &self.best.with_module(index, words).to_archive(),
                 progress: &of_all(progress),
@@ -174,6 +199,8 @@ impl PipelineRun<'_> {
             Update::Decision(line) => (self.observe)(Update::Decision(line)),
         })?;
         self.best = self.best.with_module(index, &reduced.words);
+        let misses = std::mem::take(&mut reduced.near_misses);
+        self.misses.insert(index, (reduced.words.clone(), misses));
         self.total.tests += reduced.tests;
         self.total.stopped |= reduced.stopped;
         add_figures(&mut self.total, reduced);

@@ -99,6 +99,9 @@ impl Miscompile {
                 Translated::Unknown(format!("cannot tell what the translation gives: {why}"))
             }
         };
+        if let Translated::Wrongly(_) = translated {
+            self.tool.keep(words, || run.stderr);
+        }
         Ok((
             if cancel.is_cancelled() {
                 Translated::Cancelled

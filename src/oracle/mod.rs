@@ -187,6 +187,11 @@ pub trait Oracle: Sync {
         Ok(None)
     }
 
+    /// The failure that this output of a test with no signature speaks of.
+    fn failure_in(&self, _printed: &str) -> Option<String> {
+        None
+    }
+
     /// What calibration has learned, if that is as exact as what [`Self::screen`] gives.
     fn symptom(&self) -> Option<Symptom> {
         None

@@ -107,7 +107,10 @@ impl WrongResult {
         Ok(verdict(&run, expected, actual.as_ref()))
     }
 
-    fn remember(&self, words: &[u32], expected: Execution, actual: Results) {
+    fn remember(&self, words: &[u32], run: &Run, expected: Execution, actual: Results) {
+        // The last line is the probe's own.
+        let printed = run.stderr.strip_suffix(&format!("{}\n", Answer::Ran));
+        (self.tool).keep(words, || printed.unwrap_or(&run.stderr).to_owned());
         if let Some(found) = Disagreement::between(expected, actual) {
             self.reference.found.remember(words, Arc::new(found));
         }
@@ -152,7 +155,7 @@ impl Oracle for WrongResult {
             verdict => verdict,
         };
         if let (Verdict::Interesting, Some(actual)) = (verdict, actual) {
-            self.remember(words, expected, actual);
+            self.remember(words, &run, expected, actual);
         }
         Ok(verdict.into())
     }
@@ -191,7 +194,7 @@ impl Oracle for WrongResult {
             return Err(OracleError::InputNotInteresting(why.to_owned()));
         }
         self.tool.runner.expect_time(run.elapsed);
-        self.remember(input, expected, actual);
+        self.remember(input, &run, expected, actual);
         Ok(())
     }
 

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::Report;
 use super::parts::{Document, Part, Section};
 use super::pipeline::listings;
 use super::strings::Strings;
 use super::text::cut;
-use super::{statistics, wrong};
+use super::{Report, statistics, wrong};
 use crate::formats;
 use crate::khronos::Tools;
 use crate::oracle::quoted;
@@ -163,6 +162,15 @@ impl Report {
             ]),
             None => {}
         }
+        if let Some(path) = (self.short_command.as_ref()).and_then(|it| it.whole_module.as_ref()) {
+            parts.extend([
+                Part::prose(
+                    "The whole command does not show the bug in this module, which was reduced for the \
+                     short one. It does in this one:",
+                ),
+                Part::lines([path.display().to_string()]),
+            ]);
+        }
         parts
     }
 
@@ -180,8 +188,12 @@ impl Report {
             .handed
             .iter()
             .map(|it| Part::Listing(quote.file(it)));
+        let heading = match self.disagreement {
+            Some(_) => "What it prints beside its results",
+            None => "What it prints",
+        };
         vec![
-            ("What it prints", vec![printed]),
+            (heading, vec![printed]),
             ("Where it crashes", Vec::from_iter(frames)),
             ("What the failing command was given", handed.collect()),
         ]

@@ -78,6 +78,8 @@ pub struct ShortCommand {
     pub culprits: Vec<String>,
     /// Where its module is, if the rest of the report is about the whole command.
     pub module: Option<PathBuf>,
+    /// Where the whole command's module is, if that command does not show the bug in the result.
+    pub whole_module: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -51,6 +51,7 @@ impl Case<'_> {
         let tool = self.oracle.tools().first();
         let printed = tool.and_then(|tool| tool.outputs.latest(&reduced.words));
         Ok(printed.map(|printed| Evidence {
+            signature: self.oracle.failure_in(&printed),
             printed,
             ..Evidence::default()
         }))

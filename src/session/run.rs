@@ -79,6 +79,15 @@ impl Run<'_, '_> {
                 case.test.tools().concat(),
                 path.display()
             )));
+            if let Some(short) = &mut report.short_command {
+                short.whole_module = Some(path);
+            }
+        }
+        if case.session.request.reduces_command && report.reduced.stopped {
+            (self.observe)(Event::Warning(match report.short_command {
+                None => "the command was not shortened, as the run stopped first",
+                Some(_) => "the run has stopped early, so the command may get shorter still",
+            }));
         }
         report.elapsed = case.started.elapsed();
         Ok(report)

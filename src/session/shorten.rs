@@ -1,8 +1,9 @@
 //! Reduces the test's command, with the module held fixed but for the passes that it takes over.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use super::case::Case;
+use super::case::{Case, Search};
 use super::error::SessionError;
 use super::start::{self, Checked};
 use crate::analysis::Analysis;
@@ -10,6 +11,7 @@ use crate::formats;
 use crate::oracle::shell::{Line, Optimiser, culprits};
 use crate::oracle::{Oracle, OracleError, Screening, Slot};
 use crate::process::Cancel;
+use crate::reducer::ReduceError;
 use crate::report::{Report, ShortCommand};
 use crate::trust::Claim;
 
@@ -29,7 +31,7 @@ struct Shortener<'c, 'a> {
 impl Case<'_> {
     /// If that is asked for, gives the report of a finished reduction its short command. If that is
     /// another, the case goes on with it, and this gives the module for it.
-    pub fn shorten(
+    pub(super) fn shorten(
         &mut self,
         checked: &Checked,
         report: &mut Report,
@@ -65,9 +67,44 @@ impl Case<'_> {
                 line: line.to_string(),
                 culprits: culprits(&line),
                 module: None,
+                whole_module: None,
             });
         }
         Ok(is_shorter.then_some(words))
+    }
+
+    /// Shortens the command and reduces the module for it in turn, `width` tests at once, and gives that
+    /// module. The report gains the short command, and keeps its result for the whole one.
+    pub fn shorten_apart(
+        &mut self,
+        checked: &mut Checked,
+        report: &mut Report,
+        width: usize,
+    ) -> Result<Vec<u32>, SessionError> {
+        let whole = report.reduced.words.clone();
+        while let Some(words) = self.shorten(checked, report)? {
+            self.go_on_from(checked, &words, report)?;
+            report.reduced.words = words;
+            let search = Search {
+                oracle: &*self.oracle,
+                width,
+                input: Path::new(""),
+                output: Path::new(""),
+                inputs: None,
+            };
+            let later = match self.reduce(checked, search, &mut |_| Ok(())) {
+                // What has been confirmed already stands.
+                Err(ReduceError::Oracle(OracleError::BugGone(_))) => break,
+                later => later?,
+            };
+            let start = later.reduced.history.first().map_or(0, |&(tests, _)| tests);
+            report.reduced.tests += later.reduced.tests - start;
+            report.reduced.stopped |= later.reduced.stopped;
+            if later.confidence.is_confirmed {
+                report.reduced.words = later.reduced.words;
+            }
+        }
+        Ok(std::mem::replace(&mut report.reduced.words, whole))
     }
 
     /// Makes `words` the checked module, to be reduced with what `earlier` has left of the limits.

@@ -25,8 +25,17 @@ fn version(program: &Program) -> Option<String> {
     std::io::Read::read_exact(&mut std::fs::File::open(&path).ok()?, &mut start)
         .ok()
         .filter(|()| &start != b"#!")?;
+    // To SPIRV-Cross, `--version` is that of the language to write.
+    let flag = match path
+        .file_name()?
+        .as_encoded_bytes()
+        .starts_with(b"spirv-cross")
+    {
+        true => "--revision",
+        false => "--version",
+    };
     let mut command = Command::new(path);
-    command.arg("--version");
+    command.arg(flag);
     let limits = Limits {
         time: Some(Duration::from_secs(5)),
         ..Limits::default()
@@ -41,6 +50,6 @@ fn version(program: &Program) -> Option<String> {
     Some(format!(
         "{}: {}",
         program.name,
-        line.unwrap_or("no answer to --version")
+        line.map_or_else(|| format!("no answer to {flag}"), str::to_owned)
     ))
 }

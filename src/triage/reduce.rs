@@ -191,7 +191,7 @@ impl<'a> Turn<'a> {
             &self.folder.join(REDUCED),
             bytemuck::cast_slice(&report.reduced.words),
         )?;
-        self.describe(&mut case, &checked, &mut report)?;
+        self.describe(&mut case, &mut checked, &mut report)?;
         if abort.is_cancelled() {
             return Ok(State::Waiting);
         }
@@ -225,21 +225,18 @@ impl<'a> Turn<'a> {
     fn describe(
         &mut self,
         case: &mut Case,
-        checked: &Checked,
+        checked: &mut Checked,
         report: &mut Report,
     ) -> Result<(), TriageError> {
         // A later turn will replace the report of one that was stopped.
         let is_last = !report.reduced.stopped;
         case.complete(checked, report, is_last)
             .map_err(SessionError::from)?;
-        let words = case.shorten(checked, report)?;
+        let words = case.shorten_apart(checked, report, report.jobs)?;
         let path = self.folder.join(FOR_SHORT_COMMAND);
         disk::remove_if_there(&path)?;
         if let Some(short) = &mut report.short_command {
-            disk::write(
-                &path,
-                bytemuck::cast_slice(words.as_ref().unwrap_or(&report.reduced.words)),
-            )?;
+            disk::write(&path, bytemuck::cast_slice(&words))?;
             short.module = Some(FOR_SHORT_COMMAND.into());
         }
         let (short, first_line) = (report.short_command.as_ref(), |it: &String| {

@@ -293,6 +293,9 @@ fn the_failing_pipeline_is_found_and_reduced_whole() {
     );
     assert!(contains(&sandbox.read("game.reduced.frag.spv"), "needle"));
     assert!(contains(&sandbox.read("bug.md"), "; The Vertex stage"));
+    let page = String::from_utf8(sandbox.read("bug.md")).unwrap();
+    let is_lost = |line: &str| line.starts_with('-') && line.contains("needle");
+    assert!(page.lines().any(is_lost), "{page}");
     assert_eq!(run_c_program(&sandbox, "bug.c"), [false, true]);
 }
 

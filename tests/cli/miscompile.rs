@@ -29,7 +29,7 @@ fn a_wrong_translation_is_reduced_and_both_modules_are_shown() {
     let sandbox = with_shader(COMPUTE);
     let run = reduce(
         &sandbox,
-        XOR_TO_OR,
+        &format!("echo folding >&2; {XOR_TO_OR}"),
         &["--report=run.json", "--report=bug.md"],
     )
     .succeeds();
@@ -43,6 +43,10 @@ fn a_wrong_translation_is_reduced_and_both_modules_are_shown() {
         "{json:#}"
     );
     let page = String::from_utf8(sandbox.read("bug.md")).unwrap();
+    assert!(
+        page.contains("its results\n\n```text\nfolding\n```"),
+        "{page}"
+    );
     let (module, translation) = page.split_once("Its translation").unwrap();
     assert!(module.contains("= OpBitwiseXor") && translation.contains("= OpBitwiseOr"));
     assert!(page.contains(json["mismatches"]["first"][0]["actual"].as_str().unwrap()));

@@ -231,7 +231,7 @@ fn a_report_quotes_what_the_tools_did_with_the_result_and_lists_their_words() {
     );
     sandbox.script(
         "back",
-        "case $(cat) in *needle*) ;; *) exit 0 ;; esac\necho 'error: ouch' >&2; echo Goodbye; exit 3",
+        "grep -q needle || exit 0\necho 'error: ouch' >&2; echo Goodbye; exit 3",
     );
     for command in ["./front {} | ./back", "./front {} >made && ./back <made"] {
         let page = report_of(&sandbox, command, &[]);
@@ -244,6 +244,27 @@ fn a_report_quotes_what_the_tools_did_with_the_result_and_lists_their_words() {
         let (_, strings) = page.split_once("## Strings that remain").unwrap();
         assert!(strings.contains("/home/secret") && strings.contains("Goodbye"));
         assert!(page.ends_with("</details>\n") && !page.contains("was stopped"));
+    }
+}
+
+#[test]
+fn the_title_names_the_failure_that_a_script_prints() {
+    let sandbox = Sandbox::new();
+    for (line, title) in [
+        ("echo 'error: no type for %7' >&2", "error: no type for _"),
+        (
+            "echo 'cannot allocate registers'",
+            "cannot allocate registers",
+        ),
+        ("sh -c 'kill -SEGV $$'", "Segmentation fault"),
+        ("echo 1", "shows the bug of ./test"),
+    ] {
+        let body =
+            format!("echo Looking for an error\ngrep -q needle \"$1\" || exit 1\n{line}\nexit 0");
+        sandbox.script("test", &body);
+        sandbox.reduce("./test", &["--report=bug.md"]).succeeds();
+        let page = text(&sandbox, "bug.md");
+        assert!(page.lines().next().unwrap().contains(title), "{page}");
     }
 }
 

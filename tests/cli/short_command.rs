@@ -97,6 +97,35 @@ fn a_preset_is_opened_and_its_innocent_passes_are_applied_to_the_module() {
     let whole = "shader.reduced.whole-command.spv";
     assert!(run.stderr.contains(whole), "{run:#?}");
     sandbox.assert_reduced_to_needle(whole);
+    assert!(contains(&sandbox.read("bug.md"), whole));
+}
+
+#[test]
+fn a_run_that_stops_first_says_that_its_command_is_whole() {
+    let sandbox = with_tool("spirv-opt", OPTIMISER);
+    let flags = ["--reduce-command", "--step-limit=1"];
+    let run = (sandbox.run(&[&[INPUT], &OPTIMISE[..], &flags].concat())).succeeds();
+    assert!(run.stderr.contains("was not shortened"), "{run:#?}");
+}
+
+#[test]
+fn triage_reduces_the_module_again_for_the_short_command() {
+    let sandbox = with_tool(
+        "tool",
+        r#"[ "$2" != --picky ] || grep -q hay "$1" || exit 0
+grep -q needle "$1" && echo 'error: ouch' >&2 && exit 3
+exit 0"#,
+    );
+    sandbox.write("in/a", binary(SHADER));
+    let test = ["--crash", "./tool {} --picky", "--reduce-command"];
+    (sandbox.run(&[&["triage", "in", "-o", "out"], &test[..]].concat())).succeeds();
+    let json = sandbox.json("out/triage.json");
+    let folder = format!("out/bugs/{}", json["bugs"][0]["name"].as_str().unwrap());
+    assert!(contains(
+        &sandbox.read(&format!("{folder}/reduced.spv")),
+        "hay"
+    ));
+    sandbox.assert_reduced_to_needle(&format!("{folder}/short-command.spv"));
 }
 
 #[test]

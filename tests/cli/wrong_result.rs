@@ -10,6 +10,8 @@ use crate::sandbox::{EXECUTABLE, INPUT, OUTPUT, Run, Sandbox, binary};
 /// Gives the real driver each module with the opcode $FROM turned into $TO. With $BRITTLE, it
 /// crashes on a module that lacks that opcode.
 pub const MISCOMPILER: &str = r#"
+#include <stdio.h>
+
 typedef int (*Create)(void *, const struct ModuleInfo *, const void *, void *);
 
 static int create_module(void *device, const struct ModuleInfo *info, const void *allocator, void *module) {
@@ -18,6 +20,7 @@ static int create_module(void *device, const struct ModuleInfo *info, const void
     for (size_t at = 5; at < info->size / 4; at += words[at] >> 16)
         if ((words[at] & 0xffff) == from) words[at] += to - from, swaps++;
     if (!swaps && getenv("BRITTLE")) abort();
+    if (swaps) fputs("patching the shader\n", stderr);
     struct ModuleInfo changed = *info;
     changed.code = words;
     return ((Create)real_device_lookup(device, "vkCreateShaderModule"))(device, &changed, allocator, module);
@@ -219,6 +222,7 @@ fn a_miscompiled_compute_shader_is_reduced_and_its_values_are_shown() {
         "{run:#?}"
     );
     assert!(text(&sandbox, "the bug.md").contains(&format!(" | {expected} | {actual} |")));
+    assert!(text(&sandbox, "the bug.md").contains("```text\npatching the shader\n```"));
     assert!(text(&sandbox, "bug.html").contains(&format!("<td>{expected}</td><td>{actual}</td>")));
 }
 

@@ -143,6 +143,21 @@ impl Signature {
     }
 }
 
+/// The failure that a script's output speaks of. A line that nothing marks as an error counts only if
+/// it is a sentence, and known to be no `noise`.
+pub fn failure_in(output: &str, noise: Option<&Noise>) -> Option<String> {
+    let output = message::hide_paths(output, &[]);
+    let masked = |text: &str| Message::masked(text, &Names::default()).to_string();
+    match telling::line("", &output, noise.unwrap_or(&Noise::default())) {
+        Some(line) if line.rank == Rank::Assertion => Some(line.text.trim().to_owned()),
+        Some(line) if line.rank != Rank::Guess => Some(masked(&line.text)),
+        guess => {
+            let guess = guess.filter(|it| noise.is_some() && closing::could_be_reason(&it.text));
+            (telling::death(&output).map(str::to_owned)).or(guess.map(|it| masked(&it.text)))
+        }
+    }
+}
+
 /// One line, with no control characters.
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -60,12 +60,15 @@ patterns! {
     UNDEFINED = r": runtime error: ";
     LABELLED = r"(?i-u)(?:error|exception|fatal)(?: ?\[[a-z0-9_-]+\]| [a-z]*[0-9]+)? ?:";
     COMPLAINT = r"(?i-u)\b(?:error|exception|fatal|fail(?:ed|ure|s)?)\b";
-    /// Warnings, and what shells and `timeout` say about a child's death.
+    /// Warnings, and what `timeout` says about a child's death.
     ASIDE = concat!(
         r"(?i-u:^(?:[a-z0-9_./:-]+ ){0,3}\[?(?:warning|note|info)[\]:])|",
-        r"(?:^|: +[0-9]+ )(?:Segmentation fault|Aborted|Abort trap|Bus error|Illegal instruction|",
-        r"Floating point exception|Trace/breakpoint trap|Killed|Terminated)|",
         r"^timeout: the monitored command dumped core",
+    );
+    /// What shells say about it.
+    DEATH = concat!(
+        r"(?:^|: +[0-9]+ )(Segmentation fault|Aborted|Abort trap|Bus error|Illegal instruction|",
+        r"Floating point exception|Trace/breakpoint trap|Killed|Terminated)",
     );
 }
 
@@ -73,6 +76,12 @@ const HEAP_MESSAGE: &str = "corrupt heap";
 
 pub fn is_of_corrupt_heap(line: &str) -> bool {
     CORRUPT_HEAP.is_match(line)
+}
+
+/// How a child of a shell died, in the shell's words.
+pub fn death(output: &str) -> Option<&str> {
+    let found = output.lines().find_map(|line| DEATH.captures(line))?;
+    Some(found.get(1)?.as_str())
 }
 
 /// One stream.
@@ -126,7 +135,7 @@ pub fn line(stdout: &str, stderr: &str, noise: &Noise) -> Option<Line> {
 
 impl Lines<'_> {
     fn counts(&self, line: &str) -> bool {
-        !ASIDE.is_match(line) && !self.noise.has(line)
+        !ASIDE.is_match(line) && !DEATH.is_match(line) && !self.noise.has(line)
     }
 
     /// The first line that matches and is no closing line, with the lines that complete it.

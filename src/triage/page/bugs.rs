@@ -188,6 +188,9 @@ impl<'a> Row<'a> {
                 @for file in files {
                     @if has_report || file != "report.md" { " " (link("bugs", &self.bug.name, file)) }
                 }
+                @if self.best.and_then(Reduction::reduced_command).is_some() {
+                    " " (link("bugs", &self.bug.name, FOR_SHORT_COMMAND))
+                }
             }
         }
     }
