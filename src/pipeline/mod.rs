@@ -17,6 +17,7 @@ mod inputs_file;
 mod locations;
 mod members;
 pub mod parts;
+mod replay;
 mod results;
 pub mod rules;
 mod run;

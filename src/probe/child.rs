@@ -72,7 +72,9 @@ fn build(path: &Path, order: &Order) -> Result<Answer, Message> {
             .iter()
             .map(|path| load(path.as_ref(), &tools));
         let with = with.collect::<Result<Vec<_>, _>>()?;
-        order.target.pipeline(&load(path, &tools)?, &with, &tools)?
+        order
+            .target
+            .pipeline_round(&load(path, &tools)?, &with, &tools)?
     };
     let capture = match &order.task {
         Task::Match(wanted) if wanted.pattern.is_none() => vk(STATISTICS),

@@ -103,15 +103,25 @@ impl Target {
         with: &[Vec<u32>],
         tools: &Tools,
     ) -> Result<Pipeline, PlanError> {
-        let extras = Extras {
-            robust: self.robust,
-            subgroup_size: self.subgroup_size,
-        };
         match Pipeline::in_words(words) {
             Some(pipeline) => Ok(pipeline),
-            None => pipeline::plan(words, self.entry.as_deref(), with, &self.spec, tools)?
-                .describe(extras),
+            None => Ok(self
+                .pipeline_round(words, with, tools)?
+                .listing_its_features()),
         }
+    }
+
+    /// For a bare module. It is fit for the probe, which works out the features for itself.
+    pub(super) fn pipeline_round(
+        &self,
+        module: &[u32],
+        with: &[Vec<u32>],
+        tools: &Tools,
+    ) -> Result<Pipeline, PlanError> {
+        pipeline::plan(module, self.entry.as_deref(), with, &self.spec, tools)?.describe(Extras {
+            robust: self.robust,
+            subgroup_size: self.subgroup_size,
+        })
     }
 
     /// A warning for each `--spec` that none of the stages has.

@@ -30,12 +30,14 @@ static VkDevice open_device(uint32_t number) {
     count = 1024;
     vkEnumerateDeviceExtensionProperties(all[number], NULL, &count, offered);
     const char *extensions[] = {@EXTENSIONS@NULL};
+    const int needed = @NEEDED@; /* The pipeline is not legal without the first so many. */
     uint32_t enabled = 0;
     for (const char **name = extensions; *name; name++) {
         uint32_t at = 0;
         while (at < count && strcmp(*name, offered[at].extensionName)) at++;
         if (at < count) extensions[enabled++] = *name;
-        else fprintf(stderr, "warning: the device lacks %s\n", *name);
+        else fprintf(stderr, "the device lacks %s\n", *name);
+        if (at == count && name - extensions < needed) exit(2);
     }
     VkDevice device;
     check(vkCreateDevice(all[number], &(VkDeviceCreateInfo){

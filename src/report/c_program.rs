@@ -5,19 +5,22 @@ use std::fmt::Write;
 use spirv::Op;
 
 use crate::ir::{HEADER_WORDS, raw_instructions};
-use crate::pipeline::description::{Count, Member, Pipeline, Struct, Structure, Tag, Type, Value};
-use crate::pipeline::rules::{FormatFeatures, Offer, PipelineRules, Setup, Unfit};
+use crate::pipeline::description::{Count, Pipeline, Struct, Tag, Type, Value};
+use crate::pipeline::rules::{AnyDevice, PipelineRules, Setup, Unfit};
 use crate::pipeline::tables;
 
 const VULKAN_1_3: u32 = 1 << 22 | 3 << 12;
 
 pub fn c_program(pipeline: &Pipeline) -> Result<String, Unfit> {
-    let setup = PipelineRules::of(pipeline)?.setup(&AnyDevice)?;
+    let (rules, device) = (PipelineRules::of(pipeline)?, AnyDevice::default());
+    let setup = rules.setup(&device)?;
+    let (needed, optional): (Vec<_>, Vec<_>) =
+        (setup.extensions.iter()).partition(|without| rules.setup(&AnyDevice { without }).is_err());
     let mut printer = Printer::default();
     printer.object(&pipeline.info);
     let application = pipeline.application.clone().with("apiVersion", VULKAN_1_3);
     let application = printer.structure(&application, &[], 2);
-    let extensions = setup.extensions.iter().map(|name| format!("\"{name}\", "));
+    let extensions = (needed.iter().chain(&optional)).map(|name| format!("\"{name}\", "));
     let surface = "\n        .enabledExtensionCount = 1,\n        \
         .ppEnabledExtensionNames = (const char *[]){\"VK_KHR_surface\"},";
     let presents = setup.has_extension("VK_KHR_swapchain");
@@ -30,46 +33,11 @@ pub fn c_program(pipeline: &Pipeline) -> Result<String, Unfit> {
             "INSTANCE" => if presents { surface } else { "" }.to_owned(),
             "FEATURES" => features(&setup),
             "EXTENSIONS" => extensions.clone().collect(),
+            "NEEDED" => needed.len().to_string(),
             "OBJECTS" => printer.calls.clone(),
             text => text.to_owned(),
         });
     Ok(parts.collect())
-}
-
-/// The program asks its own device, so here everything is on offer.
-struct AnyDevice;
-
-impl Offer for AnyDevice {
-    fn minor_version(&self) -> u32 {
-        3
-    }
-
-    fn has_extension(&self, name: &str) -> bool {
-        name != "VK_KHR_portability_subset"
-    }
-
-    fn query(&self, kind: &'static Structure) -> Struct {
-        let is_flag = |it: &&Member| {
-            it.key != "sType"
-                && it.count == Count::One
-                && matches!(it.ty, Type::Unsigned(4) | Type::Named(..))
-        };
-        let flags = kind.members().iter().filter(is_flag);
-        flags.fold(Struct::new(kind.name), |all, flag| {
-            all.with(&flag.key, u32::MAX)
-        })
-    }
-
-    fn matrices(&self, _: &'static Structure) -> Vec<Struct> {
-        Vec::new()
-    }
-
-    fn format_features(&self, _: u32) -> FormatFeatures {
-        FormatFeatures {
-            vertices: true,
-            attachment: true,
-        }
-    }
 }
 
 fn features(setup: &Setup) -> String {

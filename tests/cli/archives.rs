@@ -517,3 +517,16 @@ fn an_archive_beyond_the_limit_of_a_module_is_kept_when_the_result_replaces_it()
     );
     assert!(sandbox.read(GAME).len() < game.len());
 }
+
+#[test]
+fn a_c_program_stops_on_a_device_that_lacks_an_extension_that_it_needs() {
+    let Some(sandbox) = with_game() else { return };
+    let extension = "OpExtension \"SPV_AMD_gcn_shader\"\nOpMemoryModel";
+    sandbox.write(
+        "s.spv",
+        binary(&EMPTY_COMPUTE.replace("OpMemoryModel", extension)),
+    );
+    let line = ["s.spv", "--test", "true", "--step-limit=0", "--report=s.c"];
+    sandbox.run(&line).succeeds();
+    assert_eq!(run_c_program(&sandbox, "s.c"), [false, false]);
+}

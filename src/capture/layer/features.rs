@@ -3,7 +3,7 @@
 //! A line of `features.txt` is the `sType` and the members of a structure that the description
 //! lacks, as it has the same features in another.
 
-use crate::description::{Struct, Structure};
+use crate::description::{LISTED_FEATURES, Struct, Structure};
 use crate::reader::{Address, Link, as_chain, chain};
 use crate::recorder;
 
@@ -51,25 +51,17 @@ pub unsafe fn enabled(links: Address, core: *const u32) -> Vec<String> {
     enabled
 }
 
-/// Moves robust access from `enabled` to the structures that Fossilize has for it.
-pub fn take_robustness(enabled: &mut Vec<String>) -> Struct {
+/// Moves those that Fossilize has structures for from `enabled` to such structures.
+pub fn take_listed(enabled: &mut Vec<String>) -> Struct {
     let mut take = |name, keys: &[&str]| {
+        // Two vendors' features may have one name.
+        let mut providers = Structure::named(name).providers.split(',');
+        providers.find(|it| !it.starts_with("VK_") || enabled.iter().any(|own| own == it))?;
         let taken = Vec::from_iter(enabled.extract_if(.., |it| keys.contains(&it.as_str())));
         let all = (taken.iter()).fold(Struct::new(name), |all, key| all.with(key, true));
         (!taken.is_empty()).then_some(all)
     };
-    let second = [
-        "robustBufferAccess2",
-        "robustImageAccess2",
-        "nullDescriptor",
-    ];
-    let links = [
-        take("VkPhysicalDeviceRobustness2FeaturesEXT", &second),
-        take(
-            "VkPhysicalDeviceImageRobustnessFeatures",
-            &["robustImageAccess"],
-        ),
-    ];
+    let links = LISTED_FEATURES.map(|name| take(name, &members(Structure::named(name))));
     let core = take(CORE, &["robustBufferAccess"]).unwrap_or_else(|| Struct::new(CORE));
     core.with("pNext", as_chain(links.into_iter().flatten().collect()))
 }

@@ -219,7 +219,7 @@ unsafe fn describe(instance: &Instance, physical: Address, info: &DeviceInfo) ->
     enabled.dedup();
     let template = Pipeline {
         application,
-        features: features::take_robustness(&mut enabled),
+        features: features::take_listed(&mut enabled),
         enabled: Some(enabled.into()),
         info: Struct::new("VkComputePipelineCreateInfo"),
     };

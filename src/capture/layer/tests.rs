@@ -114,8 +114,17 @@ fn features_have_one_name_whichever_structure_they_come_in() {
     let head = head.push_next(&mut new).push_next(&mut old);
     // SAFETY: it is a valid chain.
     let mut enabled = unsafe { features::enabled(from_ref(&head).cast(), std::ptr::null()) };
-    let robustness = features::take_robustness(&mut enabled);
+    let robustness = features::take_listed(&mut enabled);
     assert_eq!(enabled, ["shaderInt64", "shaderInt8"]);
     let images = robustness.next("VkPhysicalDeviceImageRobustnessFeatures");
     assert_eq!(images.unwrap().number("robustImageAccess"), 1);
+}
+
+#[test]
+fn features_that_fossilize_must_be_told_of_go_to_their_vendors_structure() {
+    let mut enabled = Vec::from(["VK_NV_mesh_shader", "meshShader", "wideLines"].map(String::from));
+    let listed = features::take_listed(&mut enabled);
+    let mesh = listed.next("VkPhysicalDeviceMeshShaderFeaturesNV");
+    assert_eq!(mesh.unwrap().number("meshShader"), 1);
+    assert_eq!(enabled, ["VK_NV_mesh_shader", "wideLines"]);
 }

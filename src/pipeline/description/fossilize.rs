@@ -10,6 +10,23 @@ use super::value::{Struct, Value};
 pub const MAGIC: &[u8; 12] = b"\x81FOSSILIZEDB";
 const VERSION: u8 = 6;
 
+/// Fossilize's replayer turns these off unless the application's entry lists them, and then skips
+/// the pipelines that need them. It takes no other structure there.
+pub const LISTED_FEATURES: [&str; 12] = [
+    "VkPhysicalDeviceRobustness2FeaturesEXT",
+    "VkPhysicalDeviceImageRobustnessFeatures",
+    "VkPhysicalDevicePipelineRobustnessFeaturesEXT",
+    "VkPhysicalDeviceMeshShaderFeaturesEXT",
+    "VkPhysicalDeviceMeshShaderFeaturesNV",
+    "VkPhysicalDeviceFragmentShadingRateFeaturesKHR",
+    "VkPhysicalDeviceFragmentShadingRateEnumsFeaturesNV",
+    "VkPhysicalDeviceDescriptorBufferFeaturesEXT",
+    "VkPhysicalDeviceShaderObjectFeaturesEXT",
+    "VkPhysicalDevicePrimitivesGeneratedQueryFeaturesEXT",
+    "VkPhysicalDeviceImage2DViewOf3DFeaturesEXT",
+    "VkPhysicalDeviceMaintenance8FeaturesKHR",
+];
+
 /// What an entry holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tag {

@@ -11,7 +11,7 @@ mod value;
 
 use std::sync::Arc;
 
-pub use fossilize::{ArchiveWriter, MAGIC, Tag};
+pub use fossilize::{ArchiveWriter, LISTED_FEATURES, MAGIC, Tag};
 pub use structure::{Count, Member, Structure, Type, scalar_at};
 pub use value::{Struct, Value};
 

@@ -5,6 +5,7 @@
 //! `VUID-RuntimeSpirv-*`, or of the create info in question. Rules about what a shader does when it
 //! runs are left out, since a compiler must take code that never runs.
 
+mod any_device;
 mod code;
 mod interfaces;
 mod layout;
@@ -20,6 +21,7 @@ mod tests;
 mod unfit;
 mod view;
 
+pub use any_device::AnyDevice;
 pub use setup::{FormatFeatures, Offer, Setup, within};
 pub use specialised::{FEATURE_FLAGS, loosest_vulkan};
 pub use unfit::Unfit;

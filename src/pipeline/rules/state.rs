@@ -151,6 +151,15 @@ const FEATURES: &[(&str, &str)] = &[
     ("VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT", "descriptorBindingVariableDescriptorCount"),
     ("VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT", "descriptorBindingUpdateUnusedWhilePending"),
     ("VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT", "descriptorBuffer"),
+    ("VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR", "VK_KHR_push_descriptor"),
+    ("VK_SAMPLER_CREATE_DESCRIPTOR_BUFFER_CAPTURE_REPLAY_BIT_EXT", "descriptorBufferCaptureReplay"),
+    ("VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL", "synchronization2"),
+    ("VK_IMAGE_LAYOUT_ATTACHMENT_OPTIMAL", "synchronization2"),
+    ("VK_IMAGE_LAYOUT_RENDERING_LOCAL_READ_KHR", "dynamicRenderingLocalRead"),
+    ("VK_PIPELINE_CREATE_NO_PROTECTED_ACCESS_BIT_EXT", "pipelineProtectedAccess"),
+    ("VK_PIPELINE_CREATE_PROTECTED_ACCESS_ONLY_BIT_EXT", "pipelineProtectedAccess"),
+    ("VK_PIPELINE_CREATE_RAY_TRACING_SHADER_GROUP_HANDLE_CAPTURE_REPLAY_BIT_KHR",
+        "rayTracingPipelineShaderGroupHandleCaptureReplay"),
     ("VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT", "graphicsPipelineLibrary"),
     ("VK_DYNAMIC_STATE_VERTEX_INPUT_EXT", "vertexInputDynamicState"),
     ("VK_DYNAMIC_STATE_LOGIC_OP_EXT", "extendedDynamicState2LogicOp"),
@@ -190,10 +199,10 @@ pub fn ask(pipeline: &Pipeline, setup: &mut Setup) -> Result<(), Unfit> {
             for number in value.items().iter().map(Value::bits) {
                 match tables::names(ty, number) {
                     names if HARMLESS_TYPES.contains(&ty) => {
-                        names
-                            .iter()
-                            .flatten()
-                            .for_each(|it| _ = setup.try_for(it.options));
+                        for it in names.iter().flatten() {
+                            setup.try_for(it.options);
+                            feature_of(it.name, setup)?;
+                        }
                     }
                     Some(names) => names.into_iter().try_for_each(|it| value_of(it, setup))?,
                     None => {
@@ -211,6 +220,12 @@ pub fn ask(pipeline: &Pipeline, setup: &mut Setup) -> Result<(), Unfit> {
                 false => "primitiveTopologyListRestart",
             };
             setup.need(feature, "restarting a list of primitives")?;
+        }
+        // 03937 and 03938.
+        if info.kind.has("srcSubpass")
+            && (info.number("srcStageMask") == 0 || info.number("dstStageMask") == 0)
+        {
+            setup.need("synchronization2", "a dependency without stages")?;
         }
         let mut blends = info
             .children("attachments")
@@ -232,7 +247,8 @@ pub fn ask(pipeline: &Pipeline, setup: &mut Setup) -> Result<(), Unfit> {
 }
 
 fn feature_of(thing: &str, setup: &mut Setup) -> Result<(), Unfit> {
-    let found = FEATURES.iter().find(|(known, _)| *known == thing);
+    let old_name = thing.replace("_CREATE_2_", "_CREATE_");
+    let found = FEATURES.iter().find(|(known, _)| *known == old_name);
     found.map_or(Ok(()), |(_, feature)| setup.need(feature, thing))
 }
 

@@ -543,3 +543,30 @@ fn a_workgroup_needs_a_size_that_is_known() {
     assert_says(sized("OpConstantNull %uint"), "Invalid", "no invocation");
     assert_says(sized("OpUndef %uint"), "Unhandled", "undefined");
 }
+
+#[test]
+fn state_that_has_become_core_still_needs_its_feature() {
+    let with = |kind, key, value: u32| {
+        let mut pipeline = derived(&storing_vertex_stage(), &[], "");
+        (pipeline.info).change_all(&mut |it| _ = it.is(kind).then(|| it.set(key, value)));
+        pipeline
+    };
+    let layout = with(
+        "VkAttachmentReference",
+        "layout",
+        vk("VK_IMAGE_LAYOUT_ATTACHMENT_OPTIMAL"),
+    );
+    assert_eq!(verdict(&layout, &[]), "fits");
+    assert_says(
+        verdict(&layout, &[("synchronization2", 0)]),
+        "Lacks",
+        "ATTACHMENT_OPTIMAL",
+    );
+    let flag = vk("VK_PIPELINE_CREATE_NO_PROTECTED_ACCESS_BIT_EXT");
+    let open = with("VkGraphicsPipelineCreateInfo", "flags", flag);
+    assert_says(
+        verdict(&open, &[("pipelineProtectedAccess", 0)]),
+        "Lacks",
+        "NO_PROTECTED",
+    );
+}

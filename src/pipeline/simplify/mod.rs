@@ -70,11 +70,12 @@ impl Pipeline {
             attachments::options(&mut Options { old, all: &mut all });
             resources::of_pipeline(self, &mut Options { old, all: &mut all });
         }
+        let implied = self.implied_features();
         let roots = [&self.info, &self.features, &self.application];
         for old in roots.into_iter().flat_map(Struct::descendants) {
             let options = &mut Options { old, all: &mut all };
             resources::options(self, options);
-            settings::options(self, options);
+            settings::options(self, &implied, options);
         }
         all.extend(self.enabled.iter().flat_map(|it| enabled::options(it)));
         all

@@ -50,7 +50,8 @@ const NEEDLESS_DYNAMIC: [&str; 6] = [
     "BINDING_STRIDE",
 ];
 
-pub fn options(pipeline: &Pipeline, options: &mut Options) {
+/// `implied` features stay, as Fossilize would skip the pipeline without them.
+pub fn options(pipeline: &Pipeline, implied: &[Struct], options: &mut Options) {
     let old = options.old;
     let with = |key, value: Value| old.clone().with(key, value);
     let is_features = old.kind.name.starts_with("VkPhysicalDevice");
@@ -62,7 +63,7 @@ pub fn options(pipeline: &Pipeline, options: &mut Options) {
         .filter(|(it, value)| it.key != "sType" && value.bits() != 0)
     {
         let key = &*member.key;
-        if is_features {
+        if is_features && !(implied.iter()).any(|it| it.is(old.kind.name) && it.number(key) != 0) {
             options.add(format!("the feature {key}"), with(key, 0.into()));
         } else if SWITCHES.contains(&key) {
             options.add(format!("{key} = {}", old.spell(key)), with(key, 0.into()));

@@ -92,3 +92,17 @@ fn libraries_merge_into_the_pipeline_that_they_were_cut_from() {
     let stages = Vec::from_iter(whole.stages().iter().map(|it| it.info.clone()));
     assert_eq!(merged, whole.info.clone().with("stages", stages));
 }
+
+#[test]
+fn a_feature_without_which_fossilize_skips_the_pipeline_is_listed_and_stays() {
+    let derived = planned("meshlets.mesh")
+        .describe(Extras::default())
+        .unwrap();
+    let (result, _) = simplest(derived.listing_its_features());
+    let mesh = result
+        .features
+        .next("VkPhysicalDeviceMeshShaderFeaturesEXT");
+    assert_eq!(mesh.unwrap().number("meshShader"), 1);
+    let plain = planned("tonemap.frag").describe(Extras::default()).unwrap();
+    assert_eq!(plain.clone().listing_its_features(), plain);
+}
