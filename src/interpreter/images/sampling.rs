@@ -27,11 +27,11 @@ pub struct Texture<'a> {
     pub reference: Option<Interval>,
 }
 
-/// A texel or a level, and how much of the next one is blended in.
+/// A texel or a level, and how much of the next one a linear filter blends in.
 #[derive(Clone, Copy)]
 struct Tap {
     index: i64,
-    weight: f64,
+    weight: Option<f64>,
 }
 
 /// The taps at which a filter over `place` is at its extremes, the likeliest first.
@@ -39,11 +39,7 @@ fn taps(place: Interval, filter: Filter) -> Vec<Tap> {
     let whole = (place.low.ceil() as i64..=place.high.floor() as i64).map(|it| it as f64);
     let tap = |at: f64| Tap {
         index: at.floor() as i64,
-        weight: if filter == Filter::Linear {
-            at - at.floor()
-        } else {
-            0.0
-        },
+        weight: (filter == Filter::Linear).then(|| at - at.floor()),
     };
     let mut all = Vec::from_iter(
         [place.likely, place.low, place.high]
@@ -176,13 +172,18 @@ impl Texture<'_> {
 
     fn blend(&self, tap: Tap, read: impl Fn(i64) -> Sampled) -> Sampled {
         let first = read(tap.index)?;
-        if tap.weight == 0.0 {
+        let Some(weight) = tap.weight else {
             return Ok(first);
-        }
-        let second = read(tap.index + 1)?;
+        };
+        // The filter's arithmetic has its error even where all the weight is on one side.
+        let second = if weight == 0.0 {
+            first
+        } else {
+            read(tap.index + 1)?
+        };
         Ok([0, 1, 2, 3].map(|component| {
             let (a, b, format) = (first[component], second[component], self.shape.format);
-            let mixed = a.combine(b, |a, b| a + (b - a) * tap.weight);
+            let mixed = a.combine(b, |a, b| a + (b - a) * weight);
             // How the results of comparisons are filtered is up to the driver.
             if self.reference.is_some() {
                 return mixed.join(a).join(b).widen(|_| BLEND_ERROR);

@@ -79,6 +79,31 @@ fn assert_near(bounds: Result<(f64, f64), Stop>, value: f64, most_error: f64) {
 }
 
 #[test]
+fn a_linear_filter_may_round_even_where_it_reads_one_texel() {
+    let clamped = Sampler {
+        wrap: Wrap::ClampToEdge,
+        ..Sampler::default()
+    };
+    for sampler in [
+        Sampler {
+            mipmap: Filter::Linear,
+            ..clamped
+        },
+        Sampler {
+            filter: Filter::Linear,
+            ..clamped
+        },
+    ] {
+        let row = image("r32f", [2, 1, 1], 1, 2, &[1.0, 2.0, 4.0]);
+        assert_near(
+            sample("2D", row, sampler, &[-3.0, -3.0], 0.0),
+            0.9999,
+            0.005,
+        );
+    }
+}
+
+#[test]
 fn filters_blend_what_they_should_and_allow_for_snapping() {
     let row = || image("r32f", [4, 1, 1], 1, 2, &[1.0, 2.0, 4.0, 8.0, 20.0, 40.0]);
     let at = |sampler, s, lod| sample("2D", row(), sampler, &[s, 0.5], lod);
