@@ -204,7 +204,9 @@ impl<'a> Test<'a> {
     /// The file names of the programs in those.
     pub fn programs(&self) -> Vec<String> {
         let all = (self.tools().iter()).flat_map(|it| shell::programs(it, Path::new(".")));
-        Vec::from_iter(all.filter_map(|it| Some(it.name.rsplit('/').next()?.to_owned())))
+        // What follows `sh -c` is none.
+        let found = all.filter(|it| it.path().is_some());
+        Vec::from_iter(found.filter_map(|it| Some(it.name.rsplit('/').next()?.to_owned())))
     }
 
     /// Whether the bug is that a command or the driver fails.
