@@ -264,7 +264,7 @@ class Registry:
             name
             for name in self.extending({"VkPhysicalDeviceFeatures2"})
             if self.providers(name) != "-"
-            and not re.search(r"Vulkan1|BufferDeviceAddressFeaturesEXT", name)
+            and "Vulkan1" not in name
             and all(it.findtext("type") == "VkBool32" for it in self.members(name)[2:])
         ]
         pending = (

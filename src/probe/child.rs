@@ -7,10 +7,10 @@ use std::sync::Once;
 
 use super::answer::{Answer, DeviceInfo, Message};
 use super::order::{FLAG, Order, Task};
-use crate::khronos::Tools;
+use crate::khronos::{ToolError, Tools};
 use crate::pipeline::archive::{ArchiveError, is_archive};
 use crate::pipeline::description::Pipeline;
-use crate::pipeline::rules::PipelineRules;
+use crate::pipeline::rules::{PipelineRules, loosest_vulkan};
 use crate::pipeline::tables::vk;
 use crate::pipeline::{self, Extras, Inputs, PlanError};
 use crate::vulkan::{self, Adapter, Device, Driver, Source, VulkanError};
@@ -72,9 +72,11 @@ fn build(path: &Path, order: &Order) -> Result<Answer, Message> {
             .iter()
             .map(|path| load(path.as_ref(), &tools));
         let with = with.collect::<Result<Vec<_>, _>>()?;
-        order
-            .target
-            .pipeline_round(&load(path, &tools)?, &with, &tools)?
+        let pipeline = (order.target).pipeline_round(&load(path, &tools)?, &with, &tools)?;
+        if !order.target.may_be_invalid {
+            check_generated(&pipeline, 1 + with.len(), &tools)?;
+        }
+        pipeline
     };
     let capture = match &order.task {
         Task::Match(wanted) if wanted.pattern.is_none() => vk(STATISTICS),
@@ -109,6 +111,22 @@ fn build(path: &Path, order: &Order) -> Result<Answer, Message> {
         _ => {}
     }
     Ok(Answer::Built(stages))
+}
+
+/// They mirror the interface of the `given` stages, with any fault in it that the validator misses there.
+fn check_generated(pipeline: &Pipeline, given: usize, tools: &Tools) -> Result<(), VulkanError> {
+    let generated = Vec::from_iter(pipeline.info.children("stages").skip(given));
+    for stage in pipeline.stages() {
+        if generated.contains(&stage.info)
+            && let Err(ToolError::Rejected(cause)) =
+                tools.validate(&stage.words(), &loosest_vulkan())
+        {
+            let (name, cause) = (stage.name(), cause.lines().next().unwrap_or_default());
+            let cause = format!("a {name} stage that fits its interface is invalid: {cause}");
+            return Err(VulkanError::Unhandled(cause));
+        }
+    }
+    Ok(())
 }
 
 fn run(

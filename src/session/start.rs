@@ -56,10 +56,12 @@ pub fn parse(words: &[u32]) -> Result<Module, SessionError> {
     Ok(module)
 }
 
-/// The module that these words are. A pipeline's last stage stands for it.
+/// The module that these words are. For a pipeline it is the last of the stages with the newest
+/// SPIR-V, since an environment that takes that one takes the others.
 pub fn last_module(words: &[u32]) -> Result<Cow<'_, [u32]>, SessionError> {
     let none = || SessionError::Misused("the pipeline is a library with no stage to reduce".into());
-    modules_in(words).pop().ok_or_else(none)
+    let stages = modules_in(words).into_iter();
+    stages.max_by_key(|it| it.get(1).copied()).ok_or_else(none)
 }
 
 /// The module must run defined and to its end.

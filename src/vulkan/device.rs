@@ -16,6 +16,8 @@ pub struct Device {
     pub(super) raw: ash::Device,
     pub(super) queue_family: u32,
     pub(super) pipeline: Pipeline,
+    /// With those, memory takes no flag for addresses.
+    pub(super) has_older_addresses: bool,
     /// The handle for each create info.
     pub(super) objects: RefCell<FxHashMap<Struct, u64>>,
 }
@@ -30,6 +32,7 @@ impl Device {
         let (family, _) = (adapter.queue_family())
             .filter(|(_, flags)| !draws || flags.contains(vk::QueueFlags::GRAPHICS))
             .ok_or_else(|| VulkanError::Lacks("a queue for this kind of shader".into()))?;
+        let has_older_addresses = setup.has_older_addresses();
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(family)
             .queue_priorities(&[1.0])];
@@ -57,6 +60,7 @@ impl Device {
             raw,
             queue_family: family,
             pipeline,
+            has_older_addresses,
             objects: RefCell::default(),
         })
     }

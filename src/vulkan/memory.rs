@@ -53,7 +53,9 @@ impl Buffer {
             device,
             needs,
             Properties::HOST_VISIBLE | Properties::HOST_COHERENT,
-            match usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
+            match usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS)
+                && !device.has_older_addresses
+            {
                 true => vk::MemoryAllocateFlags::DEVICE_ADDRESS,
                 false => vk::MemoryAllocateFlags::empty(),
             },

@@ -530,3 +530,15 @@ fn a_c_program_stops_on_a_device_that_lacks_an_extension_that_it_needs() {
     sandbox.run(&line).succeeds();
     assert_eq!(run_c_program(&sandbox, "s.c"), [false, false]);
 }
+
+#[test]
+fn each_stage_stays_valid_where_the_last_has_an_older_version() {
+    let sandbox = Sandbox::new();
+    let newer = module(0x50, &VERTEX.replace("Version: 1.3", "Version: 1.5"));
+    let pipeline = entry(6, "graphicsPipelines", 0xb0, graphics(0x50, 0x42));
+    let mut archive = game();
+    archive.splice(16..16, [newer, pipeline].concat());
+    sandbox.write(GAME, archive);
+    on_archives(&sandbox, "true", &["--pipeline", "b0", "--step-limit", "0"])
+        .fails(0, &["Validating as Vulkan 1.2"]);
+}

@@ -300,3 +300,37 @@ fn a_specialised_array_of_descriptors_is_checked_against_the_limits() {
     );
     with("3=many").fails(2, &["specialisation constant 3"]);
 }
+
+#[test]
+fn a_generated_stage_that_would_be_invalid_never_reaches_the_driver() {
+    let Some(sandbox) = Sandbox::with_lavapipe() else {
+        return;
+    };
+    // The validator misses that a block of built-ins in an array is no `Block`.
+    let text = r#"OpCapability Geometry
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Geometry %main "main" %in
+        OpExecutionMode %main InputPoints
+        OpExecutionMode %main Invocations 1
+        OpExecutionMode %main OutputLineStrip
+        OpExecutionMode %main OutputVertices 2
+        OpMemberDecorate %vertex 0 BuiltIn Position
+        %void = OpTypeVoid
+        %fn = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %vector = OpTypeVector %float 4
+        %uint = OpTypeInt 32 0
+        %one = OpConstant %uint 1
+        %vertex = OpTypeStruct %vector
+        %array = OpTypeArray %vertex %one
+        %ptr = OpTypePointer Input %array
+        %in = OpVariable %ptr Input
+        %main = OpFunction %void None %fn
+        %entry = OpLabel
+        %all = OpLoad %array %in
+        OpReturn
+        OpFunctionEnd"#;
+    sandbox.write("s.spvasm", text);
+    let run = sandbox.run(&["probe", "s.spvasm"]);
+    assert_verdict(&run, 8, "unhandled: a Vertex stage");
+}

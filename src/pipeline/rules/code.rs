@@ -1,7 +1,7 @@
 //! The extensions and features that a stage's code needs. Capabilities declare only some of them.
 
+use spirv::{AddressingModel, Op, Scope, StorageClass};
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, ImageFormat, ImageOperands};
-use spirv::{Op, Scope, StorageClass};
 
 use super::setup::Setup;
 use super::unfit::{Unfit, demand};
@@ -20,6 +20,14 @@ pub fn check(stage: &StageView) -> Result<(), Unfit> {
         "cooperative matrices need full subgroups, or SPIR-V 1.6"
     );
     has_workgroup(stage)?;
+    addresses(stage)?;
+    // 00714 and 00715.
+    for mode in [ExecutionMode::OutputVertices, ExecutionMode::Invocations] {
+        demand!(
+            stage.model != ExecutionModel::Geometry || stage.has_mode(mode),
+            "a Geometry stage lacks the mode {mode:?}"
+        );
+    }
     let texts = |op| module.with_op(op).filter_map(|(_, it)| it.text());
     for set in texts(Op::ExtInstImport) {
         // A vendor's set has the name of its extension.
@@ -62,6 +70,35 @@ fn has_workgroup(stage: &Shader) -> Result<(), Unfit> {
         demand!(
             !size.contains(&0),
             "a workgroup of {size:?} has no invocation"
+        );
+    }
+    Ok(())
+}
+
+/// SPIR-V's rules for physical pointers that the validator leaves out.
+fn addresses(stage: &Shader) -> Result<(), Unfit> {
+    let module = &stage.module;
+    let is_address = |value: Option<Id>| {
+        value.and_then(|it| module.pointer_class(it)) == Some(StorageClass::PhysicalStorageBuffer)
+    };
+    let is_logical = (module.with_op(Op::MemoryModel))
+        .any(|(_, it)| it.word(0) == Some(AddressingModel::Logical as u32));
+    for it in stage.code() {
+        let operands = it.ids().map(|(_, id)| Some(id));
+        if !operands.chain([it.result]).any(is_address) {
+            continue;
+        }
+        demand!(
+            !is_logical,
+            "buffer addresses need the addressing model PhysicalStorageBuffer64"
+        );
+        let bits = |value: Option<Id>| {
+            let ty = module.type_of(value.filter(|_| !is_address(value))?)?;
+            Some(scalar(module, ty)?.1 * module.lanes(ty).unwrap_or(1))
+        };
+        demand!(
+            it.op() != Op::Bitcast || bits(it.result).or(bits(it.id(0))).is_none_or(|it| it == 64),
+            "a buffer address is cast to or from a value that does not have 64 bits"
         );
     }
     Ok(())

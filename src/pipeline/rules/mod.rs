@@ -65,6 +65,7 @@ impl<'a> PipelineRules<'a> {
         interfaces::ask(&self.0, &mut setup)?;
         state::ask(self.0.pipeline, &mut setup)?;
         required::ask(&self.0, &mut setup)?;
+        setup.resolve_conflicts();
         Ok(setup)
     }
 

@@ -137,6 +137,21 @@ impl<'a> Setup<'a> {
         owners.for_each(|it| it.set(feature, false));
     }
 
+    /// A module may name the older extension, whose own feature excludes the core one (04748).
+    pub(super) fn resolve_conflicts(&mut self) {
+        if self.has_older_addresses() {
+            let owners = self
+                .features
+                .iter_mut()
+                .filter(|it| it.kind.has("bufferDeviceAddress"));
+            owners.for_each(|it| it.set("bufferDeviceAddress", !it.is(CORE[2])));
+        }
+    }
+
+    pub fn has_older_addresses(&self) -> bool {
+        self.has_extension("VK_EXT_buffer_device_address")
+    }
+
     fn enable(&mut self, name: &'static str) -> bool {
         if let Some((property, bits)) = name.split_once('&') {
             (bits.parse()).is_ok_and(|bits: u64| self.limit(property) & bits != 0)

@@ -570,3 +570,62 @@ fn state_that_has_become_core_still_needs_its_feature() {
         "NO_PROTECTED",
     );
 }
+
+#[test]
+fn a_buffer_address_has_64_bits_and_its_addressing_model() {
+    let cast = |extension: &str, lanes: u32, model: spirv::AddressingModel| {
+        let header = format!(
+            "OpCapability PhysicalStorageBufferAddresses;OpExtension \"SPV_{extension}_physical_storage_buffer\""
+        );
+        let globals = format!(
+            "%t = OpTypeVector %uint {lanes};%bits = OpConstantNull %t;%ptr = OpTypePointer PhysicalStorageBuffer %uint"
+        );
+        let mut words = stage(
+            "GLCompute",
+            [&header, "", "", &globals, "%p = OpBitcast %ptr %bits"],
+        );
+        let at = words
+            .iter()
+            .position(|it| *it == 3 << 16 | spirv::Op::MemoryModel as u32);
+        words[at.unwrap() + 1] = model as u32;
+        derived(&words, &[], "")
+    };
+    use spirv::AddressingModel::{Logical, PhysicalStorageBuffer64 as Physical};
+    assert_eq!(verdict(&cast("KHR", 2, Physical), &[]), "fits");
+    assert_says(
+        verdict(&cast("KHR", 3, Physical), &[]),
+        "Invalid",
+        "64 bits",
+    );
+    assert_says(
+        verdict(&cast("KHR", 2, Logical), &[]),
+        "Invalid",
+        "addressing model",
+    );
+
+    let older = cast("EXT", 2, Physical);
+    let setup = PipelineRules::of(&older)
+        .unwrap()
+        .setup(&Made(&[]))
+        .unwrap();
+    let owners = (setup.features.iter()).filter(|it| it.number("bufferDeviceAddress") != 0);
+    assert_eq!(
+        Vec::from_iter(owners.map(|it| it.kind.providers)),
+        ["VK_EXT_buffer_device_address"]
+    );
+}
+
+#[test]
+fn a_geometry_stage_must_count_its_invocations() {
+    let with = |mode: &str| {
+        let modes = ["InputPoints", "OutputPoints", "OutputVertices 1", mode]
+            .map(|it| format!("OpExecutionMode %main {it}"));
+        let words = stage(
+            "Geometry",
+            ["OpCapability Geometry", "", &modes.join(";"), "", ""],
+        );
+        verdict(&derived(&words, &[], ""), &[])
+    };
+    assert_eq!(with("Invocations 1"), "fits");
+    assert_says(with("OutputPoints"), "Invalid", "Invocations");
+}

@@ -113,7 +113,24 @@ fn alone(info: &Struct, pass: &Struct, own: &Struct) -> Struct {
     if pass.number("subpassCount") == 1 && pass.number("dependencyCount") == 0 {
         return info.clone();
     }
+    // This subpass may only read what an earlier one cleared, and a first use must not (00836).
+    let earlier = pass
+        .children("subpasses")
+        .take(info.number("subpass") as usize);
+    let references = earlier
+        .flat_map(Struct::descendants)
+        .filter(|it| it.kind.has("attachment"));
+    let used = Vec::from_iter(references.map(|it| it.number("attachment")));
+    let attachments = (0..).zip(pass.children("attachments")).map(|(index, it)| {
+        let loads = ["loadOp", "stencilLoadOp"].into_iter();
+        let clears = loads
+            .filter(|key| used.contains(&index) && it.says(key, "VK_ATTACHMENT_LOAD_OP_CLEAR"));
+        clears.fold(it.clone(), |it, key| {
+            it.with(key, vk("VK_ATTACHMENT_LOAD_OP_DONT_CARE"))
+        })
+    });
     let pass = (pass.clone().with("dependencies", Value::List(Vec::new())))
+        .with("attachments", Vec::from_iter(attachments))
         .with(
             "subpasses",
             vec![

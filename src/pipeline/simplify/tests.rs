@@ -106,3 +106,25 @@ fn a_feature_without_which_fossilize_skips_the_pipeline_is_listed_and_stays() {
     let plain = planned("tonemap.frag").describe(Extras::default()).unwrap();
     assert_eq!(plain.clone().listing_its_features(), plain);
 }
+
+#[test]
+fn a_subpass_that_is_left_alone_clears_nothing_that_an_earlier_one_did() {
+    let mut pipeline = planned("tonemap.frag").describe(Extras::default()).unwrap();
+    let clear = "VK_ATTACHMENT_LOAD_OP_CLEAR";
+    pipeline.info.change_all(&mut |it| match it.kind.name {
+        "VkAttachmentDescription" => it.set("loadOp", vk(clear)),
+        "VkRenderPassCreateInfo" => it.set("subpasses", [it.get("subpasses").items(); 2].concat()),
+        _ => {}
+    });
+    for subpass in [0, 1] {
+        pipeline.info.set("subpass", subpass);
+        let steps = pipeline.simplifications();
+        let step = steps.iter().find(|it| it.what.contains("other subpasses"));
+        let alone = pipeline.simplified(step.unwrap()).info;
+        let clears = alone
+            .descendants()
+            .iter()
+            .any(|it| it.says("loadOp", clear));
+        assert_eq!(clears, subpass == 0);
+    }
+}
