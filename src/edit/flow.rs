@@ -61,9 +61,10 @@ fn prune_blocks(patch: &mut Patch, function: &Function, base: &Analysis, sweep: 
             || anchored && before(block).is_some_and(|(flow, block)| !flow.is_reachable(block));
         stubs[block] = stub;
     }
+    let loose = (sweep == Sweep::No).then(|| loose_blocks(patch.module, function, base));
     for (index, block) in function.blocks.iter().enumerate() {
         let detached = || {
-            sweep == Sweep::No
+            loose.as_ref().is_some_and(|loose| loose[index])
                 || before(index).is_some_and(|(flow, at)| !flow.is_structurally_reachable(at))
         };
         if whole[index] || !flow.is_structurally_reachable(index) && detached() {
@@ -77,6 +78,34 @@ fn prune_blocks(patch: &mut Patch, function: &Function, base: &Analysis, sweep: 
             None => block.range.clone().for_each(|at| patch.kill(at)),
         }
     }
+}
+
+/// The blocks outside every construct that can stay. In a loop that is itself cut loose, those are
+/// the ones that its header still leads to: a validator would take any other for a second way in.
+fn loose_blocks(module: &Analysis, function: &Function, base: &Analysis) -> Vec<bool> {
+    let flow = module.flow(function);
+    let old_header = |block: usize| {
+        let (old, block) = base.block_at(base.def_at(function.blocks[block].label)?)?;
+        let header = old.blocks[base.flow(old).enclosing[block]?].label;
+        function.block_at(module.def_at(header)?)
+    };
+    let is_loose = |block: usize| !flow.is_structurally_reachable(block);
+    let mut in_loose_loop = vec![false; function.blocks.len()];
+    let mut open = Vec::new();
+    for block in (0..function.blocks.len()).filter(|&block| is_loose(block)) {
+        in_loose_loop[block] = old_header(block).is_some_and(|header| {
+            in_loose_loop[header] || is_loose(header) && flow.is_loop_header(header)
+        });
+        open.extend((!in_loose_loop[block]).then_some(block));
+    }
+    let mut stays = vec![false; function.blocks.len()];
+    while let Some(block) = open.pop() {
+        if is_loose(block) && !std::mem::replace(&mut stays[block], true) {
+            let named = [flow.merge_of[block], flow.continue_of[block]];
+            open.extend(flow.successors[block].iter().chain(named.iter().flatten()));
+        }
+    }
+    stays
 }
 
 /// A block must come after its dominators.
