@@ -44,6 +44,16 @@ fn a_variable_of_two_functions_becomes_private() {
 }
 
 #[test]
+fn a_buffer_without_a_size_never_becomes_a_local() {
+    assert_finds_nothing(
+        variables::find,
+        "OpDecorate %floats ArrayStride 4; OpDecorate %Block Block; OpMemberDecorate %Block 0 Offset 0
+         --- %floats = OpTypeRuntimeArray %float; %Block = OpTypeStruct %floats
+         %ptr = OpTypePointer StorageBuffer %Block; %v = OpVariable %ptr StorageBuffer --- OpReturn",
+    );
+}
+
+#[test]
 fn a_pointer_parameter_becomes_a_local() {
     assert_shrinks_as_marked(
         variables::find,

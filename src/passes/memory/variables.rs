@@ -19,6 +19,11 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
         ) else {
             continue;
         };
+        // No API allows a local variable without a size, and compilers hang on one.
+        let types = Vec::from_iter(def.ty.into_iter().flat_map(|ty| parts_of(module, ty)));
+        if (types.iter()).any(|&ty| module.op_of(ty) == Some(Op::TypeRuntimeArray)) {
+            continue;
+        }
         let mut homes = module
             .strong_uses(pointer)
             .map(|usage| module.function_at(usage.at()).map(|home| home.id));
@@ -44,27 +49,23 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
         } else if old == class || old == StorageClass::Function {
             continue;
         } else {
-            changes
-                .0
-                .extend(def.ty.into_iter().flat_map(|ty| layout_of(module, ty)));
+            // The new storage class may forbid a layout.
+            let decorations = types.iter().flat_map(|&ty| module.decorations(ty));
+            (changes.0).extend(decorations.map(|applied| Change::Remove(applied.instruction.key)));
         }
         found.push(changes);
     }
     found
 }
 
-/// Removes the decorations of a type and its parts, which the new storage class may forbid.
-fn layout_of(module: &Analysis, ty: Id) -> Vec<Change> {
-    let (mut types, mut seen, mut changes) = (vec![ty], FxHashSet::default(), Vec::new());
-    while let Some(def) = types.pop().and_then(|ty| module.def(ty)) {
-        let decorations = def.result.into_iter().flat_map(|id| module.decorations(id));
-        changes.extend(decorations.map(|applied| Change::Remove(applied.instruction.key)));
+/// A type, and all that it is made of or points to.
+fn parts_of(module: &Analysis, ty: Id) -> Vec<Id> {
+    let (mut types, mut seen, mut done) = (vec![ty], FxHashSet::from_iter([ty]), 0);
+    while let Some(def) = types.get(done).and_then(|&ty| module.def(ty)) {
         let is_type = |&part: &Id| module.op_of(part).is_some_and(OpExt::declares_type);
-        types.extend(
-            def.ids()
-                .map(|(_, part)| part)
-                .filter(|part| is_type(part) && seen.insert(*part)),
-        );
+        let parts = def.ids().map(|(_, part)| part);
+        types.extend(parts.filter(|part| is_type(part) && seen.insert(*part)));
+        done += 1;
     }
-    changes
+    types
 }
