@@ -52,6 +52,11 @@ pub enum Change {
         value: Id,
         scalars: Vec<u64>,
     },
+    /// Gives a variable a constant of these scalars as its initialiser.
+    Initialise {
+        variable: Id,
+        scalars: Vec<u64>,
+    },
     /// Stores a value to an output.
     Emit(Box<Emission>),
     /// Stores zero to a variable.
@@ -147,6 +152,16 @@ impl Change {
             Self::Freeze { value, ref scalars } => {
                 let constant = patch.constant(module.type_of(value)?, scalars)?;
                 patch.replace(value, constant);
+            }
+            Self::Initialise {
+                variable,
+                ref scalars,
+            } => {
+                let (at, ty) = (module.def_at(variable)?, module.type_of(variable)?);
+                let constant = patch.constant(module.pointee(ty)?, scalars)?;
+                let operands = &mut patch.edit(at).operands;
+                operands.truncate(1);
+                operands.push(Operand::Id(constant));
             }
             Self::Emit(ref emission) => emit::emit(patch, emission)?,
             Self::Clear { variable, before } => emit::clear(patch, variable, before)?,

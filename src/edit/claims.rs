@@ -43,6 +43,7 @@ fn claims(module: &Analysis, change: &Change) -> SmallVec<[Claim; 2]> {
             .collect(),
         Change::Replace { old: id, .. }
         | Change::Freeze { value: id, .. }
+        | Change::Initialise { variable: id, .. }
         | Change::Reshape { ty: id, .. }
         | Change::Localise { pointer: id, .. }
         | Change::DropResult(id)

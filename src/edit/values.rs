@@ -103,10 +103,10 @@ impl Patch<'_> {
         }
     }
 
-    /// A scalar, vector or matrix constant, from the zero-extended bits of its scalars.
+    /// A scalar, vector, matrix or array constant, from the zero-extended bits of its scalars.
     pub fn constant(&mut self, ty: Id, scalars: &[u64]) -> Option<Id> {
         let def = self.module.def(ty)?;
-        if let &[mut bits] = scalars {
+        if let (&[mut bits], None) = (scalars, self.module.part_count(ty)) {
             // A narrow signed literal is sign-extended to its word.
             if let (Op::TypeInt, Some(width @ 1..32), Some(1)) =
                 (def.op(), def.word(0), def.word(1))
@@ -115,10 +115,9 @@ impl Patch<'_> {
             }
             return self.value(Value::Scalar { ty, bits });
         }
-        let length = scalars
-            .len()
-            .checked_div(def.word(1)? as usize)
-            .filter(|length| (1..scalars.len()).contains(length))?;
+        let count = self.module.part_count(ty)? as usize;
+        let length = (scalars.len().checked_div(count))
+            .filter(|&length| length > 0 && def.op() != Op::TypeStruct)?;
         let parts = scalars
             .chunks(length)
             .map(|part| self.constant(def.id(0)?, part).map(Operand::Id));

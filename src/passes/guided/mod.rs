@@ -1,5 +1,6 @@
 //! Passes that use what the module did when it ran.
 
+pub mod held_contents;
 pub mod held_values;
 pub mod iterations;
 pub mod never_ran;

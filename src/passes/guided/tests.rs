@@ -238,3 +238,28 @@ fn a_replay_knows_the_values_of_parameters() {
         (1, vec![-2])
     );
 }
+
+#[test]
+fn an_array_starts_with_what_its_first_stores_gave_it() {
+    let globals = "%i4 = OpConstant %int 4; %four = OpTypeArray %int %i4
+        %pFour = OpTypePointer Function %four; %pOwn = OpTypePointer Function %int";
+    // Fills the array with squares, and then changes one between two loads.
+    let body = SQUARES
+        .replace("OpStore %out %more", "%at = OpAccessChain %pOwn %table %i; OpStore %at %square")
+        .replace(
+            "OpReturn",
+            "%index3 = OpISub %int %i4 %i1; %last = OpAccessChain %pOwn %table %index3; %nine = OpLoad %int %last
+             %third = OpAccessChain %pOwn %table %i2; %was = OpLoad %int %third; OpStore %third %nine
+             %is = OpLoad %int %third; %part = OpIMul %int %was %is; OpStore %out %part; OpReturn",
+        );
+    let text = compute(1, globals, &body).replace(
+        "%me = OpLoad",
+        "%table = OpVariable %pFour Function\n%me = OpLoad",
+    );
+    let [result] = &choices(held_contents::find, &assemble(&text))[..] else {
+        panic!("one array")
+    };
+    assert_eq!(stored(result, 1), [36]);
+    let counts = [Op::LoopMerge, Op::Store].map(|op| result.with_op(op).count());
+    assert_eq!(counts, [0, 2]);
+}

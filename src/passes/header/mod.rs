@@ -19,3 +19,4 @@ pub mod source_text;
 #[cfg(test)]
 mod tests;
 pub mod version;
+pub mod workgroup_size;

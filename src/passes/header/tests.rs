@@ -278,3 +278,16 @@ fn debug_info_refers_to_less() {
         assert_offers(debug_operands::find, &text);
     }
 }
+
+#[test]
+fn a_constant_for_the_workgroup_size_becomes_the_mode() {
+    for mode in ["", "OpExecutionMode %main LocalSize 9 9 9"] {
+        let text = shader(&format!(
+            "[{mode}|OpExecutionMode %main LocalSize 2 1 1]; OpName %main \"main\"
+             [OpDecorate %size BuiltIn WorkgroupSize|]
+             --- [%uint = OpTypeInt 32 0; %u1 = OpConstant %uint 1; %u2 = OpConstant %uint 2
+             %three = OpTypeVector %uint 3; %size = OpConstantComposite %three %u2 %u1 %u1|] --- OpReturn"
+        ));
+        assert_offers(workgroup_size::find, &text.replace("Vertex", "GLCompute"));
+    }
+}

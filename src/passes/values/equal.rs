@@ -1,7 +1,7 @@
 //! Replaces an instruction by an equal one that dominates it.
 
 use rustc_hash::FxHashMap;
-use spirv::Op;
+use spirv::{Op, StorageClass};
 
 use crate::analysis::Analysis;
 use crate::edit::{Change, Opportunity};
@@ -44,12 +44,13 @@ pub fn find(module: &Analysis) -> Vec<Opportunity> {
     found
 }
 
-/// Whether an instruction reads memory, or has a meaning only in its own block.
+/// Whether an instruction reads memory that may change, or has a meaning only in its own block.
 fn depends_on_place(module: &Analysis, each: &Instruction) -> bool {
     let is_handle = each.ty.and_then(|ty| module.op_of(ty)) == Some(Op::TypeSampledImage);
+    let is_fixed = |class| matches!(class, StorageClass::Input | StorageClass::PushConstant);
     is_handle
-        || matches!(
-            each.op(),
-            Op::Load | Op::ImageRead | Op::ImageSparseRead | Op::Phi
-        )
+        || match each.op() {
+            Op::Load => !(each.id(0).and_then(|it| module.pointer_class(it))).is_some_and(is_fixed),
+            op => matches!(op, Op::ImageRead | Op::ImageSparseRead | Op::Phi),
+        }
 }

@@ -157,6 +157,16 @@ fn equal_instructions_merge_with_their_equal_users() {
 }
 
 #[test]
+fn loads_of_an_input_merge_across_a_store() {
+    assert_shrinks_as_marked(
+        equal::find,
+        "%in --- %pIn = OpTypePointer Input %float; %in = OpVariable %pIn Input
+         %ptr = OpTypePointer Private %float; %v = OpVariable %ptr Private
+         --- %a = OpLoad %float %in; OpStore %v %a; [%b = OpLoad %float %in;|] OpStore %v [%b|%a]; OpReturn",
+    );
+}
+
+#[test]
 fn a_store_a_decoration_or_a_branch_keeps_instructions_apart() {
     assert_finds_nothing(
         equal::find,
