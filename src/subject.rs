@@ -196,6 +196,8 @@ impl PipelineRun<'_> {
                 progress: &of_all(progress),
             }),
             Update::Testing(progress) => (self.observe)(Update::Testing(&of_all(progress))),
+            // Other stages, or the state, come next.
+            Update::Ending(_) => Ok(()),
             Update::Decision(line) => (self.observe)(Update::Decision(line)),
         })?;
         self.best = self.best.with_module(index, &reduced.words);

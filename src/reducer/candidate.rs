@@ -8,7 +8,6 @@ use std::sync::{Arc, OnceLock};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::measure::Measure;
-use super::traits;
 use crate::analysis::Analysis;
 use crate::edit;
 use crate::ir::{Id, Module};
@@ -26,7 +25,8 @@ pub struct Specimen {
     pub measure: Measure,
     /// Tells this specimen from every other, even an equal one with other ids.
     pub serial: u64,
-    profile: OnceLock<Profile>,
+    /// Filled by [`Gate::profile`](super::gate::Gate::profile).
+    pub(super) profile: OnceLock<Profile>,
     fingerprint: OnceLock<Fingerprint>,
 }
 
@@ -54,10 +54,6 @@ impl Specimen {
         let words = tools.optimise(&self.module.to_words(), flags).ok()?;
         let module = edit::adopt_keys(&self.module, Module::from_words(&words).ok()?);
         Some(Self::new(Arc::new(Analysis::new(module))))
-    }
-
-    pub fn profile(&self) -> &Profile {
-        self.profile.get_or_init(|| traits::profile(&self.module))
     }
 
     pub fn fingerprint(&self) -> Fingerprint {

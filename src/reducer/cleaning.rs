@@ -20,10 +20,7 @@ pub struct Cleaning {
 impl Cleaning {
     /// The first is due at once. Later ones change more, and so leave the largest cuts to go first.
     pub fn new(passes: &[&'static Pass], run: &Run) -> Self {
-        let clean_ups = passes
-            .iter()
-            .copied()
-            .filter(|pass| matches!(pass.step, Step::CleanUp(_)));
+        let clean_ups = passes.iter().copied().filter(|pass| is_clean_up(pass));
         let size = run.best.measure.instructions as f64;
         let due_at = (0..).map(|earlier| size * DUE_AT.powi(earlier));
         Self {
@@ -31,15 +28,17 @@ impl Cleaning {
         }
     }
 
-    /// With all of the optimiser's passes due at once, for when nothing else gains.
-    pub fn with_every_rewrite(passes: &[&'static Pass]) -> Self {
-        let rewrites = passes
-            .iter()
-            .filter(|pass| pass.optimiser_flags().is_some());
+    /// With those of the optimiser's passes that are `wanted` all due at once.
+    pub fn at_once(passes: &[&'static Pass], wanted: impl Fn(&Pass) -> bool) -> Self {
+        let wanted = passes.iter().filter(|pass| wanted(pass));
         Self {
-            passes: rewrites.map(|&pass| (pass, f64::INFINITY)).collect(),
+            passes: wanted.map(|&pass| (pass, f64::INFINITY)).collect(),
         }
     }
+}
+
+pub fn is_clean_up(pass: &Pass) -> bool {
+    matches!(pass.step, Step::CleanUp(_))
 }
 
 impl Search for Cleaning {

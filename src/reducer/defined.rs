@@ -13,6 +13,8 @@ use crate::process::Cancel;
 /// of a loop.
 const STEP_FACTOR: u64 = 2;
 const SPARE_STEPS: u64 = 10_000;
+/// A run of this many steps takes about a millisecond.
+const BRIEF_RUN: u64 = 20_000;
 
 #[derive(Clone, Copy)]
 struct Behaviour {
@@ -74,6 +76,12 @@ impl<'a> Definedness<'a> {
             memory.trace = Some((specimen.serial, trace.ok().map(Arc::new)));
         }
         memory.trace.as_ref()?.1.clone()
+    }
+
+    /// Nothing for a run that is too long to repeat for every module that the composer builds.
+    pub fn brief_trace(&self, specimen: &Specimen) -> Option<Trace> {
+        let step_limit = self.step_limit.min(BRIEF_RUN);
+        Trace::of(&specimen.module, self.inputs, step_limit, self.stop).ok()
     }
 
     fn behaviour(&self, specimen: &Specimen) -> Option<Behaviour> {

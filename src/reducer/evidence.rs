@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::candidate::{Candidate, Specimen};
 use crate::oracle::Verdict;
 use crate::passes::Step;
-use crate::search::{Beliefs, Difference, Doubt};
+use crate::search::{Beliefs, Difference, Doubt, Profile};
 
 pub struct Evidence {
     beliefs: Beliefs,
@@ -27,10 +27,10 @@ impl Evidence {
         }
     }
 
-    pub fn beliefs(&mut self, best: &Specimen) -> &Beliefs {
+    pub fn beliefs(&mut self, best: &Profile) -> &Beliefs {
         self.beliefs.failed(self.unlearned.drain(..));
         if let Some(doubt) = self.rebase.take() {
-            self.beliefs.rebase(best.profile(), doubt);
+            self.beliefs.rebase(best, doubt);
         }
         &self.beliefs
     }

@@ -6,12 +6,14 @@ use spirv::Capability;
 
 use super::candidate::Specimen;
 use super::defined::Definedness;
+use super::traits;
 use super::validator::Validator;
 use super::{constraints::Constraints, job::Job};
 use crate::analysis::Analysis;
 use crate::edit::{Opportunity, Policy};
 use crate::interpreter::Trace;
 use crate::passes::{Pass, Step};
+use crate::search::{Difference, Profile};
 
 pub struct Gate<'a> {
     pub policy: Policy,
@@ -55,6 +57,17 @@ impl<'a> Gate<'a> {
     /// What a module does when it runs, if it has to stay defined.
     pub fn trace(&self, specimen: &Specimen) -> Option<Arc<Trace>> {
         self.definedness.as_ref()?.trace(specimen)
+    }
+
+    pub fn profile<'s>(&self, specimen: &'s Specimen) -> &'s Profile {
+        specimen.profile.get_or_init(|| {
+            let trace = (self.definedness.as_ref()).and_then(|it| it.brief_trace(specimen));
+            traits::profile(&specimen.module, trace.as_ref())
+        })
+    }
+
+    pub fn difference(&self, before: &Specimen, after: &Specimen) -> Difference {
+        self.profile(before).difference(self.profile(after))
     }
 
     /// A pass's opportunities, less those that the user's constraints rule out.

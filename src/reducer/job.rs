@@ -51,6 +51,8 @@ pub enum Update<'a> {
     },
     /// A test is about to start.
     Testing(&'a Progress),
+    /// So many slots are spare, and the tests under way are likely to be the last.
+    Ending(usize),
     /// A line that says what the search decided, and why.
     Decision(std::fmt::Arguments<'a>),
 }

@@ -71,6 +71,10 @@ fn search(scheduler: &mut Scheduler) -> Result<(), ReduceError> {
         let slicer = Slicer::new(&base, &policy);
         scheduler.drive(&mut [&mut Slicing::new(pass, &slicer)])?;
     }
+    // A clean-up keeps every value, which few of the composer's edits do.
+    if scheduler.run.job.settings.defined.is_some() {
+        scheduler.drive(&mut [&mut Cleaning::at_once(&passes, cleaning::is_clean_up)])?;
+    }
 
     if compose(scheduler, &passes)? {
         return Ok(());
@@ -80,14 +84,19 @@ fn search(scheduler: &mut Scheduler) -> Result<(), ReduceError> {
     ))?;
     let mut thinning = Thinning::new(&passes, &scheduler.run);
     let mut cleaning = Cleaning::new(&passes, &scheduler.run);
+    let suits_composer = |run: &Run| composer::suits(&run.best);
     loop {
-        take_away(scheduler, &mut [&mut cleaning, &mut thinning])?;
-        scheduler.drive(&mut [&mut Cleaning::with_every_rewrite(&passes)])?;
-        if !composer::suits(&scheduler.run.best) {
-            follow_the_run(scheduler, LONG_PATIENCE)?;
-        } else if compose(scheduler, &passes)? {
-            return Ok(());
+        take_away(
+            scheduler,
+            &mut [&mut cleaning, &mut thinning],
+            suits_composer,
+        )?;
+        let is_rewrite = |pass: &Pass| pass.optimiser_flags().is_some();
+        scheduler.drive(&mut [&mut Cleaning::at_once(&passes, is_rewrite)])?;
+        if suits_composer(&scheduler.run) {
+            return compose(scheduler, &passes).map(drop);
         }
+        follow_the_run(scheduler, LONG_PATIENCE)?;
         if !thinning.go_on(&scheduler.run) {
             return scheduler.drive(&mut [&mut Composer::for_looks(&passes)]);
         }
@@ -98,8 +107,8 @@ fn search(scheduler: &mut Scheduler) -> Result<(), ReduceError> {
 fn compose(scheduler: &mut Scheduler, passes: &[&'static Pass]) -> Result<bool, ReduceError> {
     let mut composer = Composer::new(passes);
     while !scheduler.run.is_stopped() {
-        take_away(scheduler, &mut [&mut composer])?;
-        if composer.is_outmatched() && !scheduler.run.is_stopped() {
+        take_away(scheduler, &mut [&mut composer], |_| false)?;
+        if composer.is_outmatched(&scheduler.run) && !scheduler.run.is_stopped() {
             return Ok(false);
         }
         if !follow_the_run(scheduler, LONG_PATIENCE)? && !scheduler.run.evidence.reconsider() {
@@ -109,17 +118,19 @@ fn compose(scheduler: &mut Scheduler, passes: &[&'static Pass]) -> Result<bool, 
     Ok(true)
 }
 
-/// Drives searches to their end. With `--defined`, they pause each time the module has lost a third.
+/// Drives searches to their end, or until `is_over`. With `--defined`, they pause each time the
+/// module has lost a third.
 fn take_away(
     scheduler: &mut Scheduler,
     searches: &mut [&mut dyn Search],
+    is_over: impl Fn(&Run) -> bool,
 ) -> Result<(), ReduceError> {
     loop {
         let start = scheduler.run.best.measure.instructions;
         let pauses = |run: &Run| {
             run.job.settings.defined.is_some() && run.best.measure.instructions * 3 < start * 2
         };
-        scheduler.drive_until(searches, pauses)?;
+        scheduler.drive_until(searches, |run| pauses(run) || is_over(run))?;
         if !pauses(&scheduler.run) {
             return Ok(());
         }

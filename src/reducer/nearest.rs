@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::candidate::Specimen;
+use super::gate::Gate;
 use crate::ir::{Id, Instruction, Module, Operand};
 
 /// Candidates come ever closer to the result, so only the last few matter.
@@ -40,9 +41,9 @@ impl Misses {
 
     /// From the nearest. Users pass one on with the result, so they hold no text and no code that
     /// the result has lost.
-    pub fn nearest(&self, result: &Specimen) -> Vec<Vec<u32>> {
+    pub fn nearest(&self, gate: &Gate, result: &Specimen) -> Vec<Vec<u32>> {
         let distance = |miss: &&Arc<Specimen>| {
-            let difference = result.profile().difference(miss.profile());
+            let difference = gate.difference(result, miss);
             difference.lost.len() + difference.gained.len()
         };
         let current = self

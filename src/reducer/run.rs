@@ -128,6 +128,10 @@ impl<'a> Run<'a> {
         Ok((self.observe)(Update::Testing(&progress))?)
     }
 
+    pub fn may_end(&mut self, spare_slots: usize) -> Result<(), ReduceError> {
+        Ok((self.observe)(Update::Ending(spare_slots))?)
+    }
+
     pub fn take_pending(&mut self, place: usize) -> Option<Pending> {
         self.pending.remove(place)
     }
@@ -228,7 +232,7 @@ impl<'a> Run<'a> {
             passes,
             history,
             stopped,
-            near_misses: self.misses.nearest(&self.best),
+            near_misses: self.misses.nearest(&self.gate, &self.best),
             is_trivial: super::measure::is_trivial(&self.best.module),
         })
     }

@@ -14,6 +14,8 @@ use crate::oracle::Verdict;
 /// A candidate is built ahead of a full window if the chance that it will be wanted is at least
 /// this. Building is then hidden behind a test, and otherwise lost.
 const WORTH_BUILDING_AHEAD: f64 = 0.3;
+/// Searches that leave slots spare have little left. If that fails with this chance, it is likely all.
+const LIKELY_THE_END: f64 = 0.7;
 
 pub trait Search {
     /// At most `room` admitted candidates, to be tested after those in [`Run::pending`]. None means
@@ -58,7 +60,14 @@ impl<'scope, 'env> Scheduler<'scope, 'env> {
     ) -> Result<(), ReduceError> {
         loop {
             self.window.release();
-            while !is_over(&self.run) && self.add(searches)? {}
+            let mut has_added = false;
+            while !is_over(&self.run) && self.add(searches)? {
+                has_added = true;
+            }
+            let spare = (self.run.job.width()).saturating_sub(self.run.pending().count());
+            if has_added && spare > 0 && self.run.chance_that_all_fail() >= LIKELY_THE_END {
+                self.run.may_end(spare)?;
+            }
             let Some(verdict) = self.window.take_oldest() else {
                 return Ok(());
             };

@@ -142,6 +142,22 @@ fn waits_fall_as_slots_are_added() {
 }
 
 #[test]
+fn spare_slots_find_one_needed_operation_in_two_rounds_of_the_slice() {
+    let slice: Searches = |scheduler| {
+        let pass = scheduler.run.job.settings.passes.passes().next().unwrap();
+        let (base, policy) = (Arc::clone(&scheduler.run.best.module), Default::default());
+        scheduler.drive(&mut [&mut Slicing::new(pass, &Slicer::new(&base, &policy))])
+    };
+    let input = block(600);
+    let needed = operations(&input.to_words())[400];
+    let run = simulate(slice, input, 16, None, |words| {
+        operations(words).contains(&needed)
+    });
+    let left = run.reduced.after.instructions;
+    assert!(run.depth == 2 && left <= 64, "{left} after {}", run.depth);
+}
+
+#[test]
 fn a_quantity_goes_down_to_its_threshold_in_batches() {
     let run = simulate(thinning, block(600), 1, Some(240), |words| {
         count(words, Op::FMul) >= 120

@@ -3,13 +3,13 @@
 //! The constants were chosen as those of [`crate::search::Beliefs`], and the limit on fruitless
 //! searches as those of [`crate::search::Odds`].
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidate::{Candidate, Specimen};
+use super::composer;
 use super::gate::Gate;
 use super::run::Run;
 use super::scheduler::Search;
@@ -26,6 +26,9 @@ const MOST_SEARCHES: usize = 8;
 /// So is one where this many searches in a row each removed less than this share of the module.
 const MOST_FRUITLESS: usize = 2;
 const LEAST_FRUIT: f64 = 0.1;
+
+/// From this many slots on, three quarters of them go to leaps. With 4 that gained nothing.
+const ROOM_TO_LEAP: usize = 8;
 
 /// The passes that follow settle a few suspects in the tests that they need anyway. So a search
 /// ends once no more than these are left, or once its favourites hold enough of the weight.
@@ -48,14 +51,16 @@ pub struct Slicing<'s> {
     ranking: Ranking,
     boundary: Boundary,
     may_leap: bool,
+    /// Whether the current search has had an answer.
+    is_narrowed: bool,
     /// What each pending candidate asks, by its serial.
     probes: FxHashMap<u64, Probe>,
 }
 
 enum Probe {
     Prefix(usize),
-    /// Whether the last items of the prefixes with these lengths pass without those before them.
-    Leap(RangeInclusive<usize>),
+    /// Whether some of the open items pass without those before them.
+    Leap(Ranking),
 }
 
 impl<'s> Slicing<'s> {
@@ -71,13 +76,14 @@ impl<'s> Slicing<'s> {
             boundary: Boundary::new(ranking.weights.iter().copied()),
             ranking,
             may_leap: true,
+            is_narrowed: false,
             probes: FxHashMap::default(),
         }
     }
 
     fn search(&mut self, ranking: Ranking) {
         self.boundary = Boundary::new(ranking.weights.iter().copied());
-        (self.ranking, self.may_leap) = (ranking, true);
+        (self.ranking, self.may_leap, self.is_narrowed) = (ranking, true, false);
     }
 
     fn item(&self, length: usize) -> usize {
@@ -125,33 +131,52 @@ impl<'s> Slicing<'s> {
         }
     }
 
-    /// In a huge module every further probe would be as huge, so see whether the open items pass alone.
-    fn leap(&mut self, run: &Run) -> Option<Candidate> {
+    /// Candidates with a part of the open items alone. One that passes saves the search that would
+    /// follow this one, so it is worth spare slots, and in a huge module it saves probes as huge.
+    fn leap(&mut self, run: &Run, room: usize) -> Vec<Candidate> {
         let (low, high) = self.boundary.open().into_inner();
         let is_huge = run.best.measure.instructions > LARGEST_TO_LEARN_FROM;
-        if !(is_huge && high - low < low / 8 && std::mem::take(&mut self.may_leap)) {
-            return None;
-        }
-        let open = &self.ranking.items[low - 1..high];
-        match build(
-            &run.gate,
-            self.pass,
-            &run.best,
-            self.slicer,
-            &self.needed,
-            open,
-        ) {
-            Slice::Admitted(specimen) if run.is_new(&specimen) => {
-                self.probes.insert(specimen.serial, Probe::Leap(low..=high));
-                let reason = format!("items {low} to {high} alone");
-                Some(candidate(&run.best, self.pass, specimen).because(reason))
+        let parts = if self.is_narrowed && self.needed.is_empty() && room >= ROOM_TO_LEAP {
+            room - room / 4
+        } else {
+            usize::from(is_huge && high - low < low / 8 && std::mem::take(&mut self.may_leap))
+        };
+        let Some(cuts) = parts.checked_sub(1).map(|cuts| self.boundary.probes(cuts)) else {
+            return Vec::new();
+        };
+        let starts = [low].into_iter().chain(cuts.iter().map(|cut| cut + 1));
+        let parts = Vec::from_iter(starts.zip(cuts.iter().copied().chain([high])));
+        let (gate, best) = (&run.gate, &run.best);
+        let build = |&(start, end): &(usize, usize)| {
+            let part = self.slicer.part_of(&self.ranking, start.max(1)..=end);
+            let slice = build(
+                gate,
+                self.pass,
+                best,
+                self.slicer,
+                &self.needed,
+                &part.items,
+            );
+            (part, slice)
+        };
+        let built: Vec<(Ranking, Slice)> = parts.par_iter().map(build).collect();
+
+        let (mut candidates, mut seen) = (Vec::new(), FxHashSet::default());
+        for ((start, end), (part, slice)) in parts.into_iter().zip(built) {
+            if let Slice::Admitted(specimen) = slice
+                && run.is_new(&specimen)
+                && seen.insert(specimen.fingerprint())
+            {
+                self.probes.insert(specimen.serial, Probe::Leap(part));
+                let reason = format!("items {start} to {end} alone");
+                candidates.push(candidate(run, self.pass, specimen).because(reason));
             }
-            _ => None,
         }
+        candidates
     }
 
     /// Prefixes that cut what is open into equal parts, shortest first.
-    fn cut(&mut self, run: &Run, room: usize) -> Vec<Candidate> {
+    fn cut(&mut self, run: &Run, room: usize, leaps: &[Candidate]) -> Vec<Candidate> {
         let ((low, high), lengths) = (
             self.boundary.open().into_inner(),
             self.boundary.probes(room),
@@ -169,7 +194,8 @@ impl<'s> Slicing<'s> {
         };
         let built: Vec<Slice> = lengths.par_iter().map(build).collect();
 
-        let (mut candidates, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut seen = FxHashSet::from_iter(leaps.iter().map(|it| it.specimen.fingerprint()));
+        let mut candidates = Vec::new();
         for (length, slice) in lengths.into_iter().zip(built) {
             match slice {
                 Slice::NoGain => self.boundary.record(length, true),
@@ -179,7 +205,7 @@ impl<'s> Slicing<'s> {
                         let needed = self.needed.len();
                         let reason =
                             format!("{needed} needed items, and {length} more of {low} to {high}");
-                        candidates.push(candidate(best, self.pass, specimen).because(reason));
+                        candidates.push(candidate(run, self.pass, specimen).because(reason));
                     }
                 }
                 _ => self.boundary.record(length, false),
@@ -203,9 +229,9 @@ impl Search for Slicing<'_> {
                 self.conclude(&favourites, size);
                 continue;
             }
-            let candidates = self
-                .leap(run)
-                .map_or_else(|| self.cut(run, room), |leap| vec![leap]);
+            let mut candidates = self.leap(run, room);
+            let prefixes = self.cut(run, room - candidates.len(), &candidates);
+            candidates.extend(prefixes);
             if !candidates.is_empty() {
                 return candidates;
             }
@@ -213,15 +239,23 @@ impl Search for Slicing<'_> {
         Vec::new()
     }
 
-    fn observe(&mut self, _: &Run, candidate: &Candidate, verdict: Verdict) {
+    fn observe(&mut self, run: &Run, candidate: &Candidate, verdict: Verdict) {
         match (self.probes.remove(&candidate.specimen.serial), verdict) {
             (_, Verdict::Cancelled) => {}
             // A timeout only moves the search on. What it keeps for that reason can go later.
-            (Some(Probe::Prefix(length)), _) => self
-                .boundary
-                .record(length, verdict == Verdict::Interesting),
-            (Some(Probe::Leap(lengths)), Verdict::Interesting) => {
-                self.search(self.ranking.narrowed(lengths))
+            (Some(Probe::Prefix(length)), _) => {
+                self.is_narrowed = true;
+                (self.boundary).record(length, verdict == Verdict::Interesting)
+            }
+            (Some(Probe::Leap(part)), Verdict::Interesting)
+                if candidate.specimen.serial == run.best.serial =>
+            {
+                self.probes
+                    .retain(|_, probe| matches!(probe, Probe::Leap(_)));
+                self.search(part);
+                if composer::suits(&run.best) {
+                    self.searches = MOST_SEARCHES;
+                }
             }
             _ => {}
         }
@@ -260,10 +294,11 @@ fn build(
     Slice::Refused
 }
 
-fn candidate(best: &Arc<Specimen>, pass: &'static Pass, specimen: Arc<Specimen>) -> Candidate {
+fn candidate(run: &Run, pass: &'static Pass, specimen: Arc<Specimen>) -> Candidate {
+    let best = &run.best;
     let learns = best.measure.instructions <= LARGEST_TO_LEARN_FROM;
     Candidate {
-        difference: learns.then(|| Arc::new(best.profile().difference(specimen.profile()))),
+        difference: learns.then(|| Arc::new(run.gate.difference(best, &specimen))),
         ..Candidate::leap(best, pass, specimen)
     }
 }

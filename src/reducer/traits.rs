@@ -6,9 +6,11 @@
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 use spirv::Op;
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Liveness};
+use crate::interpreter::Trace;
 use crate::ir::{Instruction, Operand};
 use crate::passes::suspicion;
 use crate::search::{Profile, Trait};
@@ -33,6 +35,16 @@ enum Aspect {
     Decorations,
     /// How much an array holds, however that is divided between its length and its element.
     Capacity,
+    /// One particular instruction ran, and an output depends on it. The next four are of such only,
+    /// and the weights of all five were fitted on twenty miscompilations, real and emulated.
+    Observed,
+    ObservedKind,
+    /// It ran several times in one invocation.
+    Repeats,
+    /// It had several values.
+    Varies,
+    /// Its first value.
+    Value,
     Version,
     UnusedIds,
 }
@@ -40,8 +52,9 @@ enum Aspect {
 impl Aspect {
     fn of(self, what: impl Hash, suspicion: f32) -> Trait {
         let weight = match self {
-            Self::Kind => 0.2,
+            Self::Kind | Self::ObservedKind => 0.2,
             Self::Reference | Self::Runs | Self::InLoop => 0.07,
+            Self::Observed | Self::Repeats | Self::Varies | Self::Value => 0.05,
             Self::Version => 0.03,
             Self::Instruction | Self::UnusedIds => 0.01,
             Self::Operand | Self::Capacity => 0.008,
@@ -54,7 +67,7 @@ impl Aspect {
     }
 }
 
-pub fn profile(module: &Analysis) -> Profile {
+pub fn profile(module: &Analysis, trace: Option<&Trace>) -> Profile {
     let mut traits = Vec::with_capacity(module.len() * 10);
     for (each, context) in module.instructions.iter().zip(contexts(module)) {
         let (kind, suspicion) = (
@@ -88,6 +101,9 @@ pub fn profile(module: &Analysis) -> Profile {
             );
         }
     }
+    if let Some(trace) = trace {
+        add_run(module, trace, &mut traits);
+    }
     traits.push(Aspect::Version.of(module.version, 1.0));
     traits.extend(
         module
@@ -95,6 +111,30 @@ pub fn profile(module: &Analysis) -> Profile {
             .then(|| Aspect::UnusedIds.of((), 1.0)),
     );
     Profile::new(traits, REPEAT_FACTOR)
+}
+
+/// A wrong result also needs the values that bring it out, and a way for it to reach an output.
+fn add_run(module: &Analysis, trace: &Trace, traits: &mut Vec<Trait>) {
+    let liveness = Liveness::new(module);
+    let is_observed = |at| trace.ran(at) && liveness.is_live(at);
+    for (at, each) in module.code().filter(|&(at, _)| is_observed(at)) {
+        let suspicion = suspicion::weight(module, each);
+        traits.push(Aspect::Observed.of(each.key, suspicion));
+        traits.push(Aspect::ObservedKind.of(suspicion::kind(module, each), suspicion));
+        traits.extend(
+            trace
+                .repeats(at)
+                .then(|| Aspect::Repeats.of(each.key, suspicion)),
+        );
+        traits.extend(
+            trace
+                .varies(at)
+                .then(|| Aspect::Varies.of(each.key, suspicion)),
+        );
+        let value = trace.first_value(at).iter().map(|it| it.likeliest());
+        let value = SmallVec::<[u64; 4]>::from_iter(value);
+        traits.extend((!value.is_empty()).then(|| Aspect::Value.of((each.key, value), suspicion)));
+    }
 }
 
 fn capacity(module: &Analysis, each: &Instruction) -> Option<u32> {

@@ -374,6 +374,7 @@ fn tell(
             observe(Event::Best(words, public(progress)))
         }
         Change::Search(Update::Testing(progress)) => observe(Event::Testing(public(progress))),
+        Change::Search(Update::Ending(_)) => Ok(()),
         Change::Search(Update::Decision(line)) => observe(Event::Decision(line)),
         Change::Flaky(Tally { shown, runs }) => observe(Event::Note(&format!(
             "The test has contradicted itself, so it is repeated from here on; the input passed {shown} of {runs} runs"

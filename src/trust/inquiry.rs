@@ -1,7 +1,9 @@
-//! Repeats tests of earlier modules, while no search runs.
+//! Repeats tests of the modules that have been the best.
 
 use std::io;
+use std::sync::Arc;
 
+use super::history::Best;
 use super::odds::{Claim, Tally};
 use super::wary::Wary;
 use crate::oracle::{OracleError, Pool, Screening};
@@ -23,6 +25,7 @@ pub enum Change<'a> {
     Back(&'a [u32]),
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Inquiry<'a> {
     pub wary: &'a Wary<'a>,
     pub pool: &'a Pool,
@@ -48,7 +51,8 @@ impl Inquiry<'_> {
         let last = self.wary.state().history.last_index();
         let (mut good, mut bad, mut next) = (0, last + 1, last);
         while next > good {
-            match self.has_bug(next, Claim::Result)? {
+            let earlier = self.wary.state().history.get(next);
+            match self.has_bug(&earlier, Claim::Result)? {
                 true => good = next,
                 false => bad = next,
             }
@@ -122,23 +126,21 @@ impl Inquiry<'_> {
     }
 
     /// The test must still work now, whatever the module's earlier runs have proved.
-    pub fn confirm(&self, index: usize) -> Result<bool, OracleError> {
+    pub fn confirm(&self, best: &Best) -> Result<bool, OracleError> {
         let state = self.wary.state();
-        let is_proved =
-            (state.odds).weigh(Claim::Result, state.history.get(index).tally) == Ok(true);
+        let is_proved = state.odds.weigh(Claim::Result, best.tally) == Ok(true);
+        let is_input = Arc::ptr_eq(&best.words, &state.history.get(0).words);
         drop(state);
-        let claim = if is_proved || index == 0 {
+        let claim = if is_proved || is_input {
             Claim::Reminder
         } else {
             Claim::Result
         };
-        self.has_bug(index, claim)
+        self.has_bug(best, claim)
     }
 
-    fn has_bug(&self, index: usize, claim: Claim) -> Result<bool, OracleError> {
-        let state = self.wary.state();
-        let (best, odds, mut runs) = (state.history.get(index), state.odds, Tally::default());
-        drop(state);
+    fn has_bug(&self, best: &Best, claim: Claim) -> Result<bool, OracleError> {
+        let (odds, mut runs) = (self.wary.state().odds, Tally::default());
         let has_bug = loop {
             let mut all = runs;
             if claim == Claim::Result {

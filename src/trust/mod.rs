@@ -4,6 +4,7 @@
 //! failures, after a timeout, and at the end, when the best module is asked about again.
 
 mod confidence;
+mod early;
 mod first;
 mod history;
 mod inquiry;

@@ -3,6 +3,7 @@
 use std::io;
 
 use super::confidence::Confidence;
+use super::early::EarlyConfirmation;
 use super::inquiry::{Change, Inquiry};
 use super::wary::Wary;
 use crate::process::Cancel;
@@ -38,16 +39,17 @@ pub fn reduce(
             state.sizes.push((tests, subject::size(&start)));
         }
         drop(state);
-        let mut reduced = search(&start, wary, job, observe)?;
+        let (mut reduced, is_confirmed) = search(&start, inquiry, job, observe)?;
         if let Some(earlier) = earlier {
             reduced.before = earlier.before;
             subject::add_figures(&mut reduced, earlier);
         }
         let last = wary.state().history.last_index();
         let is_surprised = wary.state().is_surprised;
+        let result = wary.state().history.best();
         // The input has nothing to lose, and no time is left for it.
-        let is_confirmed =
-            last == 0 && job.stop.is_cancelled() || !is_surprised && inquiry.confirm(last)?;
+        let is_confirmed = last == 0 && job.stop.is_cancelled()
+            || !is_surprised && (is_confirmed || inquiry.confirm(&result)?);
         if is_confirmed && reduced.is_trivial {
             inquiry.refuse_eager_test(observe)?;
         }
@@ -70,13 +72,14 @@ pub fn reduce(
     }
 }
 
-/// One search, with what is left of the limits.
+/// One search, with what is left of the limits. Also says whether its result is confirmed already.
 fn search(
     start: &[u32],
-    wary: &Wary,
+    inquiry: Inquiry,
     job: &Job,
     observe: &mut dyn FnMut(Change) -> io::Result<()>,
-) -> Result<Reduced, ReduceError> {
+) -> Result<(Reduced, bool), ReduceError> {
+    let wary = inquiry.wary;
     let mut state = wary.state();
     state.search = job.stop.child();
     let step_limit = match state.odds.retreats {
@@ -92,13 +95,18 @@ fn search(
         ..*job
     };
     drop(state);
-    subject::reduce(start, &job, &mut |update| {
-        if let Update::Best { words, progress } = &update {
-            let mut state = wary.state();
-            state.history.push(words);
-            let tests = state.tests;
-            state.sizes.push((tests, progress.size));
-        }
-        observe(Change::Search(update))
+    std::thread::scope(|scope| {
+        let mut early = EarlyConfirmation::new(scope, inquiry);
+        let reduced = subject::reduce(start, &job, &mut |update| {
+            if let Update::Best { words, progress } = &update {
+                let mut state = wary.state();
+                state.history.push(words);
+                let tests = state.tests;
+                state.sizes.push((tests, progress.size));
+            }
+            early.follow(&update);
+            observe(Change::Search(update))
+        })?;
+        Ok((reduced, early.finish()?))
     })
 }

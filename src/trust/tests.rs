@@ -1,10 +1,13 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use super::early::EarlyConfirmation;
+use super::inquiry::Inquiry;
 use super::pace::Pace;
-use super::{Chances, Tally, Wary, first_pass};
-use crate::oracle::{Closure, LIMIT_FACTOR, Oracle, OracleError, Screening, Slot, Verdict};
+use super::{CONFIRMATIONS, Chances, Tally, Wary, first_pass};
+use crate::oracle::{Closure, LIMIT_FACTOR, Oracle, OracleError, Pool, Screening, Slot, Verdict};
 use crate::process::{Cancel, locked};
+use crate::reducer::{Progress, Size, Update};
 
 const INPUT: &[u32] = &[1];
 const CANDIDATE: &[u32] = &[2];
@@ -131,4 +134,47 @@ fn a_best_module_that_never_answers_ends_the_run() {
         ask(&wary(&slow, 0, 0)),
         Err(OracleError::BugGone(_))
     ));
+}
+
+/// Whether the best module counts as confirmed, the runs that it had, and whether they were a surprise.
+fn confirmed_early(passes: bool, updates: &[Update]) -> (bool, usize, bool) {
+    let inner = Closure(|_: &[u32]| Ok(passes));
+    let (wary, never) = (&wary(&inner, 0, 0), &Cancel::default());
+    wary.resume_from(CANDIDATE);
+    let inquiry = Inquiry {
+        wary,
+        pool: &Pool::new(1),
+        stop: never,
+        abort: never,
+    };
+    let is_confirmed = std::thread::scope(|scope| {
+        let mut early = EarlyConfirmation::new(scope, inquiry);
+        updates.iter().for_each(|update| early.follow(update));
+        early.finish().unwrap()
+    });
+    let runs = wary.tests() - 1;
+    (is_confirmed, runs, wary.state().is_surprised)
+}
+
+#[test]
+fn a_confirmation_in_spare_slots_counts_only_if_nothing_follows_it() {
+    let progress = &Progress {
+        size: Size {
+            instructions: 1,
+            bytes: 4,
+        },
+        pass: "",
+        is_polish: false,
+    };
+    let (ending, words) = (|| Update::Ending(CONFIRMATIONS), CANDIDATE);
+    assert_eq!(confirmed_early(true, &[ending()]), (true, 3, false));
+    assert_eq!(confirmed_early(false, &[ending()]), (false, 1, true));
+    assert_eq!(
+        confirmed_early(true, &[Update::Ending(2)]),
+        (false, 0, false)
+    );
+    for next in [Update::Testing(progress), Update::Best { words, progress }] {
+        let (is_confirmed, _, is_surprised) = confirmed_early(true, &[ending(), next]);
+        assert!(!is_confirmed && !is_surprised);
+    }
 }

@@ -195,7 +195,7 @@ impl<'a> Wary<'a> {
 }
 
 impl State {
-    fn surprise(&mut self) {
+    pub fn surprise(&mut self) {
         self.is_surprised = true;
         self.search.cancel();
     }

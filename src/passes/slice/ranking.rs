@@ -11,6 +11,10 @@ use crate::passes::suspicion::{self, Kind};
 
 /// How many neighbours of the needed items go first.
 const NEIGHBOURS: usize = 32;
+/// A part that is tried alone brings this many neighbours of this many of its likeliest items. From
+/// 3 to 12 neighbours, the twelve real bugs of `docs/performance.md` do about equally well.
+const NEIGHBOURS_OF_PART: usize = 6;
+const LIKELIEST_OF_PART: usize = 2;
 
 pub struct Ranking {
     pub items: Vec<usize>,
@@ -29,17 +33,6 @@ impl Ranking {
         }
     }
 
-    /// Only the last items of the prefixes with these lengths.
-    pub fn narrowed(&self, lengths: RangeInclusive<usize>) -> Self {
-        let mut narrowed = Self::new(0.0);
-        narrowed.append(
-            &self.items[lengths.start() - 1..*lengths.end()],
-            self.weights[lengths].to_vec(),
-            1.0,
-        );
-        narrowed
-    }
-
     /// Appends items whose weights are scaled to add up to `share`.
     fn append(&mut self, items: &[usize], weights: Vec<f64>, share: f64) {
         let total: f64 = weights.iter().sum();
@@ -54,6 +47,26 @@ impl Slicer<'_> {
         let mut ranking = Ranking::new(0.01);
         ranking.append(&self.items, self.novelty(&self.items), 1.0);
         ranking
+    }
+
+    /// Only the last items of the prefixes with these lengths, and a few of their neighbours.
+    pub fn part_of(&self, all: &Ranking, lengths: RangeInclusive<usize>) -> Ranking {
+        let (earlier, items) = all.items[..*lengths.end()].split_at(lengths.start() - 1);
+        let weights = &all.weights[lengths];
+        let mut likeliest = Vec::from_iter(0..items.len());
+        likeliest.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+        likeliest
+            .iter_mut()
+            .for_each(|index| *index = items[*index]);
+        likeliest.truncate(LIKELIEST_OF_PART);
+        let implied = self.close(items.iter().copied(), super::Closure::Hard);
+        let among = earlier.iter().copied().filter(|&at| !implied[at]).collect();
+        let mut neighbours = self.neighbours(&likeliest, &among);
+        neighbours.truncate(NEIGHBOURS_OF_PART);
+        let mut part = Ranking::new(0.0);
+        part.append(&neighbours, self.novelty(&neighbours), 0.1);
+        part.append(items, weights.to_vec(), 1.0);
+        part
     }
 
     /// Ranks `open` and the `doubtful` items, which a search had not quite ruled out, given that

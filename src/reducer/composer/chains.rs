@@ -16,6 +16,9 @@ const ATTEMPTS: usize = 100;
 const LONGEST_CHAIN: usize = 3;
 /// A little below an even chance, since a pass brings a gain as well as an answer.
 const BOLDNESS: f64 = 0.8;
+/// At 1, the chances in a chain divide evenly. Its far links pass more often than predicted, so they
+/// go further. Fitted with 4 to 19 slots, where it saves a few percent of the tests in a row.
+const DARING: f64 = 1.5;
 
 /// Adds candidates of which each goes less far than the last, so that one that passes ends the rest.
 pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials) {
@@ -23,8 +26,8 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials) {
     let mut chain = Vec::new();
     let mut tip = lineup.start();
     for link in (1..=links).rev() {
-        // The chances divide evenly, so that every outcome is about as likely.
-        let floor = BOLDNESS * link as f64 / (links + 1) as f64;
+        let share = link as f64 / (links + 1) as f64;
+        let floor = BOLDNESS * share.powf(if links > 1 { DARING } else { 1.0 });
         let steps = tip.steps.len();
         tip = extend(lineup, passes, trials, tip, floor);
         chain.extend((tip.steps.len() > steps).then(|| tip.clone()));
@@ -141,7 +144,7 @@ impl Packer<'_, '_, '_> {
             if let [single] = offered
                 && (taken.is_empty() || trust == Trust::AnyBase)
             {
-                let effect = is_risky.then(|| Effect::of(before, &specimen));
+                let effect = is_risky.then(|| Effect::of(&lineup.run.gate, before, &specimen));
                 self.trials.record(before, single, sweep, effect);
                 too_risky.extend(is_risky.then(|| single.clone()));
             }

@@ -99,7 +99,7 @@ impl<'r, 'a> Lineup<'r, 'a> {
         pass: &'static Pass,
         specimen: &Arc<Specimen>,
     ) -> Candidate {
-        let difference = self.run.best.profile().difference(specimen.profile());
+        let difference = self.run.gate.difference(&self.run.best, specimen);
         Candidate {
             chance: Some(self.beliefs.chance(&difference)),
             difference: Some(Arc::new(difference)),

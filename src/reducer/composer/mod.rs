@@ -22,16 +22,16 @@ use crate::passes::{Pass, Step};
 use lineup::Lineup;
 use trials::{Trials, Trust};
 
-/// It gives up once the sizes of the modules that it failed to shrink add up to this: after 100
-/// failures at 30 instructions, or 20 at 150. Bugs that need a few things stay well below that.
+/// It gives up once the sizes of the modules that it failed to shrink add up to this: after 40
+/// failures at 75 instructions, or 20 at 150. Bugs that need a few things stay well below that.
 const MOST_MISFIT: usize = 3000;
 /// No failure counts for more than this, so that a large module has several tries too.
 const HEAVIEST_FAILURE: usize = 500;
 /// A success that removes less than this share of a module that is not small counts as a failure.
 const LEAST_PROGRESS: f64 = 0.02;
 
-/// Up to this many instructions, what thinning leaves is worth a turn of the composer, which can take
-/// an edit that gains nothing together with those that it opens the way for.
+/// Up to this many instructions a module is the composer's, whatever the bug. Most edits fail there,
+/// and it rules many out by one failure, where thinning would test each.
 const LARGEST_TO_FINISH: usize = 64;
 
 pub fn suits(module: &Specimen) -> bool {
@@ -71,8 +71,8 @@ impl Composer {
     }
 
     /// Whether it has given up, since the bug needs more than its beliefs allow for.
-    pub fn is_outmatched(&self) -> bool {
-        self.misfit >= MOST_MISFIT
+    pub fn is_outmatched(&self, run: &Run) -> bool {
+        self.misfit >= MOST_MISFIT && !suits(&run.best)
     }
 }
 
@@ -81,7 +81,8 @@ impl Search for Composer {
         // After a gain, the other answers are about to come, and the next candidate folds them in.
         let is_stale =
             |pending: &Candidate| pending.base != run.best.serial || pending.difference.is_none();
-        if self.is_outmatched() || run.pending().any(is_stale) || self.waits && run.is_waiting() {
+        if self.is_outmatched(run) || run.pending().any(is_stale) || self.waits && run.is_waiting()
+        {
             return Vec::new();
         }
         let mut passes = self.passes.clone();
@@ -94,7 +95,7 @@ impl Search for Composer {
             .iter()
             .partition(|pass| matches!(pass.step, Step::Cosmetic(_)));
 
-        let beliefs = run.evidence.beliefs(&run.best).clone();
+        let beliefs = run.evidence.beliefs(run.gate.profile(&run.best)).clone();
         let mut lineup = Lineup::new(run, beliefs, room);
         chains::add(&mut lineup, &passes, &mut self.trials);
         if !lineup.is_empty() {

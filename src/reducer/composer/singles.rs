@@ -63,13 +63,18 @@ pub fn add(lineup: &mut Lineup, passes: &[&'static Pass], trials: &mut Trials, t
 }
 
 fn try_out(lineup: &Lineup, singles: &[&Single], trials: &mut Trials) {
-    let (best, policy) = (&lineup.run.best, &lineup.run.gate.policy);
+    let (best, gate) = (&lineup.run.best, &lineup.run.gate);
     let effects: Vec<_> = (singles
         .par_iter()
         .with_min_len(WORK_PER_THREAD / best.measure.instructions.max(1) + 1))
     .map(|&&(_, opportunity, sweep)| {
-        let specimen = Specimen::new(edit::apply(&best.module, [opportunity], policy, sweep));
-        (specimen.measure < best.measure).then(|| Effect::of(best, &specimen))
+        let specimen = Specimen::new(edit::apply(
+            &best.module,
+            [opportunity],
+            &gate.policy,
+            sweep,
+        ));
+        (specimen.measure < best.measure).then(|| Effect::of(gate, best, &specimen))
     })
     .collect();
     for (&&(_, opportunity, sweep), effect) in singles.iter().zip(effects) {

@@ -6,6 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::edit::{Opportunity, Sweep};
 use crate::reducer::candidate::Specimen;
+use crate::reducer::gate::Gate;
 use crate::search::{Beliefs, Difference};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,9 +22,9 @@ pub struct Effect {
 }
 
 impl Effect {
-    pub fn of(before: &Specimen, after: &Specimen) -> Self {
+    pub fn of(gate: &Gate, before: &Specimen, after: &Specimen) -> Self {
         Self {
-            difference: before.profile().difference(after.profile()),
+            difference: gate.difference(before, after),
             removes_instructions: after.measure.instructions < before.measure.instructions,
         }
     }

@@ -1,15 +1,16 @@
-use spirv::Op;
+use spirv::{Op, StorageClass};
 
 use crate::analysis::Analysis;
-use crate::interpreter::{self, Execution, Stop};
-use crate::ir::Module;
+use crate::edit::{self, Change, Opportunity, Policy, Sweep};
+use crate::interpreter::{self, Execution, Stop, Trace};
+use crate::ir::{Instruction, Module};
 use crate::khronos::{Rules, Tools};
 use crate::oracle::{Closure, Pool};
 use crate::passes::Selection;
 use crate::passes::testing::defined_shader;
 use crate::pipeline::Inputs;
 use crate::process::Cancel;
-use crate::reducer::{Job, Settings, reduce};
+use crate::reducer::{Job, Settings, reduce, traits};
 
 fn run(module: Module) -> Result<Execution, Stop> {
     interpreter::run(
@@ -74,4 +75,27 @@ fn taps_narrow_down_where_the_result_goes_wrong() {
         "{}",
         result.len()
     );
+}
+
+#[test]
+fn a_candidate_loses_the_traits_of_all_that_no_longer_reaches_an_output() {
+    let module = defined_shader("table");
+    let is_output = |store: &Instruction| {
+        let class = store.id(0).and_then(|it| module.pointer_class(it));
+        matches!(
+            class,
+            Some(StorageClass::StorageBuffer | StorageClass::Uniform)
+        )
+    };
+    let stores = module.with_op(Op::Store).filter(|(_, it)| is_output(it));
+    let cut = Opportunity::from_iter(stores.map(|(_, store)| Change::Remove(store.key)));
+    let silent = edit::apply(&module, [&cut], &Policy::default(), Sweep::No);
+    let [unrun, run] = [false, true].map(|runs| {
+        let [before, after] = [&module, &silent].map(|module| {
+            let trace = Trace::of(module, &Inputs::default(), 1_000_000, &Cancel::default());
+            traits::profile(module, Some(&trace.unwrap()).filter(|_| runs))
+        });
+        before.difference(&after).lost.len()
+    });
+    assert!(run > 4 * unrun, "{run} with the run, {unrun} without");
 }
