@@ -25,9 +25,35 @@ enum Definition {
 #[derive(Default)]
 pub struct Classifier {
     definitions: FxHashMap<Id, Definition>,
+    /// By id, the values of one word. They are nearly all definitions, and would outgrow the caches in a map.
+    narrow_values: Vec<bool>,
 }
 
 impl Classifier {
+    /// For a module of so many words, whose ids are mostly below that number.
+    pub fn for_words(count: usize) -> Self {
+        Self {
+            narrow_values: vec![false; count],
+            ..Self::default()
+        }
+    }
+
+    fn define(&mut self, id: Id, definition: Definition) {
+        match (definition, self.narrow_values.get_mut(id.0 as usize)) {
+            (Definition::Value { words: 1 }, Some(is_defined)) => {
+                *is_defined = true;
+                self.definitions.remove(&id);
+            }
+            _ => _ = self.definitions.insert(id, definition),
+        }
+    }
+
+    fn defined(&self, id: Id) -> Option<Definition> {
+        let is_narrow = || self.narrow_values.get(id.0 as usize) == Some(&true);
+        (self.definitions.get(&id).copied())
+            .or_else(|| is_narrow().then_some(Definition::Value { words: 1 }))
+    }
+
     pub fn classify(&mut self, key: Key, opcode: u16, mut words: &[u32]) -> Instruction {
         let (has_type, has_result) = self.prefix(opcode, words);
         let mut take = |present: bool| Some(Id(*present.then(|| words.split_off_first())??));
@@ -54,8 +80,7 @@ impl Classifier {
             operands,
         };
         if let Some(result) = result {
-            self.definitions
-                .insert(result, self.definition(&instruction));
+            self.define(result, self.definition(&instruction));
         }
         instruction
     }
@@ -72,11 +97,7 @@ impl Classifier {
             return (has(OperandKind::IdResultType), has(OperandKind::IdResult));
         }
         // An unknown opcode followed by a type and a new id can only be defining a value.
-        let defined = |index| {
-            words
-                .get(index)
-                .map(|&word| self.definitions.get(&Id(word)))
-        };
+        let defined = |index| words.get(index).map(|&word| self.defined(Id(word)));
         let defines = matches!(
             (defined(0), defined(1)),
             (Some(Some(Definition::Type { .. })), Some(None))
@@ -135,10 +156,7 @@ impl Reader<'_> {
     }
 
     fn first_operand(&self) -> Option<Definition> {
-        self.classifier
-            .definitions
-            .get(&Id(*self.words.first()?))
-            .copied()
+        self.classifier.defined(Id(*self.words.first()?))
     }
 
     fn read(&mut self, kind: OperandKind) -> Option<()> {

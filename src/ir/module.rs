@@ -69,8 +69,8 @@ impl Module {
         if magic != spirv::MAGIC_NUMBER {
             return Err(ParseError::Magic(magic));
         }
-        let mut classifier = Classifier::default();
-        let mut instructions = Vec::new();
+        let mut classifier = Classifier::for_words(words.len());
+        let mut instructions = Vec::with_capacity(raw_instructions(words).count());
         let mut at = HEADER_WORDS;
         while let Some(&first) = words.get(at) {
             let length = (first >> 16) as usize;

@@ -66,10 +66,7 @@ fn search(scheduler: &mut Scheduler) -> Result<(), ReduceError> {
     let passes = Vec::from_iter(scheduler.run.job.settings.passes.passes());
     while follow_the_run(scheduler, SHORT_PATIENCE)? {}
     if let Some(pass) = passes.iter().find(|pass| matches!(pass.step, Step::Slice)) {
-        let base = Arc::clone(&scheduler.run.best.module);
-        let policy = scheduler.run.gate.policy.clone();
-        let slicer = Slicer::new(&base, &policy);
-        scheduler.drive(&mut [&mut Slicing::new(pass, &slicer)])?;
+        slice(scheduler, pass)?;
     }
     // A clean-up keeps every value, which few of the composer's edits do.
     if scheduler.run.job.settings.defined.is_some() {
@@ -99,6 +96,19 @@ fn search(scheduler: &mut Scheduler) -> Result<(), ReduceError> {
         follow_the_run(scheduler, LONG_PATIENCE)?;
         if !thinning.go_on(&scheduler.run) {
             return scheduler.drive(&mut [&mut Composer::for_looks(&passes)]);
+        }
+    }
+}
+
+fn slice(scheduler: &mut Scheduler, pass: &'static Pass) -> Result<(), ReduceError> {
+    let policy = scheduler.run.gate.policy.clone();
+    loop {
+        let base = Arc::clone(&scheduler.run.best.module);
+        let slicer = Slicer::new(&base, &policy);
+        let mut slicing = Slicing::new(pass, &slicer);
+        scheduler.drive(&mut [&mut slicing])?;
+        if !slicing.has_leapt() || scheduler.run.best.is_small() {
+            return Ok(());
         }
     }
 }

@@ -50,6 +50,11 @@ fn thinning(scheduler: &mut Scheduler) -> Result<(), ReduceError> {
     scheduler.drive(&mut [&mut Thinning::new(&passes, &scheduler.run)])
 }
 
+fn slicing(scheduler: &mut Scheduler) -> Result<(), ReduceError> {
+    let pass = scheduler.run.job.settings.passes.passes().next();
+    slice(scheduler, pass.unwrap())
+}
+
 struct Simulated {
     reduced: Reduced,
     steps: usize,
@@ -143,18 +148,28 @@ fn waits_fall_as_slots_are_added() {
 
 #[test]
 fn spare_slots_find_one_needed_operation_in_two_rounds_of_the_slice() {
-    let slice: Searches = |scheduler| {
-        let pass = scheduler.run.job.settings.passes.passes().next().unwrap();
-        let (base, policy) = (Arc::clone(&scheduler.run.best.module), Default::default());
-        scheduler.drive(&mut [&mut Slicing::new(pass, &Slicer::new(&base, &policy))])
-    };
     let input = block(600);
     let needed = operations(&input.to_words())[400];
-    let run = simulate(slice, input, 16, None, |words| {
+    let run = simulate(slicing, input, 16, None, |words| {
         operations(words).contains(&needed)
     });
     let left = run.reduced.after.instructions;
     assert!(run.depth == 2 && left <= 64, "{left} after {}", run.depth);
+}
+
+#[test]
+fn a_huge_module_is_first_tried_as_a_sample_of_its_kinds() {
+    let mut input = block(21_000);
+    let late = input.instructions.len() - 500;
+    input.instructions[late].opcode = Op::FRem as u16;
+    let run = simulate(slicing, input, 1, Some(1), |words| {
+        count(words, Op::FRem) > 0
+    });
+    assert!(
+        run.reduced.after.instructions < 2100,
+        "{:?}",
+        run.reduced.after
+    );
 }
 
 #[test]

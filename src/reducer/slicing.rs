@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidate::{Candidate, Specimen};
-use super::composer;
 use super::gate::Gate;
 use super::run::Run;
 use super::scheduler::Search;
@@ -27,6 +26,8 @@ const MOST_SEARCHES: usize = 8;
 const MOST_FRUITLESS: usize = 2;
 const LEAST_FRUIT: f64 = 0.1;
 
+/// The sample of a huge module has this many items, which is enough for the first of every kind.
+const SAMPLE: usize = 2000;
 /// From this many slots on, three quarters of them go to leaps. With 4 that gained nothing.
 const ROOM_TO_LEAP: usize = 8;
 
@@ -50,7 +51,9 @@ pub struct Slicing<'s> {
     size: usize,
     ranking: Ranking,
     boundary: Boundary,
+    may_sample: bool,
     may_leap: bool,
+    has_leapt: bool,
     /// Whether the current search has had an answer.
     is_narrowed: bool,
     /// What each pending candidate asks, by its serial.
@@ -60,7 +63,7 @@ pub struct Slicing<'s> {
 enum Probe {
     Prefix(usize),
     /// Whether some of the open items pass without those before them.
-    Leap(Ranking),
+    Leap,
 }
 
 impl<'s> Slicing<'s> {
@@ -75,10 +78,17 @@ impl<'s> Slicing<'s> {
             size: slicer.module.len(),
             boundary: Boundary::new(ranking.weights.iter().copied()),
             ranking,
+            may_sample: slicer.module.len() > LARGEST_TO_LEARN_FROM,
             may_leap: true,
+            has_leapt: false,
             is_narrowed: false,
             probes: FxHashMap::default(),
         }
+    }
+
+    /// Whether it has ended since some items pass alone. What is left deserves a slicer of its own.
+    pub fn has_leapt(&self) -> bool {
+        self.has_leapt
     }
 
     fn search(&mut self, ranking: Ranking) {
@@ -146,29 +156,34 @@ impl<'s> Slicing<'s> {
         };
         let starts = [low].into_iter().chain(cuts.iter().map(|cut| cut + 1));
         let parts = Vec::from_iter(starts.zip(cuts.iter().copied().chain([high])));
-        let (gate, best) = (&run.gate, &run.best);
-        let build = |&(start, end): &(usize, usize)| {
+        let part = |(start, end): (usize, usize)| {
             let part = self.slicer.part_of(&self.ranking, start.max(1)..=end);
-            let slice = build(
-                gate,
-                self.pass,
-                best,
-                self.slicer,
-                &self.needed,
-                &part.items,
-            );
-            (part, slice)
+            (part, format!("items {start} to {end} alone"))
         };
-        let built: Vec<(Ranking, Slice)> = parts.par_iter().map(build).collect();
+        let parts = parts.into_par_iter().map(part).collect();
+        self.alone(run, parts)
+    }
+
+    /// A huge module repeats itself, so the first few items of each kind may well show its bug.
+    fn sample(&mut self, run: &Run) -> Vec<Candidate> {
+        let reason = format!("the {SAMPLE} most novel items alone");
+        let items = self.ranking.likeliest(1..=self.ranking.items.len(), SAMPLE);
+        self.alone(run, vec![(items, reason)])
+    }
+
+    fn alone(&mut self, run: &Run, parts: Vec<(Vec<usize>, String)>) -> Vec<Candidate> {
+        let (gate, best, needed) = (&run.gate, &run.best, &self.needed);
+        let build =
+            |(part, _): &(Vec<usize>, _)| build(gate, self.pass, best, self.slicer, needed, part);
+        let built: Vec<Slice> = parts.par_iter().map(build).collect();
 
         let (mut candidates, mut seen) = (Vec::new(), FxHashSet::default());
-        for ((start, end), (part, slice)) in parts.into_iter().zip(built) {
+        for ((_, reason), slice) in parts.into_iter().zip(built) {
             if let Slice::Admitted(specimen) = slice
                 && run.is_new(&specimen)
                 && seen.insert(specimen.fingerprint())
             {
-                self.probes.insert(specimen.serial, Probe::Leap(part));
-                let reason = format!("items {start} to {end} alone");
+                self.probes.insert(specimen.serial, Probe::Leap);
                 candidates.push(candidate(run, self.pass, specimen).because(reason));
             }
         }
@@ -218,7 +233,11 @@ impl<'s> Slicing<'s> {
 impl Search for Slicing<'_> {
     fn propose(&mut self, run: &mut Run, room: usize) -> Vec<Candidate> {
         let size = run.best.measure.instructions;
-        while self.searches < MOST_SEARCHES && !run.is_waiting() && !run.is_stopped() {
+        while self.searches < MOST_SEARCHES
+            && !self.has_leapt
+            && !run.is_waiting()
+            && !run.is_stopped()
+        {
             let (low, high) = self.boundary.open().into_inner();
             // Even then, what is needed so far gets its one test.
             let gives_up = self.fruitless >= MOST_FRUITLESS && low > 0;
@@ -229,7 +248,10 @@ impl Search for Slicing<'_> {
                 self.conclude(&favourites, size);
                 continue;
             }
-            let mut candidates = self.leap(run, room);
+            let mut candidates = match std::mem::take(&mut self.may_sample) {
+                true => self.sample(run),
+                false => self.leap(run, room),
+            };
             let prefixes = self.cut(run, room - candidates.len(), &candidates);
             candidates.extend(prefixes);
             if !candidates.is_empty() {
@@ -239,7 +261,7 @@ impl Search for Slicing<'_> {
         Vec::new()
     }
 
-    fn observe(&mut self, run: &Run, candidate: &Candidate, verdict: Verdict) {
+    fn observe(&mut self, _: &Run, candidate: &Candidate, verdict: Verdict) {
         match (self.probes.remove(&candidate.specimen.serial), verdict) {
             (_, Verdict::Cancelled) => {}
             // A timeout only moves the search on. What it keeps for that reason can go later.
@@ -247,16 +269,7 @@ impl Search for Slicing<'_> {
                 self.is_narrowed = true;
                 (self.boundary).record(length, verdict == Verdict::Interesting)
             }
-            (Some(Probe::Leap(part)), Verdict::Interesting)
-                if candidate.specimen.serial == run.best.serial =>
-            {
-                self.probes
-                    .retain(|_, probe| matches!(probe, Probe::Leap(_)));
-                self.search(part);
-                if composer::suits(&run.best) {
-                    self.searches = MOST_SEARCHES;
-                }
-            }
+            (Some(Probe::Leap), Verdict::Interesting) => self.has_leapt = true,
             _ => {}
         }
     }

@@ -33,6 +33,19 @@ impl Ranking {
         }
     }
 
+    /// Of the last items of the prefixes with these lengths, the `count` likeliest.
+    pub fn likeliest(&self, lengths: RangeInclusive<usize>, count: usize) -> Vec<usize> {
+        let mut lengths = Vec::from_iter(lengths);
+        let order =
+            |&a: &usize, &b: &usize| self.weights[b].total_cmp(&self.weights[a]).then(a.cmp(&b));
+        if count < lengths.len() {
+            lengths.select_nth_unstable_by(count, order);
+            lengths.truncate(count);
+        }
+        lengths.sort_unstable_by(order);
+        Vec::from_iter(lengths.into_iter().map(|length| self.items[length - 1]))
+    }
+
     /// Appends items whose weights are scaled to add up to `share`.
     fn append(&mut self, items: &[usize], weights: Vec<f64>, share: f64) {
         let total: f64 = weights.iter().sum();
@@ -50,22 +63,13 @@ impl Slicer<'_> {
     }
 
     /// Only the last items of the prefixes with these lengths, and a few of their neighbours.
-    pub fn part_of(&self, all: &Ranking, lengths: RangeInclusive<usize>) -> Ranking {
+    pub fn part_of(&self, all: &Ranking, lengths: RangeInclusive<usize>) -> Vec<usize> {
         let (earlier, items) = all.items[..*lengths.end()].split_at(lengths.start() - 1);
-        let weights = &all.weights[lengths];
-        let mut likeliest = Vec::from_iter(0..items.len());
-        likeliest.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
-        likeliest
-            .iter_mut()
-            .for_each(|index| *index = items[*index]);
-        likeliest.truncate(LIKELIEST_OF_PART);
         let implied = self.close(items.iter().copied(), super::Closure::Hard);
-        let among = earlier.iter().copied().filter(|&at| !implied[at]).collect();
-        let mut neighbours = self.neighbours(&likeliest, &among);
-        neighbours.truncate(NEIGHBOURS_OF_PART);
-        let mut part = Ranking::new(0.0);
-        part.append(&neighbours, self.novelty(&neighbours), 0.1);
-        part.append(items, weights.to_vec(), 1.0);
+        let among = self.marked(earlier.iter().filter(|&&at| !implied[at]));
+        let mut part = self.neighbours(&all.likeliest(lengths, LIKELIEST_OF_PART), &among);
+        part.truncate(NEIGHBOURS_OF_PART);
+        part.extend(items);
         part
     }
 
@@ -75,19 +79,19 @@ impl Slicer<'_> {
     pub fn ranking_around(&self, needed: &[usize], doubtful: &[usize], open: &[usize]) -> Ranking {
         let module = self.module;
         let implied = self.close(needed.iter().copied(), super::Closure::Hard);
-        let mut left: FxHashSet<usize> = open.iter().copied().filter(|&at| !implied[at]).collect();
-        let neighbours = self.neighbours(needed, &left.iter().chain(doubtful).copied().collect());
-        neighbours.iter().for_each(|at| _ = left.remove(at));
+        let left = open.iter().filter(|&&at| !implied[at]);
+        let neighbours = self.neighbours(needed, &self.marked(left.clone().chain(doubtful)));
+        let is_neighbour = self.marked(&neighbours);
         let doubtful: Vec<usize> = doubtful
             .iter()
             .copied()
-            .filter(|at| !neighbours.contains(at))
+            .filter(|&at| !is_neighbour[at])
             .collect();
         let kinds: FxHashSet<Kind> = needed
             .iter()
             .map(|&at| suspicion::kind(module, &module[at]))
             .collect();
-        let (kin, rest): (Vec<usize>, Vec<usize>) = (open.iter().filter(|at| left.contains(at)))
+        let (kin, rest): (Vec<usize>, Vec<usize>) = (left.filter(|&&at| !is_neighbour[at]))
             .partition(|&&at| kinds.contains(&suspicion::kind(module, &module[at])));
 
         let falling = |count: usize| (1..=count).map(|rank| 1.0 / rank as f64);
@@ -131,10 +135,17 @@ impl Slicer<'_> {
         items.iter().map(weigh).collect()
     }
 
+    /// By position, whether it is one of `items`.
+    fn marked<'i>(&self, items: impl IntoIterator<Item = &'i usize>) -> Vec<bool> {
+        let mut marked = vec![false; self.module.len()];
+        items.into_iter().for_each(|&at| marked[at] = true);
+        marked
+    }
+
     /// The nearest of `among`, by way of operands, users and enclosing constructs.
-    fn neighbours(&self, needed: &[usize], among: &FxHashSet<usize>) -> Vec<usize> {
+    fn neighbours(&self, needed: &[usize], among: &[bool]) -> Vec<usize> {
         let module = self.module;
-        let mut seen: FxHashSet<usize> = needed.iter().copied().collect();
+        let mut seen = self.marked(needed);
         let mut queue = std::collections::VecDeque::from_iter(needed.iter().copied());
         let mut found = Vec::new();
         while let Some(at) = queue.pop_front().filter(|_| found.len() < NEIGHBOURS) {
@@ -159,9 +170,9 @@ impl Slicer<'_> {
             for next in operands
                 .chain(enclosing)
                 .chain(users.take(NEIGHBOURS))
-                .filter(|&next| seen.insert(next))
+                .filter(|&next| !std::mem::replace(&mut seen[next], true))
             {
-                found.extend(among.contains(&next).then_some(next));
+                found.extend(among[next].then_some(next));
                 queue.push_back(next);
             }
         }
