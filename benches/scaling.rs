@@ -180,7 +180,7 @@ fn measure(shape: &str, size: usize) -> Result<String, Box<dyn Error>> {
         .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
     let megabytes = peak.ok_or("no peak memory")?.parse::<u64>()? / 1024;
     Ok(format!(
-        "{} | {} | {own:.2} s | {megabytes} MB | {validator:.2} s",
+        "{} | {} | {own:.3} s | {megabytes} MB | {validator:.2} s",
         result.instructions(),
         result.tests()
     ))

@@ -6,6 +6,7 @@ use std::io;
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use super::error::CaptureError;
 use super::journal::{Note, Object};
@@ -15,6 +16,9 @@ use crate::formats::{Destination, Readers};
 use crate::pipeline::description::ArchiveWriter;
 use crate::process::{Foreground, Janitor, Survivor, find_program};
 use crate::session::lock;
+
+/// How long a game may take to load Vulkan after its launcher has ended.
+const TIME_TO_START: Duration = Duration::from_secs(120);
 
 /// Runs the program in `words` to its end. The layer writes straight to `archive`, so that loses
 /// nothing even if we are killed too. `say_waiting` is called if we go on to wait for its children.
@@ -65,7 +69,11 @@ pub fn record(
     let child = foreground.start(&mut command).map_err(unstarted)?;
     let status = foreground.wait(child)?;
     if let Some(folder) = prepared.as_ref().ok().filter(|_| status.success()) {
-        foreground.linger(|them| may_yet_record(them, folder.path()), say_waiting);
+        let since = Instant::now();
+        foreground.linger(
+            |them| may_yet_record(them, folder.path(), since),
+            say_waiting,
+        );
     }
     let mut recording = Recording::new(status, foreground.is_dismissed, earlier);
     recording.has_survivors = !foreground.survivors().is_empty();
@@ -98,7 +106,7 @@ fn check(archive: &Path, words: &[OsString]) -> Result<(), CaptureError> {
 }
 
 /// Whether a launcher's processes are worth waiting for. A daemon that never ends is not.
-fn may_yet_record(survivors: &[Survivor], folder: &Path) -> bool {
+fn may_yet_record(survivors: &[Survivor], folder: &Path, since: Instant) -> bool {
     let has_pipeline = || {
         let lines = fs::read(folder.join(journal::JOURNAL_FILE)).unwrap_or_default();
         (String::from_utf8_lossy(&lines)
@@ -106,5 +114,6 @@ fn may_yet_record(survivors: &[Survivor], folder: &Path) -> bool {
             .filter_map(Note::parse))
         .any(|note| matches!(note, Note::Started(Object::Pipeline(_), ..)))
     };
-    survivors.iter().any(|it| it.has_loaded_from(folder)) || !has_pipeline()
+    survivors.iter().any(|it| it.has_loaded_from(folder))
+        || since.elapsed() < TIME_TO_START && !has_pipeline()
 }

@@ -26,7 +26,7 @@ pub use cancel::Cancel;
 pub use foreground::{Foreground, Survivor};
 pub use foreign::{exit_at_once, expect_crashes};
 pub use janitor::Janitor;
-pub use run::{Ending, Finished, Limits, find_program, run};
+pub use run::{Ending, Finished, Limits, find_program, is_inherited, run};
 pub use signals::Interrupts;
 pub use stdout::{finish_stdout, take_stdout};
 pub use temporary::Temporary;

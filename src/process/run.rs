@@ -152,6 +152,13 @@ pub(super) fn captured(
     })
 }
 
+/// Whether our caller has opened this descriptor, so that the commands that we run have it too.
+pub fn is_inherited(descriptor: u8) -> bool {
+    // SAFETY: only reads flags, and fails for a closed descriptor, which `rustix` cannot name.
+    let flags = unsafe { libc::fcntl(descriptor.into(), libc::F_GETFD) };
+    flags != -1 && flags & libc::FD_CLOEXEC == 0
+}
+
 /// The absolute path of the program that `PATH` gives for a bare name.
 pub fn find_program(name: impl AsRef<Path>) -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH")?)

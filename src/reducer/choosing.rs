@@ -99,6 +99,7 @@ fn most_telling(
     open: &[Arc<Specimen>],
     cleared: &FxHashSet<Key>,
 ) -> Option<usize> {
+    open.first()?;
     let suspects: FxHashSet<Key> = code(best).filter(|key| !cleared.contains(key)).collect();
     let kept = |index: usize| {
         code(&open[index])

@@ -13,8 +13,8 @@ use crate::process::Cancel;
 /// of a loop.
 const STEP_FACTOR: u64 = 2;
 const SPARE_STEPS: u64 = 10_000;
-/// A run of this many steps takes about a millisecond.
-const BRIEF_RUN: u64 = 20_000;
+/// A run of this many steps costs about as much as building a module.
+const BRIEF_RUN: u64 = 4000;
 
 #[derive(Clone, Copy)]
 struct Behaviour {
@@ -78,10 +78,16 @@ impl<'a> Definedness<'a> {
         memory.trace.as_ref()?.1.clone()
     }
 
-    /// Nothing for a run that is too long to repeat for every module that the composer builds.
+    /// Nothing while the best module's run is too long to repeat for every module that the composer builds.
     pub fn brief_trace(&self, specimen: &Specimen) -> Option<Trace> {
-        let step_limit = self.step_limit.min(BRIEF_RUN);
-        Trace::of(&specimen.module, self.inputs, step_limit, self.stop).ok()
+        self.memory().best.filter(|best| best.steps <= BRIEF_RUN)?;
+        Trace::of(
+            &specimen.module,
+            self.inputs,
+            BRIEF_RUN * STEP_FACTOR,
+            self.stop,
+        )
+        .ok()
     }
 
     fn behaviour(&self, specimen: &Specimen) -> Option<Behaviour> {

@@ -70,7 +70,8 @@ fn search(scheduler: &mut Scheduler) -> Result<(), ReduceError> {
     }
     // A clean-up keeps every value, which few of the composer's edits do.
     if scheduler.run.job.settings.defined.is_some() {
-        scheduler.drive(&mut [&mut Cleaning::at_once(&passes, cleaning::is_clean_up)])?;
+        let mut cleaning = Cleaning::at_once(&passes, cleaning::is_clean_up);
+        take_away(scheduler, &mut [&mut cleaning], |_| false)?;
     }
 
     if compose(scheduler, &passes)? {

@@ -25,7 +25,7 @@ const WORDS: [(Verdict, &str); 2] = [
 
 pub struct Remembered<'a> {
     inner: &'a dyn Oracle,
-    /// Each serves once, so that the result's last test is a real one.
+    /// Each serves once, so that no run confirms itself.
     earlier: Mutex<FxHashMap<Digest, VecDeque<Verdict>>>,
     log: File,
     /// Says whether what the test met is on record. If not, its verdict is not kept, since a test

@@ -142,6 +142,45 @@ fn a_reader_that_fails_before_its_input_ends_keeps_its_message() {
 }
 
 #[test]
+fn a_pipeline_leaves_the_descriptors_of_its_user_alone() {
+    for is_callers in [false, true] {
+        let sandbox = with_tool("cat >/dev/null; echo ran >&9; echo error: second >&2; exit 4");
+        let (log, setup) = (sandbox.path("log"), sandbox.path("setup"));
+        std::fs::write(&setup, format!("exec 9>>'{}'", log.display())).unwrap();
+        let source = format!(". '{}';", setup.display());
+        let (outer, inner) = if is_callers {
+            (&*source, "")
+        } else {
+            ("", &*source)
+        };
+        let line = format!("{inner} cat {{}} | ./tool {{}}");
+        let mut shell = std::process::Command::new("sh");
+        shell.args([
+            "-c",
+            &format!("{outer} exec \"$@\""),
+            "sh",
+            env!("CARGO_BIN_EXE_spv-reduce"),
+        ]);
+        shell.args([
+            INPUT,
+            "--crash",
+            &line,
+            "--step-limit",
+            "1",
+            "--report",
+            "run.json",
+        ]);
+        let output = shell.current_dir(sandbox.path("")).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let expected = "exit code 4 from command 2 (tool): error: second";
+        assert_eq!(signature(&sandbox), expected);
+        let logged = std::fs::read_to_string(log).unwrap();
+        assert_eq!(logged.lines().find(|line| *line != "ran"), None);
+        assert!(!logged.is_empty());
+    }
+}
+
+#[test]
 fn an_input_that_does_not_show_the_bug_is_refused_with_the_reason() {
     let sandbox = with_tool("echo error: boom >&2; exit 1");
     for (flags, phrases) in [

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::words::KEYWORDS;
+use crate::process;
 
 const MARKER: &str =
     r#"spv_reduce_mark() { printf '\036spv-reduce %s %s\036' "$1" "$2" >&2; return "$2"; }; "#;
@@ -39,6 +40,8 @@ struct Part {
     start: usize,
     text: String,
     name: Option<String>,
+    /// Whether it has this shell run code from elsewhere, which may open any descriptor.
+    runs_unseen_code: bool,
     /// The operator after it.
     operator: &'static str,
 }
@@ -79,11 +82,13 @@ pub fn marked(tokens: &[Token]) -> Option<(String, Vec<Stage>)> {
     Some((script, stages))
 }
 
-/// Those that a shell can name, and that the script does not use itself.
+/// Those that a shell can name, and that neither the script nor our caller uses.
 fn free_descriptors(parts: &[Part]) -> Vec<u8> {
     let is_free = |it: &u8| {
         let uses = [format!("{it}>"), format!("{it}<"), format!("&{it}")];
-        !(parts.iter()).any(|part| uses.iter().any(|text| part.text.contains(text)))
+        let may_use =
+            |part: &Part| part.runs_unseen_code || uses.iter().any(|text| part.text.contains(text));
+        !parts.iter().any(may_use) && !process::is_inherited(*it)
     };
     (3..=9).rev().filter(is_free).collect()
 }
@@ -118,6 +123,9 @@ fn parts(tokens: &[Token]) -> Option<Vec<Part>> {
                 part.start = at;
             }
         }
+        let is_prefix = |word: &str| word.contains('=') || word == "command";
+        let may_be_command = expects_command || at > 0 && is_prefix(&tokens[at - 1].word);
+        part.runs_unseen_code |= may_be_command && matches!(word.as_str(), "." | "source" | "eval");
         match (expects_command, word.as_str()) {
             (true, "case") => return None,
             (_, "{") | (true, "if" | "while" | "until" | "for") => depth += 1,
@@ -189,7 +197,7 @@ mod tests {
 
     use super::super::Template;
     use super::*;
-    use crate::process::{self, Cancel, Limits};
+    use crate::process::{Cancel, Limits};
 
     #[test]
     fn the_commands_that_decide_the_status_are_marked() {

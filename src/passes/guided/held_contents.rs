@@ -1,6 +1,8 @@
 //! Gives a variable what it held as an initialiser, in place of the stores before its first load.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Op, StorageClass};
 
 use super::values::bits;
@@ -13,27 +15,44 @@ use crate::ir::Id;
 const MOST_SCALARS: usize = 64;
 
 pub fn find(module: &Analysis, trace: &Trace) -> Vec<Opportunity> {
-    let mut accesses = FxHashMap::<(Op, Id), Vec<usize>>::default();
-    for (at, each) in module.code().filter(|&(at, _)| trace.ran(at)) {
-        if let (op @ (Op::Load | Op::Store), Some(pointer)) = (each.op(), each.id(0)) {
-            let accessed = (op, module.base_pointer(pointer));
-            accesses.entry(accessed).or_default().push(at);
-        }
-    }
-    let mut contents = first_loads(module, trace);
+    let (mut stores, mut contents) = (early_stores(module, trace), first_loads(module, trace));
     let initialised = module.with_op(Op::Variable).filter_map(|(_, def)| {
         let variable = def.result?;
-        let scalars = contents.remove(&variable)?;
-        let loads = accesses.get(&(Op::Load, variable))?;
-        let early = (accesses.get(&(Op::Store, variable))?.iter())
-            .filter(|&&store| loads.iter().all(|&load| !trace.may_precede(load, store)));
-        let mut changes = Opportunity::from_iter(early.map(|&at| Change::Remove(module[at].key)));
+        let (scalars, stores) = (contents.remove(&variable)?, stores.remove(&variable)?);
+        let early = stores.iter().filter(|(_, is_early)| **is_early);
+        let mut changes =
+            Opportunity::from_iter(early.map(|(&at, _)| Change::Remove(module[at].key)));
         changes.0.first()?;
         let scalars = scalars.into_iter().map(Option::unwrap_or_default).collect();
         changes.0.push(Change::Initialise { variable, scalars });
         Some(changes)
     });
     initialised.collect()
+}
+
+/// By variable and position, whether a store always ran before its invocation's first load.
+fn early_stores(module: &Analysis, trace: &Trace) -> FxHashMap<Id, BTreeMap<usize, bool>> {
+    let (mut stores, mut loaded) = (
+        FxHashMap::<_, BTreeMap<_, _>>::default(),
+        FxHashSet::default(),
+    );
+    for &Executed { invocation, at, .. } in &trace.log {
+        let variable = || module[at].id(0).map(|pointer| module.base_pointer(pointer));
+        match module[at].op() {
+            Op::Load => loaded.extend(variable().map(|it| (invocation, it))),
+            Op::Store => {
+                let Some(variable) = variable() else { continue };
+                let is_early = stores
+                    .entry(variable)
+                    .or_default()
+                    .entry(at)
+                    .or_insert(true);
+                *is_early &= !loaded.contains(&(invocation, variable));
+            }
+            _ => {}
+        }
+    }
+    stores
 }
 
 /// For each array of an invocation's own, what the first load of each scalar gave. The optimiser

@@ -252,14 +252,14 @@ fn an_array_starts_with_what_its_first_stores_gave_it() {
              %third = OpAccessChain %pOwn %table %i2; %was = OpLoad %int %third; OpStore %third %nine
              %is = OpLoad %int %third; %part = OpIMul %int %was %is; OpStore %out %part; OpReturn",
         );
-    let text = compute(1, globals, &body).replace(
+    let text = compute(2, globals, &body).replace(
         "%me = OpLoad",
         "%table = OpVariable %pFour Function\n%me = OpLoad",
     );
     let [result] = &choices(held_contents::find, &assemble(&text))[..] else {
         panic!("one array")
     };
-    assert_eq!(stored(result, 1), [36]);
+    assert_eq!(stored(result, 2), [36, 36]);
     let counts = [Op::LoopMerge, Op::Store].map(|op| result.with_op(op).count());
     assert_eq!(counts, [0, 2]);
 }

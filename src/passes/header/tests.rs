@@ -291,3 +291,12 @@ fn a_constant_for_the_workgroup_size_becomes_the_mode() {
         assert_offers(workgroup_size::find, &text.replace("Vertex", "GLCompute"));
     }
 }
+
+#[test]
+fn a_variable_for_the_workgroup_size_stays() {
+    assert_finds_nothing(
+        workgroup_size::find,
+        "OpDecorate %size BuiltIn WorkgroupSize --- %three = OpTypeVector %int 3
+         %ptr = OpTypePointer Input %three; %size = OpVariable %ptr Input --- OpReturn",
+    );
+}

@@ -20,7 +20,8 @@ fn as_mode(module: &Analysis, decoration: &Instruction) -> Option<Opportunity> {
     let ((_, entry), None) = (entries.next()?, entries.next()) else {
         return None;
     };
-    let size = module.def(decoration.id(0)?)?;
+    let size = (module.def(decoration.id(0)?))
+        .filter(|it| it.op() == Op::ConstantComposite && it.operands.len() == 3)?;
     let lengths = size.ids().map(|(_, length)| module.small_integer(length));
     let literals = [Some(ExecutionMode::LocalSize as u32)]
         .into_iter()
