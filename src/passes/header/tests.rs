@@ -294,9 +294,10 @@ fn a_constant_for_the_workgroup_size_becomes_the_mode() {
 
 #[test]
 fn a_variable_for_the_workgroup_size_stays() {
-    assert_finds_nothing(
-        workgroup_size::find,
-        "OpDecorate %size BuiltIn WorkgroupSize --- %three = OpTypeVector %int 3
-         %ptr = OpTypePointer Input %three; %size = OpVariable %ptr Input --- OpReturn",
-    );
+    let kernel = "OpCapability Kernel; OpCapability Addresses; OpMemoryModel Physical32 OpenCL
+        OpEntryPoint Kernel %main \"main\" %size; OpDecorate %size BuiltIn WorkgroupSize
+        %uint = OpTypeInt 32 0; %three = OpTypeVector %uint 3; %ptr = OpTypePointer Input %three
+        %size = OpVariable %ptr Input; %void = OpTypeVoid; %fn = OpTypeFunction %void
+        %main = OpFunction %void None %fn; %entry = OpLabel; OpReturn; OpFunctionEnd";
+    assert!(workgroup_size::find(&assemble(&kernel.replace(';', "\n"))).is_empty());
 }
