@@ -7,7 +7,7 @@ use super::arithmetic::{bounds_of, to_f64};
 use super::place::{Place, Shapes, shapes};
 use super::program::{Format, Program};
 use super::scalar::Scalar;
-use crate::pipeline::{Inputs, Numeric, Picture, Resource, Results};
+use crate::pipeline::{Inputs, Numeric, Picture, Resource, Results, little_endian};
 
 pub struct Execution {
     /// With the likeliest value for each float that drivers may round differently.
@@ -327,10 +327,6 @@ impl fmt::Display for Expected {
             _ => Ok(()),
         }
     }
-}
-
-pub fn little_endian(bytes: &[u8]) -> u64 {
-    (bytes.iter()).rfold(0, |high, &low| high << 8 | u64::from(low))
 }
 
 fn read(results: &Results, place: Place, format: Format) -> Option<u64> {

@@ -25,7 +25,7 @@ mod trace;
 mod undefined;
 
 pub use arithmetic::from_f64;
-pub use execution::{Allowed, Execution, Mismatch, little_endian};
+pub use execution::{Allowed, Execution, Mismatch};
 pub use place::Place;
 pub use scalar::Scalar;
 pub use trace::{Executed, Trace};

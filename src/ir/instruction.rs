@@ -1,7 +1,7 @@
 //! One instruction, and the names by which it is known.
 
 use smallvec::SmallVec;
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 
 /// A SPIR-V result id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -194,6 +194,19 @@ impl Instruction {
 
     pub fn decoration(&self) -> Option<Decoration> {
         Decoration::from_u32(self.word(self.decoration_index()?)?)
+    }
+
+    /// Whether it decorates its target as the built-in `WorkgroupSize`.
+    pub fn marks_workgroup_size(&self) -> bool {
+        self.decoration() == Some(Decoration::BuiltIn)
+            && self.word(2) == Some(BuiltIn::WorkgroupSize as u32)
+    }
+
+    /// Whether it is the execution mode `LocalSize` or `LocalSizeId`.
+    pub fn sets_local_size(&self) -> bool {
+        let modes = [ExecutionMode::LocalSize, ExecutionMode::LocalSizeId];
+        matches!(self.op(), Op::ExecutionMode | Op::ExecutionModeId)
+            && modes.iter().any(|&mode| self.word(1) == Some(mode as u32))
     }
 
     /// The labels that a terminator can branch to, with repeats.

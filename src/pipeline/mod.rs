@@ -54,6 +54,7 @@ pub use results::{Picture, Results};
 pub use run::{RunPlan, plan_run};
 use shader::Shader;
 pub use simplify::Simplification;
+pub use specialise::little_endian;
 pub use subgroups::{LARGEST_SUBGROUP, Seat, Subgroups};
 pub use texels::{DEPTH32, Encoding, RGBA8, TexelFormat};
 pub use variables::MOST_DESCRIPTORS;

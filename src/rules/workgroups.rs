@@ -1,7 +1,7 @@
 //! The size of a workgroup.
 
 use rustc_hash::FxHashSet;
-use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op};
+use spirv::{ExecutionMode, ExecutionModel, Op};
 
 use super::{Rule, any, globals};
 use crate::analysis::Analysis;
@@ -24,8 +24,7 @@ fn size_modes(module: &Analysis) -> impl Iterator<Item = &Instruction> {
 
 fn size_constants(module: &Analysis) -> impl Iterator<Item = &Instruction> {
     globals(module, Op::Decorate)
-        .filter(|found| found.decoration() == Some(Decoration::BuiltIn))
-        .filter(|found| found.word(2) == Some(BuiltIn::WorkgroupSize as u32))
+        .filter(|found| found.marks_workgroup_size())
         .filter_map(|found| module.def(found.id(0)?))
 }
 

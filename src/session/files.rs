@@ -107,7 +107,7 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
     (path.extension()).is_some_and(|it| it.eq_ignore_ascii_case(wanted))
 }
 
-pub(super) fn is_c_program(path: &Path) -> bool {
+pub fn is_c_program(path: &Path) -> bool {
     path.extension().is_some_and(|it| it == "c")
 }
 

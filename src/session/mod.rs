@@ -34,7 +34,7 @@ pub use case::{Case, Search};
 pub use context::{Context, read, serve_if_asked};
 pub use error::{SessionError, system};
 pub use event::{Event, Progress};
-pub use files::{Files, named_after};
+pub use files::{Files, is_c_program, named_after};
 pub use open::Session;
 pub use public::{Error, ErrorKind, Reduction};
 pub use request::{Request, Validation};

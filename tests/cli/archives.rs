@@ -210,17 +210,9 @@ fn mistakes_with_archives_are_named() {
 
 /// Builds the program, and says whether it succeeds if making a module aborts, and if not.
 fn run_c_program(sandbox: &Sandbox, name: &str) -> [bool; 2] {
-    let mut compiler = Command::new("cc");
-    compiler.args([
+    sandbox.cc(&[
         "-std=c99", "-Wall", "-Wextra", "-Werror", name, "-o", "program", "-lvulkan",
     ]);
-    assert!(
-        compiler
-            .current_dir(sandbox.path(""))
-            .status()
-            .unwrap()
-            .success()
-    );
     let devices = sandbox.run(&["probe", "--list-devices"]).stdout;
     let number = devices
         .lines()
@@ -230,15 +222,7 @@ fn run_c_program(sandbox: &Sandbox, name: &str) -> [bool; 2] {
         "abort.c",
         "#include <stdlib.h>\nvoid vkCreateShaderModule(void) { abort(); }",
     );
-    let mut compiler = Command::new("cc");
-    compiler.args(["-shared", "-fPIC", "abort.c", "-o", "abort.so"]);
-    assert!(
-        compiler
-            .current_dir(sandbox.path(""))
-            .status()
-            .unwrap()
-            .success()
-    );
+    sandbox.cc(&["-shared", "-fPIC", "abort.c", "-o", "abort.so"]);
     ["./abort.so", ""].map(|preloaded| {
         let mut program = Command::new(sandbox.path("program"));
         program

@@ -270,10 +270,7 @@ mod silent {
 
     fn compile(sandbox: &Sandbox, name: &str, source: &str) {
         sandbox.write("source.c", source);
-        let mut compiler = Command::new("cc");
-        compiler.args(["-pthread", "source.c", "-o", name]);
-        let status = compiler.current_dir(sandbox.path("")).status();
-        assert!(status.unwrap().success());
+        sandbox.cc(&["-pthread", "source.c", "-o", name]);
     }
 
     fn with_faults(body: &str) -> Sandbox {

@@ -17,15 +17,7 @@ fn with_game() -> Option<Sandbox> {
     let sandbox = Sandbox::with_lavapipe()?;
     let compile = |text, flags: &[&str]| {
         sandbox.write("source.c", text);
-        let mut compiler = Command::new("cc");
-        compiler.args(["-w", "source.c"]).args(flags);
-        assert!(
-            compiler
-                .current_dir(sandbox.path(""))
-                .status()
-                .unwrap()
-                .success()
-        );
+        sandbox.cc(&[&["-w", "source.c"], flags].concat());
     };
     compile(
         include_str!("capture/game.c"),

@@ -1,7 +1,6 @@
 //! The Vulkan drivers that tests run on: a mock, and Mesa's lavapipe.
 
 use std::io::Write;
-use std::process::Command;
 
 use crate::sandbox::{Run, Sandbox};
 
@@ -22,18 +21,10 @@ pub const EMPTY_COMPUTE: &str = r#"
 impl Sandbox {
     /// Runs with `mock_vulkan.c` as the loader; it lists the behaviours.
     pub fn run_on_mock(&self, behaviour: &str, arguments: &[&str]) -> Run {
-        let library = self.path("mock/libvulkan.so.1");
-        if !library.exists() {
+        let library = "mock/libvulkan.so.1";
+        if !self.path(library).exists() {
             self.write("mock/vulkan.c", include_str!("mock_vulkan.c"));
-            let mut compiler = Command::new("cc");
-            compiler.args(["-shared", "-fPIC", "-w", "-o"]).arg(library);
-            assert!(
-                compiler
-                    .arg(self.path("mock/vulkan.c"))
-                    .status()
-                    .unwrap()
-                    .success()
-            );
+            self.cc(&["-shared", "-fPIC", "-w", "-o", library, "mock/vulkan.c"]);
         }
         let mut command = self.command(arguments);
         command

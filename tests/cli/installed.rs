@@ -70,10 +70,8 @@ fn a_shared_library_spares_the_processes() {
     install(&sandbox, "tools", 2099, r#"touch "$SANDBOX/ran""#);
     sandbox.write("tools/lib/mock.c", include_str!("mock_spirv_tools.c"));
     let name = format!("libSPIRV-Tools-shared{}", std::env::consts::DLL_SUFFIX);
-    let mut compiler = Command::new("cc");
-    compiler.args(["-shared", "-fPIC", "mock.c", "-o", &name]);
-    let compiled = compiler.current_dir(sandbox.path("tools/lib")).status();
-    assert!(compiled.unwrap().success());
+    let library = format!("tools/lib/{name}");
+    sandbox.cc(&["-shared", "-fPIC", "tools/lib/mock.c", "-o", &library]);
     reduce(&sandbox, &[]).succeeds();
     assert_kept_hay(&sandbox);
     assert!(!sandbox.path("ran").exists());

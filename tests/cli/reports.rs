@@ -303,11 +303,7 @@ fn the_frames_of_a_crash_have_their_names() {
         "void store(int *at) __asm__(\"_ZN4pass5storeEPi\");\n\
          void store(int *at) { *at = 1; }\nint main(void) { store(0); }",
     );
-    let mut compiler = Command::new("cc");
-    compiler
-        .args(["tool.c", "-o", "tool"])
-        .current_dir(sandbox.path(""));
-    assert!(compiler.status().unwrap().success());
+    sandbox.cc(&["tool.c", "-o", "tool"]);
     let page = report_of(&sandbox, "./tool", &["--step-limit=0"]);
     let frames = block(&page, "Where it crashes");
     let names = Vec::from_iter(frames.iter().map(|it| it.split_once(" in ").unwrap().1));

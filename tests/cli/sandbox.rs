@@ -137,6 +137,16 @@ impl Sandbox {
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
+    /// Runs the C compiler in this folder.
+    #[track_caller]
+    pub fn cc(&self, arguments: &[&str]) {
+        let status = Command::new("cc")
+            .args(arguments)
+            .current_dir(&self.root)
+            .status();
+        assert!(status.unwrap().success());
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(EXECUTABLE);
         command

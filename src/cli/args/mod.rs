@@ -24,7 +24,7 @@ pub use triage::{MergeArgs, TriageArgs};
 use crate::formats::{Form, Readers};
 use crate::oracle::{CommandLine, Test};
 use crate::pipeline::archive::ObjectHash;
-use crate::session::{Files, Request, SessionError, system};
+use crate::session::{Files, Request, SessionError, is_c_program, system};
 
 /// Shrinks a SPIR-V module for as long as a test finds it interesting.
 #[derive(Parser, Clone)]
@@ -119,10 +119,7 @@ impl Args {
         };
         let mut flags = self.request.clone();
         flags.saves_pipeline = self.output.as_deref().is_some_and(Form::is_archive)
-            || self
-                .report
-                .iter()
-                .any(|it| it.extension().is_some_and(|it| it == "c"));
+            || self.report.iter().any(|it| is_c_program(it));
         let mut request = flags.request(program.map(Test::Script))?;
         // Its scripts also expect the caller's folder, and to run alone.
         if !self.program.is_empty() {

@@ -5,11 +5,11 @@ use spirv::{Decoration, Op};
 use super::types::Form;
 use super::{Decoded, Decoder, Malformed, Refusal, Value, require};
 use crate::interpreter::Undefined;
-use crate::interpreter::execution::little_endian;
 use crate::interpreter::program::Pure;
 use crate::interpreter::pure::{self, undefined};
 use crate::interpreter::scalar::{Kind, Scalar};
 use crate::ir::{Id, Instruction, OpExt};
+use crate::pipeline::little_endian;
 
 impl Decoder<'_> {
     pub(super) fn constant(&mut self, constant: &Instruction) -> Decoded {

@@ -2,13 +2,13 @@
 
 use super::history::History;
 use super::{Actor, Cell, MayHalt};
-use crate::interpreter::execution::{Expected, little_endian};
+use crate::interpreter::execution::Expected;
 use crate::interpreter::fault::Harm;
 use crate::interpreter::program::{self, Format, Source};
 use crate::interpreter::pure::undefined;
 use crate::interpreter::scalar::{Address, Scalar};
 use crate::interpreter::{Place, Stop, Undefined};
-use crate::pipeline::{Inputs, Numeric, Resource};
+use crate::pipeline::{Inputs, Numeric, Resource, little_endian};
 
 /// An aligned scalar never lies across two pages.
 const PAGE_BYTES: u32 = 128;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
+use spirv::{ExecutionMode, Op, StorageClass};
 
 use super::values::freeze_all;
 use crate::analysis::Analysis;
@@ -40,19 +40,10 @@ fn reads_input(module: &Analysis, load: &Instruction) -> bool {
 }
 
 pub fn workgroup_of_one(global: &Instruction) -> Option<Change> {
-    let sets_size =
-        [ExecutionMode::LocalSize, ExecutionMode::LocalSizeId].map(|mode| Some(mode as u32));
-    match global.op() {
-        Op::ExecutionMode | Op::ExecutionModeId if sets_size.contains(&global.word(1)) => {
-            let size = [ExecutionMode::LocalSize as u32, 1, 1, 1].map(Operand::Literal);
-            Some(Change::rewrite(
-                global,
-                Op::ExecutionMode,
-                [global.operands[0]].into_iter().chain(size),
-            ))
-        }
-        _ => (global.decoration() == Some(Decoration::BuiltIn)
-            && global.word(2) == Some(BuiltIn::WorkgroupSize as u32))
-        .then_some(Change::Remove(global.key)),
+    if !global.sets_local_size() {
+        return (global.marks_workgroup_size()).then_some(Change::Remove(global.key));
     }
+    let size = [ExecutionMode::LocalSize as u32, 1, 1, 1].map(Operand::Literal);
+    let operands = [global.operands[0]].into_iter().chain(size);
+    Some(Change::rewrite(global, Op::ExecutionMode, operands))
 }

@@ -1,17 +1,13 @@
 //! States the size of a workgroup by an execution mode, in place of a decorated constant.
 
-use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
+use spirv::{ExecutionMode, Op};
 
 use crate::analysis::Analysis;
 use crate::edit::{Change, Opportunity};
-use crate::ir::{Instruction, OpExt, Operand, Section};
+use crate::ir::{Instruction, Operand, Section};
 
 pub fn find(module: &Analysis) -> Vec<Opportunity> {
-    let is_built_in = |each: &Instruction| {
-        each.decoration() == Some(Decoration::BuiltIn)
-            && each.word(2) == Some(BuiltIn::WorkgroupSize as u32)
-    };
-    let decorations = module.globals().filter(|(_, each)| is_built_in(each));
+    let decorations = module.globals().filter(|(_, it)| it.marks_workgroup_size());
     Vec::from_iter(decorations.filter_map(|(_, decoration)| as_mode(module, decoration)))
 }
 
@@ -29,12 +25,9 @@ fn as_mode(module: &Analysis, decoration: &Instruction) -> Option<Opportunity> {
     let literals: Vec<u32> = literals.collect::<Option<_>>()?;
     let operands = [Operand::Id(entry.id(1)?)].into_iter();
     let operands = operands.chain(literals.into_iter().map(Operand::Literal));
-    let (_, next) = (module.iter()).find(|(_, it)| it.op().section() > Section::ExecutionModes)?;
+    let next = &module[module.section_end(Section::ExecutionModes)];
 
-    let sizes = [ExecutionMode::LocalSize, ExecutionMode::LocalSizeId].map(|it| Some(it as u32));
-    let overruled = module.globals().filter(|(_, mode)| {
-        mode.op().section() == Section::ExecutionModes && sizes.contains(&mode.word(1))
-    });
+    let overruled = module.globals().filter(|(_, it)| it.sets_local_size());
     let mut changes = Opportunity::from_iter(overruled.map(|(_, it)| Change::Remove(it.key)));
     (changes.0).push(Change::rewrite(decoration, Op::ExecutionMode, operands));
     changes

@@ -3,8 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::interpreter::{Allowed, Execution, Mismatch, Place, from_f64, little_endian};
-use crate::pipeline::{Binding, DEPTH32, Encoding, Image, Numeric, RGBA8, Resource, TexelFormat};
+use crate::interpreter::{Allowed, Execution, Mismatch, Place, from_f64};
+use crate::pipeline::{
+    Binding, DEPTH32, Encoding, Image, Numeric, RGBA8, Resource, TexelFormat, little_endian,
+};
 
 const PER_LINE: usize = 8;
 
